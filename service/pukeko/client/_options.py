@@ -26,7 +26,7 @@ class Labels(TypedDict, total=False):
 
 
 class Parsing(TypedDict, total=False):
-    format: Literal["csv", "tsv", "arff", "xlsx", "parquet", "json", "jsonl"]
+    format: Literal["csv", "tsv", "arff", "xlsx", "xls", "ods", "parquet", "json", "jsonl"]
     encoding: str
     delimiter: str
     decimal: Literal[".", ","]

@@ -45,7 +45,7 @@ def read_file(
     from pukeko.table.readers.typist import type_columns
 
     options = options or ReadOptions()
-    table = read_raw(Path(path), options, limits or Limits(), filename)
+    table = read_raw(Path(path), options, limits or Limits(), filename).data_rows()
     dataset = type_columns(table, options)
     return Reading(dataset, table.read_as, condensed(table.notices))
 

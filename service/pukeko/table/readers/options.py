@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_valida
 
 from pukeko.errors import quoted
 
-Format = Literal["csv", "tsv", "arff", "xlsx", "parquet", "json", "jsonl"]
+Format = Literal["csv", "tsv", "arff", "xlsx", "xls", "ods", "parquet", "json", "jsonl"]
 DecimalMark = Literal[".", ","]
 
 _MARK_NAMES = {
@@ -105,7 +105,7 @@ class ReadAs(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format: Format
-    compression: Literal["gzip"] | None = None
+    compression: Literal["gzip", "zip"] | None = None
     encoding: str | None = Field(default=None, description="For text formats.")
     delimiter: str | None = Field(default=None, description="For CSV and TSV.")
     decimal: DecimalMark | None = Field(

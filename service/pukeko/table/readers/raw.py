@@ -103,7 +103,11 @@ class Typed:
 
 @dataclass(eq=False)
 class RawTable:
-    """places: (rows,) the number of each row's line, or of whatever `unit` names."""
+    """places: (rows,) the number of each row's line, or of whatever `unit` names.
+
+    is_data: (rows,) false for a blank record or a row of totals. A dataset leaves those out, but
+    each still gets its place among a model's answers. None where every row is data.
+    """
 
     columns: list[Written | Typed]
     places: NDArray[np.integer[Any]]
@@ -111,9 +115,16 @@ class RawTable:
     read_as: ReadAs
     notices: list[Notice] = field(default_factory=list)
     weights: Floats | None = None
+    is_data: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.places)
+
+    def data_rows(self) -> RawTable:
+        if self.is_data is None:
+            return self
+        columns = [c.take(self.is_data) for c in self.columns if isinstance(c, Written)]
+        return replace(self, columns=[*columns], places=self.places[self.is_data], is_data=None)
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.places[row]}"
