@@ -13,6 +13,7 @@ from pukeko import client
 from pukeko.errors import InvalidInput
 from pukeko.estimator import Classifier, PukekoWarning, Regressor, as_estimator
 from pukeko.table import Column
+from pukeko.table.reading import Reading
 from tests.data import fit, read_table
 from tests.serving import LOANS
 
@@ -48,7 +49,7 @@ def test_dtypes_give_the_types():
     )
     model = Regressor({"algorithm": "knn", "k": 1}).fit(frame, [1, 2, 3]).model_
     assert model.schema.features == (
-        Column("count"),
+        Column("count", reading=Reading(scale=10)),
         Column("flag", "nominal", ("false", "true")),
         Column("size", "nominal", ("s", "m", "l"), ordered=True),
         Column("code", "nominal", ("9", "10")),

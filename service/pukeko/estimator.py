@@ -5,7 +5,6 @@ search = GridSearchCV(Classifier("knn"), {"k": [1, 5, 25]}).fit(frame, labels)
 
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -33,10 +32,10 @@ from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import Notice, collect_notices
 from pukeko.table import Column, Dataset, Schema, Table, Task
 from pukeko.table.cells import CellReader
-from pukeko.table.encoder import Encoder
 from pukeko.table.frames import frame_dataset, label
-from pukeko.table.problem import as_nominal, usable_rows
-from pukeko.table.words import match_names, natural_order
+from pukeko.table.problem import usable_rows
+from pukeko.table.readers.by_schema import encode_table, read_columns, with_new_categories
+from pukeko.table.readers.raw import raw_table
 
 __all__ = ["Classifier", "PukekoWarning", "Regressor"]
 
@@ -176,7 +175,11 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy. An exported model's class "1" is the 1 of a numeric `y`."""
-        actual, predicted = (list(map(label, own)) for own in (column_or_1d(y), self.predict(X)))
+        reader = CellReader(self.model_.schema.target)
+        actual, predicted = (
+            np.nan_to_num([reader.read(label(value)).value for value in own], nan=-1)
+            for own in (column_or_1d(y), self.predict(X))
+        )
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
     def _target(self, y: Any) -> tuple[Column, Floats]:
@@ -250,20 +253,14 @@ def _weights(sample_weight: Any, rows: int) -> Floats:
 
 def _widened(features: tuple[Column, ...], dataset: Dataset) -> tuple[Column, ...]:
     """The features, with the categories that they lack and the dataset has."""
-    matches = match_names((feature.name for feature in features), dataset.positions)
-
-    def widen(feature: Column) -> Column:
-        if not feature.is_coded or feature.name not in matches:
-            return feature
-        reader, words = CellReader(feature), as_nominal(*dataset[matches[feature.name]])[0].values
-        new = natural_order(word for word in words if reader.read(word) == "unseen_category")
-        return replace(feature, values=(*feature.values, *new))
-
-    return tuple(map(widen, features))
+    found = read_columns([f for f in features if f.is_coded], raw_table(dataset))
+    return tuple(
+        with_new_categories(found[f.name]).column if f.name in found else f for f in features
+    )
 
 
 def _encoded(features: tuple[Column, ...], dataset: Dataset) -> Floats:
-    encoded = Encoder(features).encode_dataset(dataset)
+    encoded = encode_table(features, raw_table(dataset))
     _warn(encoded.notices)
     return encoded.x
 

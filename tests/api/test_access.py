@@ -24,6 +24,7 @@ EXCEPTIONS = {
     "POST /v1/models/{id}/predict": "predict",
     "POST /v1/models/{id}/query": "predict",
     "POST /v1/compare": "read",
+    "POST /v1/datasets/{id}/predict": "read",
     "POST /v1/evaluations/{id}/cost": "read",
     "GET /v1/keys": "admin",
     "POST /v1/keys": "admin",

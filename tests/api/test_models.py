@@ -26,9 +26,8 @@ def test_long_work_answers_at_once_and_says_where_to_ask(api, loans):
 def test_a_model_spells_out_its_defaults(api, tree):
     assert (tree["target"], tree["task"], tree["positive"]) == ("late", "classification", "yes")
     assert (tree["learner"]["confidence"], tree["seed"]) == (0.25, 1)
-    assert {"name": "housing", "type": "nominal", "values": ["family", "own", "rent"]} in (
-        tree["features"]
-    )
+    (housing,) = (feature for feature in tree["features"] if feature["name"] == "housing")
+    assert (housing["type"], housing["values"]) == ("nominal", ["family", "own", "rent"])
     evaluation = api.read(f"/v1/evaluations/{tree['evaluation']}")
     assert (evaluation["protocol"]["folds"], evaluation["metrics"]) == (10, tree["metrics"])
     text = api.get(f"/v1/models/{tree['id']}/structure?format=text").text

@@ -160,7 +160,8 @@ def test_an_explanation_says_when_a_threshold_overrules_the_model(predict):
     [
         ({"threshold": {"y": 0.3}, "costs": {"y": {"n": 1}, "n": {"y": 1}}}, "only one"),
         ({"costs": {"y": {"n": 5}}}, "predicting 'y' when the class is 'n'"),
-        ({"threshold": {"yes": 0.3}}, "no class 'yes'"),
+        ({"threshold": {"sure": 0.3}}, "no class 'sure'"),
+        ({"threshold": {"y": 0.3, "Y": 0.4}}, "both name the class 'y'"),
         ({"threshold": {"y": 30}}, "threshold"),
         ({"keep": ["id"]}, "'id'"),
         ({"explian": True}, "explian"),

@@ -48,7 +48,7 @@ def test_a_bad_row_can_fail_alone(api, tree):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (AWKWARD, {}, "'age' holds 'old' in row 1"),
+        (AWKWARD, {}, "'age' holds 'old' in line 3 (row 1,"),
         ("age\n30\n", {"strict": True}, "is absent"),
         ("colour\nred\n", {"on_error": "row"}, "None of the model's columns"),
         ("age\n30\n", {"threshold": {"maybe": 0.5}}, "'maybe'"),

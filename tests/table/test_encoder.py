@@ -5,13 +5,15 @@ import pytest
 
 from pukeko.errors import InvalidInput
 from pukeko.table import Column
-from pukeko.table.encoder import Encoder, encode_target
+from pukeko.table.encoder import Encoder
+from pukeko.table.readers.by_schema import encode_table, encode_target
+from pukeko.table.readers.raw import raw_table
 from pukeko.table.storage import dump_dataset, load_dataset
 from tests.table.reading import read
 
 
 def stored(text):
-    return load_dataset(dump_dataset(read(text, header=1, delimiter=";").dataset))
+    return raw_table(load_dataset(dump_dataset(read(text, header=1, delimiter=";").dataset)))
 
 
 def labels(column, cells):
@@ -35,20 +37,21 @@ def labels(column, cells):
 def test_the_models_categories_govern(values, words, meant):
     column = Column("c", "nominal", values)
     encoder, dataset = Encoder((column,)), stored("\n".join(["c", *words]))
-    assert labels(column, encoder.encode_dataset(dataset).x[:, 0]) == meant
-    assert labels(column, encoder.encode_dataset(dataset.take(slice(-1, None))).x[0]) == meant[-1:]
+    assert labels(column, encode_table([column], dataset).x[:, 0]) == meant
+    assert labels(column, encode_table([column], dataset.take(slice(-1, None))).x[0]) == meant[-1:]
     assert labels(column, encoder.encode_records([{"c": word} for word in words]).x[:, 0]) == meant
 
 
 def test_columns_match_by_name_and_codes_can_be_numbers():
-    encoder = Encoder((Column("size"), Column("soil", "nominal", ("sand", "clay"))))
-    x, notices, _ = encoder.encode_dataset(stored("Soil;other;size\nclay;x;007\nsand;y;?\n"))
+    features = Column("size"), Column("soil", "nominal", ("sand", "clay"))
+    x, notices, _ = encode_table(features, stored("Soil;other;size\nclay;x;007\nsand;y;?\n"))
     np.testing.assert_array_equal(x, [[7, 1], [np.nan, 0]])
     assert not notices
 
 
 def test_classes_new_to_the_model_follow_those_it_knows():
-    target, y = encode_target(Column("ok", "nominal", ("y", "n")), stored("ok\nn\nmaybe\nY\n?\n"))
+    read = encode_target(Column("ok", "nominal", ("y", "n")), stored("ok\nn\nmaybe\nY\n?\n"))
+    target, y = read.column, read.cells
     assert (target.values, labels(target, y)) == (("y", "n", "maybe"), ["n", "maybe", "y", "?"])
 
 

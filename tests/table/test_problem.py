@@ -132,7 +132,7 @@ def test_ids_and_text_are_left_out_unless_named(name, values, code):
         (LATE, {"ignore": ("size",)}, "No column is left"),
         (LATE, {"features": ("y",)}, "cannot be a feature"),
         (LATE, {"task": "regression"}, "numeric target"),
-        (LATE, {"positive": "Yes"}, "Did you mean 'yes'"),
+        (LATE, {"positive": "yess"}, "Did you mean 'yes'"),
         (LATE, {"weight": "y", "target": "size"}, "must be numeric"),
         ([1, -1], {"weight": "y", "target": "size"}, "holds -1 in row 1"),
         ([1, 2], {"weight": "y", "target": "y"}, "cannot be the target"),

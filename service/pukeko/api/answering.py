@@ -16,9 +16,13 @@ from pukeko.errors import InvalidInput, TooLarge, listed, quoted
 from pukeko.models import Json, Model
 from pukeko.models.decisions import Costs, Thresholds, decision_rule
 from pukeko.notices import Notice, collect_notices
+from pukeko.table import Dataset
 from pukeko.table.answers import answer_columns, error_column, side_by_side, text_column
 from pukeko.table.encoder import Encoded, Encoder, flattened
 from pukeko.table.limits import Limits
+from pukeko.table.readers.as_written import kept_columns
+from pukeko.table.readers.by_schema import encode_table
+from pukeko.table.readers.raw import RawTable
 from pukeko.table.words import match_names
 from pukeko.table.writers import as_text, write_csv
 
@@ -105,6 +109,11 @@ class Predictor:
             self.seconds_a_row = (time.thread_time() - started) / len(request.rows)
         return reply
 
+    def answer_table(self, table: RawTable, options: PredictOptions, as_csv: bool) -> Reply:
+        features, row_errors = self.model.schema.features, options.on_error == "row"
+        encoded = encode_table(features, table, strict=options.strict, row_errors=row_errors)
+        return self.answer(encoded, kept_columns(table, options.keep), options, as_csv)
+
     def answer(self, encoded: Encoded, kept: Kept, options: PredictOptions, as_csv: bool) -> Reply:
         with collect_notices() as found:
             answers = self.answers(encoded.x, options)
@@ -160,8 +169,9 @@ class Predictor:
             added.append(text_column("explanation", texts))
         if options.on_error == "row":
             added.append(error_column(errors, len(outputs)))
-        echoed = (text_column(name, [*map(as_text, values)]) for name, values in kept.items())
-        return b"".join(write_csv(side_by_side(echoed, added)))
+        echoed = [text_column(name, [*map(as_text, values)]) for name, values in kept.items()]
+        theirs = Dataset(tuple(column for column, _ in echoed), tuple(cells for _, cells in echoed))
+        return b"".join(write_csv(side_by_side(theirs, added)))
 
 
 def _kept(rows: Sequence[Mapping[str, Any]], names: tuple[str, ...]) -> dict[str, list[Any]]:

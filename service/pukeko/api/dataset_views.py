@@ -1,24 +1,31 @@
 """Routes that read a dataset."""
 
+import asyncio
+from functools import partial
 from pathlib import PurePath
+from typing import Annotated
 
-from fastapi import Response
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from pukeko.api.formats import PICTURES, Format, also, as_download, pictured
-from pukeko.api.requests import Paging, new_router
+from pukeko.api.requests import Name, Paging, new_router
 from pukeko.api.resources import Answer, Items
 from pukeko.api.service import Running
 from pukeko.charts.features import attributes_chart
+from pukeko.errors import InvalidInput
 from pukeko.learners.neighbours.bayes_error import BayesError, estimate_bayes_error
+from pukeko.store.library import Library
 from pukeko.table.attribute_scores import AttributeScore, score_attributes
 from pukeko.table.problem import Roles, pose
+from pukeko.table.readers.as_written import records_as_read, text_of
 from pukeko.table.writers import MEDIA_TYPES, ExportFormat, write_dataset
 
 router = new_router("datasets")
 
 Record = dict[str, str | int | float | None]
+AsWritten = Annotated[bool, Query(description="Give the file's own text in place of typed values.")]
 
 
 class RowPage(Items[Record]):
@@ -32,13 +39,39 @@ class Attributes(Answer):
 
 
 @router.get("/datasets/{id}/rows")
-def list_rows(service: Running, id: str, window: Paging) -> RowPage:
+async def list_rows(
+    service: Running,
+    id: str,
+    window: Paging,
+    as_written: AsWritten = False,
+    model: Annotated[
+        Name | None,
+        Query(description="Give only this model's features, as it reads them from the text."),
+    ] = None,
+) -> RowPage:
     """In file order, with null for missing."""
-    dataset = service.dataset(id)
-    start = window.after or 0
-    end = start + window.limit
-    after = str(end) if end < len(dataset) else None
-    return RowPage(items=dataset.take(slice(start, end)).records(), next=after)
+    finished = service.store.resources.finished
+    dataset = await asyncio.to_thread(finished, "dataset", id)
+    rows = slice(window.after or 0, (window.after or 0) + window.limit)
+    after = str(rows.stop) if rows.stop < dataset.fields["rows"] else None
+    if model is not None and as_written:
+        raise InvalidInput("invalid_request", "Give either 'as_written' or 'model'.")
+    if model is not None:
+        model_id = (await asyncio.to_thread(finished, "model", model)).id
+        items = await service.chore(partial(_rows_as_read, id, model_id, rows))
+    elif as_written:
+        items = await service.chore(partial(_rows_as_written, id, rows))
+    else:
+        items = await asyncio.to_thread(lambda: service.library.dataset(id).take(rows).records())
+    return RowPage(items=items, next=after)
+
+
+def _rows_as_written(dataset_id: str, rows: slice, library: Library) -> list[Record]:
+    return [*text_of(library.dataset(dataset_id), rows).records()]
+
+
+def _rows_as_read(dataset_id: str, model_id: str, rows: slice, library: Library) -> list[Record]:
+    return [*records_as_read(library.model(model_id).schema, library.dataset(dataset_id), rows)]
 
 
 @router.get("/datasets/{id}/attributes", response_model=Attributes, responses=PICTURES)
@@ -63,12 +96,20 @@ async def score_dataset_attributes(
     response_class=Response,
     responses=also(*(media_type.partition(";")[0] for media_type in MEDIA_TYPES.values())),
 )
-def export_dataset(service: Running, id: str, format: ExportFormat = "csv") -> Response:
-    """The CSV is safe to open in a spreadsheet; ARFF and Parquet are exact."""
-    name = service.store.resources.finished("dataset", id).name or id
+def export_dataset(
+    service: Running, id: str, format: ExportFormat = "csv", as_written: AsWritten = False
+) -> Response:
+    """The CSV is safe to open in a spreadsheet; ARFF and Parquet are exact.
+
+    The CSV of a scored dataset always has the user's columns as they were written.
+    """
+    resource, dataset = service.store.resources.finished("dataset", id), service.library.dataset(id)
+    if as_written or (format == "csv" and resource.fields.get("model")):
+        dataset = text_of(dataset)
+    name = resource.name or id
     stem = PurePath(name.removesuffix(".gz")).stem or id
     return StreamingResponse(
-        write_dataset(service.library.dataset(id), format, stem),
+        write_dataset(dataset, format, stem),
         headers=as_download(f"{stem}.{format}"),
         media_type=MEDIA_TYPES[format],
     )

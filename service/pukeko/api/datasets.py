@@ -63,7 +63,7 @@ async def upload_dataset(
     repeats: Repeats,
     response: Response,
 ) -> DatasetAnswer:
-    """Read a CSV, TSV, ARFF, xlsx, Parquet, JSON or JSON Lines file, gzipped or not.
+    """Read CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines, plain, gzipped or zipped.
 
     Send it as the multipart field `file`, or as the whole body. Every guess shows in `read_as` or
     in a warning, and a parameter overrides it.
@@ -80,9 +80,9 @@ async def upload_dataset(
 
 
 def _read(upload: Upload, options: ReadOptions, limits: Limits, library: Library) -> Content:
-    reading = read_file(upload.path, options, limits, upload.filename)
-    read_as = reading.read_as.model_dump(mode="json")
-    return dataset_content(library.store.blobs, reading.dataset, reading.notices, read_as=read_as)
+    uploaded = read_file(upload.path, options, limits, upload.filename)
+    read_as = uploaded.read_as.model_dump(mode="json")
+    return dataset_content(library.store.blobs, uploaded.dataset, uploaded.notices, read_as=read_as)
 
 
 add_get_route(router, "dataset", DatasetAnswer)

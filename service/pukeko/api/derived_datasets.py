@@ -23,6 +23,7 @@ from pukeko.table import Dataset
 from pukeko.table.derive import retype, split
 from pukeko.table.discretizers import MOST_BINS, Method, discretize_dataset
 from pukeko.table.labels import Label
+from pukeko.table.readers.options import ReadingOptions
 from pukeko.table.schema import ColumnType
 
 router = new_router("datasets")
@@ -31,14 +32,21 @@ router = new_router("datasets")
 Made = dict[str, Content]
 
 
-class RetypeRequest(Labelled):
+class RetypeRequest(Labelled, ReadingOptions):
+    """The reading options here are for every column."""
+
     types: dict[str, ColumnType] = Field(default={}, description="The new type of each column.")
     ordinal: dict[str, list[Label]] = Field(
         default={}, description="For each ordered column, all its values from least to greatest."
     )
+    readings: dict[str, ReadingOptions] = Field(
+        default={}, description="Reading options for single columns."
+    )
 
     def make(self, source: Dataset, blobs: Blobs) -> Made:
-        return {"retyped": dataset_content(blobs, *retype(source, self.types, self.ordinal))}
+        said = self.model_dump(include=set(ReadingOptions.model_fields), exclude_unset=True)
+        retyped = retype(source, self.types, self.ordinal, self.readings, ReadingOptions(**said))
+        return {"retyped": dataset_content(blobs, *retyped)}
 
 
 class SplitRequest(Labelled):
@@ -83,7 +91,7 @@ class SplitAnswer(Answer, title="Split"):
 async def retype_dataset(
     service: Running, id: str, body: RetypeRequest, repeats: Repeats, response: Response
 ) -> DatasetAnswer:
-    """A copy in which columns have other types, or ordered values."""
+    """A copy whose text is read again: with other types or reading options, or in an order."""
     return DatasetAnswer.of((await _derive(service, id, body, repeats, response))[0])
 
 
@@ -113,21 +121,20 @@ async def score_dataset(
     response: Response,
     wait: Wait = 0,
 ) -> DatasetAnswer:
-    """A new dataset: the rows, then `label` and a `probability_` for each class, or `value`."""
+    """A new dataset: every record, then `label` and a `probability_` for each class, or `value`."""
 
     def prepare() -> Submission:
         model = service.store.resources.finished("model", id)
         source = service.store.resources.finished("dataset", body.dataset)
         spec = Scoring(
             model=model.id,
-            rows=source.fields["rows"],
             row_errors=body.on_error == "row",
             **body.model_dump(include={"dataset", "threshold", "costs", "strict"}),
         )
-        spec.check(service.library)
         content = Content({"source": source.id, "model": model.id})
         name = body.name or _name_after(source.name, "scored")
-        return Draft("dataset", content, name, body.tags, [source.id, model.id]), spec
+        draft = Draft("dataset", content, name, body.tags, [source.id, model.id])
+        return draft, spec.checked(service.library)
 
     return DatasetAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))
 

@@ -62,6 +62,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "get_algorithm": {"name": "c45"},
     "train_model": {"body": {"dataset": "ds_…", "learner": _C45}, **_WAIT},
     "predict": {"body": {"rows": [{"age": 31, "income": 25000, "housing": "rent"}]}},
+    "predict_dataset": {"body": {"model": "mod_…", "keep": ["late"]}},
     "infer": {"body": _TENSORS},
     "infer_version": {"body": _TENSORS, **_VERSION},
     "get_version_metadata": _VERSION,

@@ -15,7 +15,7 @@ from pukeko.store.keys import Scope
 
 _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
 _PREDICTS = re.compile(r"/v1/models/[^/]+/(predict|query)")
-_READS_BY_POST = re.compile(r"/v1/compare|/v1/evaluations/[^/]+/cost")
+_READS_BY_POST = re.compile(r"/v1/compare|/v1/datasets/[^/]+/predict|/v1/evaluations/[^/]+/cost")
 
 
 def scope_needed(method: str, path: str) -> Scope | None:

@@ -140,8 +140,7 @@ def _with_sound_settings(about: About) -> About:
     if about.settings is None:
         return about.model_copy(update={"learner": None})
     study = parse_study(about.settings)
-    by_default = {"default_evaluation": about.settings.get("default_evaluation") is True}
-    settings = study.model_dump(mode="json") | by_default
+    settings = study.settings(about.settings.get("default_evaluation") is True)
     return about.model_copy(update={"settings": settings, "learner": settings["learner"]})
 
 

@@ -25,10 +25,12 @@ from pukeko.jobs.kinds.train import prepare_training
 from pukeko.learners import AnyLearner
 from pukeko.learners.registry import LearnerJson
 from pukeko.notices import Notice
+from pukeko.store.contents import columns_of
 from pukeko.store.library import Library
 from pukeko.store.records import Json, Resource
 from pukeko.table import Task
 from pukeko.table.problem import Roles
+from pukeko.table.reading import Reading
 from pukeko.table.schema import ColumnType
 
 router = new_router("models")
@@ -46,7 +48,9 @@ class TrainRequest(Labelled, Roles):
     )
     seed: Seed = 1
     from_model: str | None = Field(
-        default=None, description="A model whose settings, features included, are the defaults."
+        default=None,
+        description="A model whose settings, features included, are the defaults. The dataset is "
+        "read as that model reads its columns.",
     )
 
 
@@ -54,6 +58,7 @@ class Feature(Answer):
     name: str
     type: ColumnType
     values: list[str] | None = Field(default=None, exclude_if=lambda values: values is None)
+    reading: Reading = Field(default=Reading(), description="How it reads text in this column.")
 
 
 class ModelBrief(ResourceAnswer):
@@ -112,7 +117,7 @@ def settings_of(model: Resource) -> Json:
         )
     roles = {name: fields[name] for name in ("target", "task", "positive", "weight")}
     roles["features"] = [feature["name"] for feature in fields["features"]]
-    return {**fields["settings"], "roles": roles}
+    return {**fields["settings"], "roles": roles, "read_like": columns_of(model)}
 
 
 def _settings(library: Library, body: TrainRequest) -> Json:
@@ -139,6 +144,7 @@ def _inherited(model: Resource, body: TrainRequest) -> Json:
         roles |= {"task": None, "positive": None}
     if body.task not in (None, roles["task"]):
         roles["positive"] = None
+        settings["read_like"].pop()  # Its target had the type of the other task.
     if "ignore" in body.model_fields_set:
         roles["features"] = model.fields["settings"]["roles"]["features"]
     if body.dataset not in (None, settings["dataset"]) and (

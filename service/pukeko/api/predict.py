@@ -9,7 +9,7 @@ import re
 from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import from_json
 from starlette.routing import Route
@@ -23,13 +23,14 @@ from pukeko.api.answering import (
 )
 from pukeko.api.formats import also
 from pukeko.api.problems import Problem, invalid_request
-from pukeko.api.requests import json_limited
-from pukeko.api.service import Service
+from pukeko.api.requests import json_limited, new_router
+from pukeko.api.service import Running, Service
 from pukeko.api.uploads import FILE_CONTENT, Upload, received
 from pukeko.notices import Notice
 from pukeko.store.library import Library
 from pukeko.table.limits import Limits
-from pukeko.table.readers import ReadOptions, read_rows_for
+from pukeko.table.readers import ReadOptions, read_records_for
+from pukeko.table.readers.raw import raw_table
 
 PATH = "/v1/models/{id}/predict"
 # Past these, work leaves the event loop: for a thread, and for another process.
@@ -52,6 +53,10 @@ class PredictQuery(PredictOptions, ReadOptions):
     @classmethod
     def _written_as_json(cls, value: object) -> object:
         return from_json(value) if isinstance(value, str) else value
+
+
+class PredictDatasetRequest(PredictOptions):
+    model: str = Field(description="A model's id or alias.")
 
 
 class Explanation(BaseModel):
@@ -105,12 +110,12 @@ def _query_parameters() -> list[dict[str, Any]]:
     ]
 
 
-router = APIRouter(tags=["predict"])
+router = new_router("predict")
 _JSON_BODY = {"application/json": {"schema": {"$ref": "#/components/schemas/PredictRequest"}}}
 
 
 @router.post(
-    PATH,
+    PATH.removeprefix(router.prefix),
     response_model=Predictions,
     responses=also("text/csv"),
     openapi_extra={
@@ -127,9 +132,8 @@ async def predict(request: Request, id: str) -> Response:
     service: Service = request.app.state.service
     query = _query(request)
     predictor = await service.predictors.get(id)
-    headers = request.headers
-    as_csv = "text/csv" in headers.get("accept", "").lower().partition("application/json")[0]
-    label = headers.get("content-type", "").partition(";")[0].strip().lower()
+    as_csv = _wants_csv(request)
+    label = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     body = None
     if label == "application/json" or (label in _UNLABELLED and _fits_memory(request, service)):
         body = await json_limited(request).body()
@@ -139,9 +143,19 @@ async def predict(request: Request, id: str) -> Response:
         async with received(request, body) as upload:
             reading = upload, query or PredictQuery(), service.settings.limits
             reply = await service.chore(partial(_answer_file, predictor.id, *reading, as_csv))
-    if as_csv:
-        return Response(reply.body, headers=_warnings_header(reply.notices), media_type="text/csv")
-    return Response(reply.body, media_type="application/json")
+    return _response(reply, as_csv)
+
+
+@router.post("/datasets/{id}/predict", response_model=Predictions, responses=also("text/csv"))
+async def predict_dataset(
+    service: Running, request: Request, id: str, body: PredictDatasetRequest
+) -> Response:
+    """Answer for each record of a stored dataset, as for its file. Nothing is stored."""
+    finished, as_csv = service.store.resources.finished, _wants_csv(request)
+    dataset = await asyncio.to_thread(finished, "dataset", id)
+    model = await asyncio.to_thread(finished, "model", body.model)
+    task = partial(_answer_dataset, model.id, dataset.id, body, service.settings.limits, as_csv)
+    return _response(await service.chore(task), as_csv)
 
 
 async def _predict_directly(request: Request) -> Response:
@@ -199,17 +213,31 @@ def _answer_file(
     library: Library,
 ) -> Reply:
     model = library.model(model_id)
-    rows = read_rows_for(
-        model.schema.features,
-        upload.path,
-        query,
-        limits,
-        upload.filename,
-        keep=query.keep,
-        strict=query.strict,
-        row_errors=query.on_error == "row",
-    )
-    return Predictor(model_id, model).answer(rows.encoded, rows.kept, query, as_csv)
+    table = read_records_for(model.schema.features, upload.path, query, limits, upload.filename)
+    return Predictor(model_id, model).answer_table(table, query, as_csv)
+
+
+def _answer_dataset(
+    model_id: str,
+    dataset_id: str,
+    options: PredictOptions,
+    limits: Limits,
+    as_csv: bool,
+    library: Library,
+) -> Reply:
+    table = raw_table(library.dataset(dataset_id))
+    limits.check_predict_rows(len(table))
+    return Predictor(model_id, library.model(model_id)).answer_table(table, options, as_csv)
+
+
+def _wants_csv(request: Request) -> bool:
+    return "text/csv" in request.headers.get("accept", "").lower().partition("application/json")[0]
+
+
+def _response(reply: Reply, as_csv: bool) -> Response:
+    if as_csv:
+        return Response(reply.body, headers=_warnings_header(reply.notices), media_type="text/csv")
+    return Response(reply.body, media_type="application/json")
 
 
 def _warnings_header(notices: tuple[Notice, ...]) -> dict[str, str]:

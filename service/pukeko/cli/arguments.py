@@ -108,7 +108,9 @@ def dataset(client: "Client", data: str, read: list[str] | None) -> "Dataset":
     if not is_dataset_id(data):
         return upload(client, data, read)
     if read:
-        raise typer.BadParameter(f"--read is for a file, and {data} has been read already.")
+        raise typer.BadParameter(
+            f"--read is for a file, and {data} has been read. To read it again, use retype."
+        )
     return client.datasets.get(data)
 
 

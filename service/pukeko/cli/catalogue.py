@@ -21,6 +21,7 @@ listings = typer.Typer(rich_help_panel="List")
 
 Id = Annotated[str, typer.Argument(help="Any id, or a model's alias.")]
 
+_TYPES: tuple[Any, ...] = ("numeric", "nominal", "date", "text")
 _BY_PREFIX = {
     "ds": "datasets",
     "ev": "evaluations",
@@ -62,6 +63,30 @@ def upload(
 ) -> Result:
     """Read a file into a dataset, and show its columns."""
     return summary(given.upload(client, file, read, name=name, tags=tag))
+
+
+@client_command(app)
+def retype(
+    client: "Client",
+    dataset: Annotated[str, typer.Argument(help="A dataset's id.")],
+    read: Annotated[
+        list[str],
+        typer.Option(metavar="NAME=VALUE", help="As for upload: decimal=comma, nominal=zip, …"),
+    ],
+    column: Annotated[
+        list[str] | None, typer.Option(help="Read only this column so; repeatable.")
+    ] = None,
+    name: given.Name = None,
+    tag: given.Tags = None,
+) -> Result:
+    """Read a dataset's text again, with other types or reading options, into a new dataset."""
+    said = given.reading(read)
+    types = {own: kind for kind in _TYPES for own in said.pop(kind, ())}
+    options: Any = {key: said[key] if key == "missing" else said[key][-1] for key in said}
+    if column:
+        options = {"readings": dict.fromkeys(column, options)}
+    source = client.datasets.get(dataset)
+    return summary(source.retype(types, **options, name=name, tags=tag or ()))
 
 
 @client_command(app)

@@ -43,15 +43,17 @@ def predict(
     """Answer for each row: as a table in a terminal, and otherwise as CSV."""
     if as_json and output:
         raise typer.BadParameter("--output writes CSV. To keep --json, redirect it with >.")
-    options = given.decisions(threshold, costs, strict, on_error) | given.reading(read)
+    options = given.decisions(threshold, costs, strict, on_error)
+    options |= {"keep": keep or [], "explain": explain}
     # The server's own CSV is safe to open in a spreadsheet, which a DataFrame's is not.
-    response = client.request(
-        "POST",
-        f"/v1/models/{quote(model, safe='')}/predict",
-        params=options | {"keep": keep, "explain": explain},
-        file=_rows(client, data),
-        headers={"Accept": "application/json" if as_json else "text/csv"},
-    )
+    headers = {"Accept": "application/json" if as_json else "text/csv"}
+    if given.is_dataset_id(data):
+        path = f"/v1/datasets/{given.dataset(client, data, read).id}/predict"
+        response = client.request("POST", path, json=options | {"model": model}, headers=headers)
+    else:
+        path, options = f"/v1/models/{quote(model, safe='')}/predict", options | given.reading(read)
+        file = given.source(data)
+        response = client.request("POST", path, params=options, file=file, headers=headers)
     if as_json:
         answer = response.json()
         _warn(answer["warnings"])
@@ -59,19 +61,13 @@ def predict(
         return Result(answer, shortfall=_unanswered(failed))
     _warn(json.loads(response.headers.get("Pukeko-Warnings", "[]")))
     csv.field_size_limit(sys.maxsize)
-    headers, *rows = csv.reader(io.StringIO(response.text, newline=""))
+    names, *rows = csv.reader(io.StringIO(response.text, newline=""))
     shortfall = _unanswered(sum(bool(row[-1]) for row in rows) if on_error == "row" else 0)
     if output is not None:
         output.write_bytes(response.content)
         return Result(None, shortfall=shortfall)
-    shown = _table(headers, rows, len(keep or ())) if sys.stdout.isatty() else response.content
+    shown = _table(names, rows, len(keep or ())) if sys.stdout.isatty() else response.content
     return Result(None, shown, shortfall=shortfall)
-
-
-def _rows(client: "Client", data: str) -> Path | bytes:
-    if not given.is_dataset_id(data):
-        return given.source(data)
-    return client.request("GET", f"/v1/datasets/{data}/export?format=parquet").content
 
 
 def _warn(warnings: list[given.Json]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, Unpack
 from pukeko.client import _notebook
 from pukeko.client._encoding import Source, route
 from pukeko.client._frames import frame, from_parquet
-from pukeko.client._options import ColumnType, Json, Label, Labels
+from pukeko.client._options import ColumnType, Json, Label, Labels, ReadingOptions, Retyping
 from pukeko.client._resources import Field, Resource
 from pukeko.client._session import Session
 from pukeko.client._views import View
@@ -38,9 +38,9 @@ class Dataset(Resource):
     def head(self, n: int = 5) -> DataFrame:
         return frame(self._session.items(self._route("rows"), n))
 
-    def to_frame(self) -> DataFrame:
-        """Every row, with nominal columns as categoricals."""
-        params = {"format": "parquet"}
+    def to_frame(self, *, as_written: bool = False) -> DataFrame:
+        """Every row, with nominal columns as categoricals; or `as_written`, the file's own text."""
+        params = {"format": "parquet", "as_written": as_written}
         return from_parquet(
             self._session.request("GET", self._route("export"), params=params).content
         )
@@ -60,10 +60,15 @@ class Dataset(Resource):
         types: Mapping[str, ColumnType] | None = None,
         *,
         ordinal: Mapping[str, Sequence[Label]] | None = None,
-        **labels: Unpack[Labels],
+        readings: Mapping[str, ReadingOptions] | None = None,
+        **labels: Unpack[Retyping],
     ) -> Dataset:
-        """A copy with other types. `ordinal` gives a column's values from least to greatest."""
-        return self._derive("retype", {"types": types or {}, "ordinal": ordinal or {}, **labels})
+        """A copy whose text is read again. Reading options, such as `decimal`, are for all columns.
+
+        `ordinal` gives a column's values from least to greatest, and `readings` its own options.
+        """
+        by_column = {"types": types or {}, "ordinal": ordinal or {}, "readings": readings or {}}
+        return self._derive("retype", {**by_column, **labels})
 
     def split(
         self,

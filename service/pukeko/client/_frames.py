@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
 _NATIVE_KINDS = "biufmM"
+_FRACTIONAL = ("floating", "mixed-integer-float", "decimal")
 
 
 def is_frame(value: object) -> TypeGuard[DataFrame]:
@@ -53,12 +54,31 @@ def to_parquet(table: DataFrame) -> bytes:
     return file.getvalue()
 
 
+def is_mixed(table: DataFrame) -> bool:
+    """Whether some column holds both fractions and words."""
+    return any(
+        _kind(column).startswith("mixed")
+        and any(isinstance(v, float) and v % 1 for v in column.dropna())
+        for _, column in table.items()
+    )
+
+
+def _kind(column: Series) -> str:
+    import pandas
+
+    return str(pandas.api.types.infer_dtype(column))
+
+
 def _storable(column: Series) -> Series:
     """Parquet has no column of mixed objects, and no categories but strings."""
     if column.dtype == "category":
         return column.cat.rename_categories(_category_name)
     if hasattr(column, "sparse"):
         column = column.sparse.to_dense()
+    column = column.infer_objects()
+    # Whole numbers are safe as text, and may be ids with more digits than a float holds.
+    if _kind(column) in _FRACTIONAL and column.dtype == object and (column.dropna() % 1).any():
+        column = column.map(float, na_action="ignore").astype("Float64")
     return column if column.dtype.kind in _NATIVE_KINDS else column.astype("string")
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 
 from pukeko.client import _notebook
 from pukeko.client._datasets import Data, Dataset, dataset_id
-from pukeko.client._encoding import route
+from pukeko.client._encoding import route, to_json
 from pukeko.client._errors import issue_warnings
 from pukeko.client._evaluations import Evaluation, Metrics, headline
-from pukeko.client._frames import frame, is_frame, is_series, predictions_frame
+from pukeko.client._frames import frame, is_frame, is_mixed, is_series, predictions_frame
 from pukeko.client._options import (
     Json,
     Labels,
@@ -162,17 +162,20 @@ def train(
 
 def predict(session: Session, model: str, rows: Rows, options: Predicting) -> DataFrame:
     path = route("models", model, "predict")
-    if isinstance(rows, Dataset):
-        rows = rows.to_frame()
     index = rows.index if is_frame(rows) else None
     if index is not None and index.empty:
         rows = []  # A file of no rows is refused, as it is most likely a mistake.
     if isinstance(rows, Mapping) or is_series(rows):
         rows = [dict(rows)]
-    if isinstance(rows, list | tuple):
+    if isinstance(rows, Dataset):
+        body = {"model": model, **options}
+        answer = session.call("POST", route("datasets", rows.id, "predict"), json=body)
+    elif isinstance(rows, list | tuple):
         answer = session.call("POST", path, json={"rows": rows, **options})
     else:
-        answer = session.call("POST", path, params=options, file=rows)
+        # Parquet would make text of a number that stands among words, and text has a reading.
+        file = to_json(rows.to_dict("records")) if is_frame(rows) and is_mixed(rows) else rows
+        answer = session.call("POST", path, params=options, file=file)
     issue_warnings(answer)
     predictions = predictions_frame(answer["predictions"], index)
     predictions.attrs["model"] = answer["model"]

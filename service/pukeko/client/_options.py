@@ -36,6 +36,17 @@ class Parsing(TypedDict, total=False):
     day_first: bool
 
 
+class ReadingOptions(TypedDict, total=False):
+    decimal: Literal[".", ","] | None
+    day_first: bool | None
+    missing: Sequence[Label]
+    merge_case: bool
+
+
+class Retyping(Labels, ReadingOptions, total=False):
+    pass
+
+
 class Uploading(Labels, Parsing, total=False):
     merge_case: bool
     numeric: Sequence[str]

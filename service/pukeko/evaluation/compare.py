@@ -15,7 +15,7 @@ from pukeko.evaluation.measures import HEADLINE, METRICS, require_metric
 from pukeko.evaluation.significance import LEVEL, Scored, Test, difference_test, holm, same_splits
 from pukeko.models.decisions import Costs, cheapest, cost_matrix
 from pukeko.notices import Notice
-from pukeko.table.schema import class_index
+from pukeko.table.cells import class_index
 
 MOST_ENTRIES = 20
 COST_METRICS = {"cost": "mean cost", "expected_cost": "mean cost when deciding by the costs"}

@@ -1,7 +1,7 @@
 """Evaluations that train nothing: a stored model on new rows, and predictions made elsewhere."""
 
 from dataclasses import replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -15,8 +15,8 @@ from pukeko.evaluation.splits import MOST_PROBABILITIES
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.models import Model
 from pukeko.notices import Notice
-from pukeko.table import Column, Dataset, Task
-from pukeko.table.encoder import Encoder, encode_target
+from pukeko.table import Column, Dataset, Schema, Task
+from pukeko.table.cells import by_class, class_index, find_class
 from pukeko.table.labels import Label, default_positive
 from pukeko.table.problem import (
     MOST_CLASSES,
@@ -25,11 +25,35 @@ from pukeko.table.problem import (
     row_weights,
     usable_rows,
 )
-from pukeko.table.schema import class_index
+from pukeko.table.readers.by_schema import encode_table, encode_target
+from pukeko.table.readers.raw import raw_table
 from pukeko.table.words import natural_order
 
 # Enough for probabilities that were rounded to two decimals.
 SLACK_PER_CLASS = 0.005
+
+
+class TestSet(NamedTuple):
+    """The rows that have an answer and some weight. target: with any classes new to the model."""
+
+    target: Column
+    rows: Ints
+    x: Floats
+    y: Floats
+    weights: Floats
+    notices: list[Notice]
+
+
+def read_test_set(schema: Schema, dataset: Dataset, weight: str | None) -> TestSet:
+    """A dataset's text, read as the model reads it."""
+    table = raw_table(dataset).data_rows()
+    target = encode_target(schema.target, table)
+    weights = row_weights(dataset, weight)
+    rows, notices = usable_rows(target.column, target.cells, weights)
+    _require_room(target.column, len(rows))
+    encoded = encode_table(schema.features, table)
+    notices += encoded.notices
+    return TestSet(target.column, rows, encoded.x[rows], target.cells[rows], weights[rows], notices)
 
 
 def evaluate_model(
@@ -42,14 +66,8 @@ def evaluate_model(
 ) -> HeldOut:
     """facts, hashes: from `training`. Without them the test rows supply the baseline."""
     schema = model.schema
-    target, y = encode_target(schema.target, dataset)
-    weights = row_weights(dataset, weight)
-    rows, notices = usable_rows(target, y, weights)
-    _require_room(target, len(rows))
-    encoded = Encoder(schema.features).encode_dataset(dataset)
-    x, y, weights = encoded.x[rows], y[rows], weights[rows]
+    target, rows, x, y, weights, notices = read_test_set(schema, dataset, weight)
     outputs, labels = answers(model, x)
-    notices += encoded.notices
     if unseen := target.values[len(schema.classes) :]:
         message = (
             f"The model never saw the class {listed(unseen)}, so it gets all such rows wrong. "
@@ -155,8 +173,9 @@ def _shared_classes(
     target, codes = first[0], [first[1].astype(np.int32)]
     for column, cells in others:
         renamed = Dataset((replace(column, name=target.name),), (cells,))
-        target, recoded = encode_target(target, renamed)
-        codes.append(recoded.astype(np.int32))
+        recoded = encode_target(target, raw_table(renamed))
+        target = recoded.column
+        codes.append(recoded.cells.astype(np.int32))
         if len(target.values) > 2 and not np.isin(codes[1], codes[0]).any():
             raise InvalidInput(
                 "unknown_class",
@@ -164,9 +183,9 @@ def _shared_classes(
                 f"the classes in {quoted(target.name)}: {listed(first[0].values, 5)}. Spell them "
                 "alike, or name a column of scores in 'probabilities'.",
             )
-    absent = [label for label in with_probability if label not in target.values]
+    absent = [label for label in with_probability if find_class(target.values, label) is None]
     # A class may be absent from the test rows, but not while another lacks its probability.
-    if absent and len(target.values) > 1 and not set(target.values) <= set(with_probability):
+    if absent and len(target.values) > max(1, len(with_probability) - len(absent)):
         class_index(target.values, absent[0])
     values = (*target.values, *absent)
     if values != first[0].values and list(first[0].values) == natural_order(first[0].values):
@@ -186,7 +205,8 @@ def _probabilities(
     codes: list[Ints],
 ) -> Floats:
     outputs = np.zeros((len(rows), len(classes)))
-    for label, name in sources.items():
+    named = by_class(classes, sources)
+    for code, name in named.items():
         column, cells = dataset[name][0], dataset[name][1][rows]
         if len(bad := np.flatnonzero((cells < 0) | (cells > 1) | (column.type != "numeric"))):
             raise InvalidInput(
@@ -194,8 +214,8 @@ def _probabilities(
                 f"{quoted(name)} holds {quoted(column.label(cells[bad[0]]))} in row "
                 f"{rows[bad[0]]} (counted from 0). A probability is a number from 0 to 1.",
             )
-        outputs[:, classes.index(label)] = cells
-    left_out = [code for code, label in enumerate(classes) if label not in sources]
+        outputs[:, code] = cells
+    left_out = [code for code in range(len(classes)) if code not in named]
     if len(left_out) > 1:
         left_out = np.intersect1d(left_out, np.concatenate(codes)).tolist()
     if len(left_out) > 1:
@@ -249,7 +269,7 @@ def _held_out(
         if positive is None:
             positive = default_positive(classes, prior)
         else:
-            class_index(classes, positive)
+            positive = classes[class_index(classes, positive)]
     return HeldOut(
         protocol={"method": method},
         target=target.name,

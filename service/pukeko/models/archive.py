@@ -15,7 +15,8 @@ from pukeko.models.model import Model
 from pukeko.models.stored import Shelf, pack, require, unpack
 from pukeko.table import Schema
 
-VERSION = 1
+# Version 1 had no readings: its columns load with the default one, which assumes nothing.
+VERSION = 2
 
 _SCHEMAS = TypeAdapter(list[Schema])
 

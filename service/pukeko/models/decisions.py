@@ -13,7 +13,7 @@ from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, quoted
-from pukeko.table.schema import class_index
+from pukeko.table.cells import by_class
 
 LARGEST_COST = 1e15
 # The threshold that not even a certain row reaches.
@@ -51,8 +51,8 @@ def decision_rule(
             f"{{{quoted(classes[-1])}: 0.3}}.",
         )
     bars = np.full(len(classes), np.inf)
-    for label, probability in threshold.items():
-        bars[class_index(classes, label)] = probability
+    for code, probability in by_class(classes, threshold).items():
+        bars[code] = probability
     return partial(first_past_the_bar, bars=bars)
 
 
@@ -60,10 +60,9 @@ def cost_matrix(classes: tuple[str, ...], cells: Mapping[str, Mapping[str, float
     """(actual, predicted) from `{actual: {predicted: number}}`."""
     matrix = np.full((len(classes), len(classes)), np.nan)
     np.fill_diagonal(matrix, 0)
-    for actual, line in cells.items():
-        row = class_index(classes, actual)
-        for predicted, cost in line.items():
-            matrix[row, class_index(classes, predicted)] = cost
+    for row, line in by_class(classes, cells).items():
+        for column, cost in by_class(classes, line).items():
+            matrix[row, column] = cost
     if len(absent := np.argwhere(np.isnan(matrix))):
         actual, predicted = (quoted(classes[code]) for code in absent[0])
         others = f", nor for {len(absent) - 1} other errors" if len(absent) > 1 else ""

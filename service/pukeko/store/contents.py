@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable
 
+from pydantic import TypeAdapter
+
 from pukeko.evaluation.held_out import HeldOut, dump_held_out
 from pukeko.evaluation.summary import summarize
 from pukeko.models import Model
 from pukeko.notices import Notice
 from pukeko.store.blobs import Blobs
-from pukeko.store.records import Content, Json
-from pukeko.table import Dataset, Schema
+from pukeko.store.records import Content, Json, Resource
+from pukeko.table import Column, Dataset, Schema
 from pukeko.table.profile import profile
+from pukeko.table.reading import Reading
 from pukeko.table.storage import dump_dataset
 
+_READING = TypeAdapter(Reading)
 _BULKY_MEASURES = {"per_class", "averages", "intervals", "folds", "baseline"}
 
 
@@ -28,7 +32,11 @@ def dataset_content(
 ) -> Content:
     return Content(
         {"rows": len(dataset), "warnings": warnings_field(notices), **fields},
-        {"columns": [column.model_dump(mode="json") for column in profile(dataset)]},
+        {
+            "columns": [
+                column.model_dump(mode="json", exclude_defaults=True) for column in profile(dataset)
+            ]
+        },
         {"rows": blobs.stage(dump_dataset(dataset), job_id)},
     )
 
@@ -36,12 +44,29 @@ def dataset_content(
 def schema_content(schema: Schema) -> Content:
     """What a model says of its inputs and its target."""
     features = [
-        {"name": column.name, "type": column.type}
-        | ({"values": column.values} if column.is_coded else {})
+        {"name": column.name, "type": column.type, "reading": _reading_field(column)}
+        | ({"values": column.values, "ordered": column.ordered} if column.is_coded else {})
         for column in schema.features
     ]
     target = {"target": schema.target.name, "task": schema.task, "classes": schema.classes}
-    return Content(target, {"features": features})
+    return Content(target, {"features": features, "target_reading": _reading_field(schema.target)})
+
+
+def _reading_field(column: Column) -> Json:
+    fields: Json = _READING.dump_python(column.reading, mode="json", exclude_defaults=True)
+    return fields
+
+
+def columns_of(model: Resource) -> list[Json]:
+    """Its features and then its target, each with the fields of a `Column`."""
+    fields = model.fields
+    target = {
+        "name": fields["target"],
+        "type": "nominal" if fields["classes"] else "numeric",
+        "values": fields["classes"],
+        "reading": fields.get("target_reading", {}),
+    }
+    return [*fields["features"], target]
 
 
 def model_content(

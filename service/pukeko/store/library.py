@@ -17,7 +17,8 @@ from pukeko.models import Model
 from pukeko.models.archive import load_model
 from pukeko.store import Store
 from pukeko.table import Dataset
-from pukeko.table.storage import load_dataset
+from pukeko.table.readers import ReadAs
+from pukeko.table.storage import is_version_1, load_dataset, load_version_1
 
 Value = TypeVar("Value")
 
@@ -49,7 +50,12 @@ class Library:
 
     def dataset(self, dataset_id: str) -> Dataset:
         def load() -> tuple[Dataset, int]:
-            dataset = load_dataset(self.store.blobs.read(dataset_id, "rows"))
+            blob = self.store.blobs.read(dataset_id, "rows")
+            if is_version_1(blob):
+                read_as = self.store.resources.get("dataset", dataset_id).fields.get("read_as")
+                dataset = load_version_1(blob, read_as and ReadAs.model_validate(read_as))
+            else:
+                dataset = load_dataset(blob)
             return dataset, dataset.nbytes
 
         return self.remember(dataset_id, load)

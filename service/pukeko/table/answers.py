@@ -8,6 +8,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput
 from pukeko.table.dataset import Dataset
+from pukeko.table.readers.raw import Typed, dataset_of, raw_table
 from pukeko.table.schema import Column, Schema
 
 FilledColumn = tuple[Column, Floats]
@@ -41,14 +42,14 @@ def text_column(name: str, words: Sequence[str]) -> FilledColumn:
     return Column(name, "text", values), np.array([codes[word] for word in words], np.float64)
 
 
-def side_by_side(
-    theirs: Iterable[FilledColumn], ours: Iterable[FilledColumn], weights: Floats | None = None
-) -> Dataset:
+def side_by_side(theirs: Dataset, ours: Iterable[FilledColumn]) -> Dataset:
     """The user's columns keep their names, so ours give way: `label` becomes `predicted_label`."""
-    columns = {column.name: (column, cells) for column, cells in theirs}
+    table, names = raw_table(theirs), set(theirs.positions)
+    added = []
     for column, cells in ours:
-        while column.name in columns:
+        while column.name in names:
             column = replace(column, name=f"predicted_{column.name}")
-        columns[column.name] = column, cells
-    described, filled = zip(*columns.values(), strict=True)
-    return Dataset(described, filled, weights)
+        names.add(column.name)
+        added.append(Typed(column, cells))
+    table.columns += added
+    return dataset_of([*map(Typed, theirs.columns, theirs.cells), *added], table)

@@ -1,80 +1,152 @@
 """One outside value as a cell of a model's column."""
 
 import math
-from collections.abc import Hashable, Iterator
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple, TypeVar
 
-from pukeko.table.dates import read_date, read_known_date
-from pukeko.table.mismatches import Kind
-from pukeko.table.numerals import either_way, read_known_number, read_number
+from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.table.dates import read_date_or_serial, read_known_date
+from pukeko.table.markers import Markers, is_placeholder
+from pukeko.table.mismatches import Fault
+from pukeko.table.numerals import preferring, read_known_number, unit_sign
+from pukeko.table.reading import Quantity
 from pukeko.table.schema import Column
-from pukeko.table.words import MISSING, MISSING_AMONG_NUMBERS, fold, fold_case, tidy
+from pukeko.table.spellings import CategoryIndex, truth_of
+from pukeko.table.words import MISSING, MISSING_AMONG_NUMBERS, tidy
 
-_AMBIGUOUS = -1.0
-# Word processors and spreadsheets change these while one types.
-_AS_TYPED = str.maketrans("\u2018’“”–—", "''\"\"--")
+Value = TypeVar("Value")
+
+
+class Cell(NamedTuple):
+    """value: NaN if it is missing or cannot be read."""
+
+    value: float
+    fault: Fault | None = None
+
+
+_MISSING = Cell(math.nan)
 
 
 class CellReader:
-    """Reads words by one column's type. Every road to a model ends here, so all agree."""
+    """Reads words by one column's type and reading. Every road to a model goes by it.
 
-    def __init__(self, column: Column) -> None:
+    way_is_given: the user has named the decimal mark, so it is not doubted.
+    """
+
+    def __init__(self, column: Column, way_is_given: bool = False) -> None:
         self.column = column
-        self.codes = {value: float(code) for code, value in enumerate(column.values)}
+        self._way_is_given = way_is_given
+        self.kind: Quantity = "date" if column.type == "date" else "numeric"
+        self.first_way = column.reading.first_way(self.kind)
+        self.markers = Markers(column.reading.missing, column.reading.merge_case)
+        self.missing_values = self.markers.values(self.kind, self.first_way)
+        self.codes = {
+            value: float(code)
+            for code, value in enumerate(column.values)
+            if not self.markers.has_category(value)
+        }
 
-    def read(self, word: str) -> float | Kind:
-        """The cell, NaN if the word says that it is missing, or what is wrong with the word."""
+    def read(self, word: str, is_number: bool = False) -> Cell:
+        """is_number: the word spells a number of JSON or of a workbook, which has one meaning."""
         if word in self.codes:
-            return self.codes[word]
+            return Cell(self.codes[word])
         word = tidy(word)
         if self.column.is_coded:
-            return math.nan if word in MISSING else self._category(word)
-        if word.lower() in MISSING_AMONG_NUMBERS:
-            return math.nan
-        return _date(word) if self.column.type == "date" else _number(word)
+            if word in MISSING or self.markers.has_category(word):
+                return _MISSING
+            code = self._categories.find(word, is_number)
+            return Cell(math.nan, "unseen_category") if code is None else Cell(float(code))
+        if is_number and self.kind == "numeric":
+            cell = self._given_number(float(word))
+        elif word.lower() in MISSING_AMONG_NUMBERS or self.markers.has_word(word):
+            return _MISSING
+        else:
+            cell = self._date(word) if self.kind == "date" else self._number(word)
+        return _MISSING if cell.value in self.missing_values else cell
+
+    def both_ways(self, word: str) -> tuple[float, float]:
+        if self.kind == "numeric":
+            return read_known_number(word)
+        return (read_date_or_serial if self.column.reading.serial_dates else read_known_date)(word)
 
     @cached_property
-    def minds_spelling(self) -> bool:
-        """Whether it has categories that an upload would merge."""
-        return len(set(map(fold, self.codes))) < len(self.codes)
+    def _categories(self) -> CategoryIndex:
+        return CategoryIndex(self.column.values, self.column.reading)
 
-    def _category(self, word: str) -> float | Kind:
-        for key in _likenesses(word):
-            if (code := self._by_likeness.get(key)) is not None:
-                return "unseen_category" if code == _AMBIGUOUS else code
-        return "unseen_category"
+    def _date(self, word: str) -> Cell:
+        first, second = both = self.both_ways(word)
+        if self.first_way is None and abs(first - second) > 0:
+            return Cell(math.nan, "ambiguous_date")
+        if math.isnan(moment := preferring(self.first_way is not False, both)):
+            return Cell(math.nan, "stray_word" if is_placeholder(word) else "not_a_date")
+        return Cell(moment)
 
-    @cached_property
-    def _by_likeness(self) -> dict[Hashable, float]:
-        index: dict[Hashable, float] = {}
-        for value, code in self.codes.items():
-            for key in _likenesses(tidy(value)):
-                index[key] = code if index.get(key, code) == code else _AMBIGUOUS
-        return index
+    def _number(self, word: str) -> Cell:
+        reading = self.column.reading
+        point, comma = both = self.both_ways(word)
+        number = preferring(self.first_way is not False, both)
+        if math.isnan(number):
+            if reading.scale == 1 and not reading.unit and (truth := truth_of(word)) is not None:
+                return Cell(float(truth))
+            return Cell(math.nan, "stray_word" if is_placeholder(word) else "not_a_number")
+        if math.isinf(number):
+            return Cell(math.nan, "infinite_number")
+        is_ambiguous = abs(point - comma) > 0
+        if is_ambiguous and self.first_way is None and "," in word:
+            return Cell(math.nan, "ambiguous_number")
+        if reading.scale is None or number in self.missing_values:
+            return Cell(number)
+        unit = "" if word[-1].isdigit() and word[0].isdigit() else unit_sign(word)
+        if unit == "%" != reading.unit and reading.scale > 1:
+            return Cell(math.nan, "unexpected_percent")
+        if reading.unit == "%" != unit and abs(number) > reading.scale:
+            return Cell(math.nan, "bare_percent")
+        if unit and reading.unit and unit != reading.unit:
+            return Cell(number, "other_unit")
+        fits_only_other_way = abs(number) / 10 > reading.scale >= min(abs(point), abs(comma))
+        if is_ambiguous and fits_only_other_way and not self._way_is_given:
+            return Cell(math.nan, "doubtful_marks")
+        return Cell(number)
+
+    def _given_number(self, number: float) -> Cell:
+        reading = self.column.reading
+        if math.isinf(number):
+            return Cell(math.nan, "infinite_number")
+        too_large = reading.unit == "%" and abs(number) > (reading.scale or math.inf)
+        return Cell(number, "doubtful_percent" if too_large else None)
 
 
-def _likenesses(word: str) -> Iterator[Hashable]:
-    """Ever looser keys. The last ones let the 1.5 of a numeric column meet the category "1.50"."""
-    yield "spelling", word
-    yield "letters", fold_case(word)
-    yield "word", fold(word).translate(_AS_TYPED)
-    if not math.isnan(number := either_way(read_number(word))):
-        yield "number", number
-    yield from (("date", moment) for moment in read_date(word) if not math.isnan(moment))
+def find_class(classes: tuple[str, ...], label: str) -> int | None:
+    """The class that an option names. It may be spelt in any way that a row's cell may."""
+    if label in classes:
+        return classes.index(label)
+    code = _class_reader(classes).read(label).value
+    return None if math.isnan(code) else int(code)
 
 
-def _number(word: str) -> float | Kind:
-    point, comma = read_known_number(word)
-    number = either_way((point, comma))
-    if math.isnan(number):
-        return "not_a_number"
-    if "," in word and not math.isnan(comma) and comma != number:
-        return "ambiguous_number"
-    return "infinite_number" if math.isinf(number) else number
+def class_index(classes: tuple[str, ...], label: str) -> int:
+    if (code := find_class(classes, label)) is None:
+        raise InvalidInput(
+            "unknown_class", f"There is no class {quoted(label)}. {suggestion(label, classes)}"
+        )
+    return code
 
 
-def _date(word: str) -> float | Kind:
-    moments = {moment for moment in read_known_date(word) if not math.isnan(moment)}
-    if len(moments) == 1:
-        return moments.pop()
-    return "ambiguous_date" if moments else "not_a_date"
+def by_class(classes: tuple[str, ...], option: Mapping[str, Value]) -> dict[int, Value]:
+    """An option that has a value for each of some classes, keyed by their codes."""
+    labels: dict[int, str] = {}
+    for label in option:
+        code = class_index(classes, label)
+        if labels.setdefault(code, label) != label:
+            raise InvalidInput(
+                "repeated_class",
+                f"{quoted(labels[code])} and {quoted(label)} both name the class "
+                f"{quoted(classes[code])}. Give it once.",
+            )
+    return {code: option[label] for code, label in labels.items()}
+
+
+@lru_cache(maxsize=16)
+def _class_reader(classes: tuple[str, ...]) -> CellReader:
+    return CellReader(Column("", "nominal", classes))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,23 +14,27 @@ from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted, suggestion
 from pukeko.table.schema import Column
 
+if TYPE_CHECKING:
+    from pukeko.table.readers.raw import RawTable
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """cells: one (rows,) array per column, coded as `Column` describes; finite or NaN.
 
     weights: (rows,), where the file itself weighs its rows, as ARFF can.
-    unmerged: the columns whose spellings were merged, as they were before. A model that tells
-    "Aa" from "aa" reads these.
+    written: gives the cells as their file had them, of which these are one view. None where
+    there is no text behind them. `written_bytes` is the memory that it holds meanwhile.
     """
 
     columns: tuple[Column, ...]
     cells: tuple[Floats, ...]
     weights: Floats | None = None
-    unmerged: Dataset | None = None
+    written: Callable[[], RawTable] | None = None
+    written_bytes: int = 0
 
     def __len__(self) -> int:
-        return len(self.cells[0])
+        return len(self.cells[0]) if self.cells else 0
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -38,7 +43,7 @@ class Dataset:
     @property
     def nbytes(self) -> int:
         labels = sum(50 + len(value) for column in self.columns for value in column.values)
-        return labels + sum(cells.nbytes for cells in self.cells)
+        return labels + self.written_bytes + sum(cells.nbytes for cells in self.cells)
 
     def __getitem__(self, name: str) -> tuple[Column, Floats]:
         if name not in self.positions:
@@ -50,9 +55,9 @@ class Dataset:
         return self.columns[position], self.cells[position]
 
     def take(self, rows: NDArray[np.integer[Any]] | slice) -> Dataset:
+        """These rows' typed cells, without their text."""
         weights = None if self.weights is None else self.weights[rows]
-        unmerged = None if self.unmerged is None else self.unmerged.take(rows)
-        return Dataset(self.columns, tuple(cells[rows] for cells in self.cells), weights, unmerged)
+        return Dataset(self.columns, tuple(cells[rows] for cells in self.cells), weights)
 
     def records(self) -> list[dict[str, str | float | None]]:
         return [

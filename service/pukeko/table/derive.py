@@ -1,18 +1,23 @@
-"""New datasets from a stored one: with other column types, or in two parts."""
+"""New datasets from a stored one: read in another way, or in two parts."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.notices import Notice, condensed
 from pukeko.table.dataset import Dataset
-from pukeko.table.encoder import encode_target
 from pukeko.table.folds import choose_share, rows_where
+from pukeko.table.markers import Markers
 from pukeko.table.problem import MOST_GUESSED_CLASSES, as_nominal
-from pukeko.table.readers import ReadAs, ReadOptions
+from pukeko.table.readers.by_schema import encode_target
+from pukeko.table.readers.options import ReadingOptions
+from pukeko.table.readers.raw import Typed, dataset_of, raw_table
+from pukeko.table.readers.typist import type_columns
 from pukeko.table.schema import Column, ColumnType, Schema
 from pukeko.table.table import Table
 
@@ -21,24 +26,35 @@ def retype(
     dataset: Dataset,
     types: Mapping[str, ColumnType] | None = None,
     ordinal: Mapping[str, Sequence[str]] | None = None,
+    readings: Mapping[str, ReadingOptions] | None = None,
+    everywhere: ReadingOptions | None = None,
 ) -> tuple[Dataset, tuple[Notice, ...]]:
-    """Words become numbers or dates as at upload. `ordinal` lists a column's values in order."""
+    """Read columns again from their text. What was said about them before holds unless changed.
+
+    ordinal: a column's values in order.
+    readings, everywhere: reading options for single columns, and for all.
+    """
     types, ordinal = types or {}, ordinal or {}
-    if not types and not ordinal:
-        raise InvalidInput("nothing_to_change", "Name a column in 'types' or in 'ordinal'.")
-    for name in (*types, *ordinal):
-        dataset[name]
-        if name in ordinal and types.get(name, "nominal") != "nominal":
-            raise InvalidInput(
-                "conflicting_types",
-                f"{quoted(name)} cannot be {types[name]} and also ordinal, which is nominal.",
-            )
-    dataset, notices = _with_types(dataset, types)
-    columns, cells = list(dataset.columns), list(dataset.cells)
+    changes: dict[str, dict[str, Any]] = {}
+    if everywhere is not None and (shared := everywhere.model_dump(exclude_unset=True)):
+        changes = {name: {**shared} for name in dataset.positions}
+    for name, options in (readings or {}).items():
+        changes.setdefault(name, {}).update(options.model_dump(exclude_unset=True))
+    for name, kind in types.items():
+        changes.setdefault(name, {}).update(type=kind, order=None)
+    _check_changes(dataset, changes, ordinal)
+
+    table = raw_table(dataset)
+    for name, change in changes.items():
+        table.options[name] = table.options_for(name).model_copy(update=change)
     for name, values in ordinal.items():
-        position = dataset.positions[name]
-        columns[position], cells[position] = _in_order(dataset, name, values)
-    return Dataset(tuple(columns), tuple(cells), dataset.weights), notices
+        table.options[name] = table.options_for(name).model_copy(update={"order": tuple(values)})
+    columns = {typed.name: typed for typed in map(Typed, dataset.columns, dataset.cells)}
+    columns |= {typed.name: typed for typed in type_columns(table, only=changes)}
+    for name in (*changes, *ordinal):
+        if (order := table.options_for(name).order) is not None:
+            columns[name] = _in_order(columns[name], order)
+    return dataset_of([*columns.values()], table), condensed(table.notices)
 
 
 def split(
@@ -62,37 +78,45 @@ def split(
         y = np.nan_to_num(y, nan=len(column.values))
     strata = Table(Schema((), column), np.empty((rows, 0)), y, np.ones(rows))
     in_test = choose_share(strata, test, np.random.default_rng(seed))
-    return dataset.take(rows_where(~in_test)), dataset.take(rows_where(in_test))
+    table = raw_table(dataset).data_rows()
+
+    def part(rows: Ints) -> Dataset:
+        return replace(dataset.take(rows), written=lambda: table.take(rows))
+
+    return part(rows_where(~in_test)), part(rows_where(in_test))
 
 
-def _with_types(
-    dataset: Dataset, types: Mapping[str, ColumnType]
-) -> tuple[Dataset, tuple[Notice, ...]]:
-    from pukeko.table.readers.raw import RawTable, Typed
-    from pukeko.table.readers.typist import type_columns
+def _check_changes(
+    dataset: Dataset, changes: Mapping[str, Mapping[str, Any]], ordinal: Mapping[str, object]
+) -> None:
+    if not any(changes.values()) and not ordinal:
+        raise InvalidInput(
+            "nothing_to_change",
+            "Name a column in 'types', 'ordinal' or 'readings', or give a reading option for all.",
+        )
+    for name in (*changes, *ordinal):
+        dataset[name]
+        if name in ordinal and (kind := changes.get(name, {}).get("type", "nominal")) != "nominal":
+            raise InvalidInput(
+                "conflicting_types",
+                f"{quoted(name)} cannot be {kind} and also ordinal, which is nominal.",
+            )
 
-    table = RawTable(
-        list(map(Typed, dataset.columns, dataset.cells)),
-        np.arange(len(dataset)),
-        "row",
-        ReadAs(format="parquet"),
-        weights=dataset.weights,
-    )
-    named = {kind: [name for name in types if types[name] == kind] for kind in set(types.values())}
-    options = ReadOptions.model_validate({**named, "merge_case": False})
-    return type_columns(table, options), condensed(table.notices)
 
-
-def _in_order(dataset: Dataset, name: str, values: Sequence[str]) -> tuple[Column, np.ndarray]:
-    if repeated := [value for value, count in Counter(values).items() if count > 1]:
+def _in_order(typed: Typed, order: Sequence[str]) -> Typed:
+    name, reading = typed.name, as_nominal(typed.column, typed.cells[:0])[0].reading
+    if repeated := [value for value, count in Counter(order).items() if count > 1]:
         raise InvalidInput(
             "bad_order", f"The order of {quoted(name)} names {listed(repeated)} more than once."
         )
-    column, cells = encode_target(Column(name, "nominal", tuple(values)), dataset)
-    if left_out := column.values[len(values) :]:
+    markers = Markers(reading.missing, reading.merge_case)
+    values = tuple(value for value in order if not markers.has_category(value))
+    source = raw_table(Dataset((typed.column,), (typed.cells,)))
+    ordered = encode_target(Column(name, "nominal", values, True, reading), source)
+    if left_out := ordered.column.values[len(values) :]:
         raise InvalidInput(
             "bad_order",
             f"The order of {quoted(name)} leaves out {listed(left_out)}. "
             "List every value that the column holds.",
         )
-    return replace(column, ordered=True), cells
+    return ordered

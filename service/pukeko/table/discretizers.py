@@ -15,6 +15,7 @@ from pukeko.notices import warn
 from pukeko.table.class_cuts import chi_merge_bins, mdl_places
 from pukeko.table.dataset import Dataset
 from pukeko.table.problem import Roles, pose, row_weights
+from pukeko.table.readers.raw import Typed, dataset_of, raw_table
 from pukeko.table.schema import Column, Schema
 from pukeko.table.table import Table
 
@@ -205,7 +206,12 @@ def discretize_dataset(
         if not len(cuts):
             message = f"The {method} method found no cut in {quoted(column.name)}: it is one bin."
             warn("one_bin", message, column.name)
-    return Dataset(tuple(new_columns), tuple(new_cells), dataset.weights), cuts_by_column
+    table = raw_table(dataset).data_rows()
+    typed = list(map(Typed, new_columns, new_cells))
+    for name in names:  # Bins have no text behind them.
+        table.columns[dataset.positions[name]] = typed[dataset.positions[name]]
+        table.options.pop(name, None)
+    return dataset_of(typed, table), cuts_by_column
 
 
 def _columns_to_cut(

@@ -1,5 +1,6 @@
 """pandas DataFrames as datasets, for those who use the learners as a library."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
+from pukeko.table.readers.options import ReadAs
+from pukeko.table.readers.raw import RawTable, Typed, Written, dataset_of
+from pukeko.table.reading import Reading
 from pukeko.table.schema import Column
 from pukeko.table.words import natural_order
 
@@ -19,8 +23,28 @@ def frame_dataset(frame: pd.DataFrame) -> Dataset:
     if names.has_duplicates:
         repeated = names[names.duplicated()][0]
         raise InvalidInput("duplicate_column", f"Two columns are named {quoted(repeated)}.")
-    typed = [_typed(str(name), series.infer_objects()) for name, series in frame.items()]
-    return Dataset(tuple(column for column, _ in typed), tuple(cells for _, cells in typed))
+    columns = [series.infer_objects() for _, series in frame.items()]
+    typed = [Typed(*_typed(name, series)) for name, series in zip(names, columns, strict=True)]
+    sources = list(map(_source, typed, columns))
+    return dataset_of(
+        typed, RawTable(sources, np.arange(len(frame)), "row", ReadAs(format="parquet"))
+    )
+
+
+def _source(typed: Typed, series: pd.Series) -> Written | Typed:
+    """Numbers that stand among words are still numbers to a model that reads the column so."""
+    if not typed.column.is_coded or series.dtype == "str":
+        return typed
+    values = series.astype(object).where(series.notna(), None).tolist()
+    if not any(isinstance(value, float | Decimal) for value in values):
+        return typed
+    return Written.of_values(typed.name, map(_number_or_word, values))
+
+
+def _number_or_word(value: Any) -> float | str | None:
+    if isinstance(value, float | Decimal) and value % 1:
+        return float(value)
+    return None if value is None else label(value)
 
 
 def label(value: Any) -> str:
@@ -41,7 +65,7 @@ def _typed(name: str, series: pd.Series) -> tuple[Column, Floats]:
         raise InvalidInput(
             "infinite_number", f"The column {quoted(name)} holds an infinity. Replace it with NaN."
         )
-    return Column(name), cells
+    return Column(name, reading=Reading().with_scale_of(cells)), cells
 
 
 def _nominal(name: str, categorical: pd.Categorical) -> tuple[Column, Floats]:

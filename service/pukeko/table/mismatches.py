@@ -2,34 +2,99 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pukeko.errors import InvalidInput, listed, quoted, suggestion
 from pukeko.notices import MOST_ROWS_LISTED, Notice, condensed
 from pukeko.table.schema import Column
 
-Kind = Literal[
+Fault = Literal[
     "absent_column",
     "unseen_category",
     "infinite_number",
+    "stray_word",
     "not_a_number",
     "not_a_date",
     "ambiguous_number",
     "ambiguous_date",
+    "unexpected_percent",
+    "bare_percent",
     "nested_value",
+    "doubtful_marks",
+    "doubtful_percent",
+    "other_unit",
+    "mixed_conventions",
 ]
 Place = Callable[[int], str]
 
-_COUNT_AS_MISSING = ("absent_column", "unseen_category", "infinite_number")
-_MOST_SEARCHED_FOR_HINT = 1000
-_FAULTS: dict[Kind, str] = {
-    "unseen_category": "which the model has not seen.",
-    "infinite_number": "which is not a finite number.",
-    "not_a_number": "which is not a number. Give a number, or leave it empty or null.",
-    "not_a_date": "which is not a date. Write it like 2024-03-05 or 2024-03-05T08:15:00.",
-    "ambiguous_number": "where the comma may mark decimals or thousands. Write it without one.",
-    "ambiguous_date": "where day and month cannot be told apart. Write it like 2024-03-05.",
-    "nested_value": "which is a list or an object. Give one value, or null.",
+_MAX_SEARCHED_FOR_HINT = 1000
+
+
+class _Rule(NamedTuple):
+    """outcome: what becomes of the cell, unless `strict` refuses it."""
+
+    code: str
+    outcome: Literal["missing", "refused", "kept"]
+    complaint: str = ""
+
+
+_RULES: dict[Fault, _Rule] = {
+    "absent_column": _Rule("absent_column", "missing"),
+    "unseen_category": _Rule("unseen_category", "missing", "which the model has not seen."),
+    "infinite_number": _Rule("infinite_number", "missing", "which is not a finite number."),
+    "stray_word": _Rule("stray_words", "missing", "in place of a value."),
+    "not_a_number": _Rule(
+        "not_a_number",
+        "refused",
+        "which is not a number. Give a number, or leave it empty or null.",
+    ),
+    "not_a_date": _Rule(
+        "not_a_date",
+        "refused",
+        "which is not a date. Write it like 2024-03-05 or 2024-03-05T08:15:00.",
+    ),
+    "ambiguous_number": _Rule(
+        "ambiguous_number",
+        "refused",
+        "where the comma may mark decimals or thousands. Write it without one.",
+    ),
+    "ambiguous_date": _Rule(
+        "ambiguous_date",
+        "refused",
+        "where day and month cannot be told apart. Write it like 2024-03-05.",
+    ),
+    "unexpected_percent": _Rule(
+        "ambiguous_number",
+        "refused",
+        "but the model learnt it with no percent signs, so 12% may mean 12 or 0.12. "
+        "Write the number that is meant.",
+    ),
+    "bare_percent": _Rule(
+        "ambiguous_number",
+        "refused",
+        "but the model learnt it with percent signs. Write it like 12%, or like 0.12.",
+    ),
+    "nested_value": _Rule(
+        "nested_value", "refused", "which is a list or an object. Give one value, or null."
+    ),
+    "doubtful_marks": _Rule(
+        "ambiguous_number",
+        "refused",
+        "where the mark may be for decimals or thousands: the model takes it for thousands, but "
+        "has seen no number nearly that large. Write it without the mark, or with the other.",
+    ),
+    "doubtful_percent": _Rule(
+        "ambiguous_number", "kept", "but the model learnt it as percentages, where 12% is 0.12."
+    ),
+    "other_unit": _Rule(
+        "mixed_units", "kept", "but the model learnt it with another sign. Nothing is converted."
+    ),
+    "mixed_conventions": _Rule(
+        "mixed_conventions",
+        "kept",
+        "which can be read two ways, beside values that are written the other way than the model "
+        "reads. Write them all alike.",
+    ),
 }
 
 
@@ -45,44 +110,50 @@ class Mismatch:
     been meant, or empty.
     """
 
-    kind: Kind
+    fault: Fault
     feature: Column
     rows: Sequence[int]
     words: Sequence[str]
 
+    @property
+    def is_refused(self) -> bool:
+        return _RULES[self.fault].outcome == "refused"
+
     def sentence(self, which: int, place: Place) -> str:
         name, where = quoted(self.feature.name), place(self.rows[which])
-        if self.kind == "absent_column":
+        if self.fault == "absent_column":
             meant = self.words[0]
             hint = f" Was {quoted(meant)} meant to be {name}?" if meant else ""
             return f"The column {name} is absent from {where}.{hint}"
         word = quoted(self.words[which])
-        return f"The column {name} holds {word} in {where}, {_FAULTS[self.kind]}"
+        return f"The column {name} holds {word} in {where}, {_RULES[self.fault].complaint}"
 
     def hint(self, which: int) -> str:
-        if self.kind == "absent_column":
+        if self.fault == "absent_column":
             return " Send it, as null if its value is unknown."
-        if self.kind != "unseen_category":
+        if self.fault != "unseen_category":
             return ""
-        known = self.feature.values[:_MOST_SEARCHED_FOR_HINT]
+        known = self.feature.values[:_MAX_SEARCHED_FOR_HINT]
         # Searching for a near spelling is slow, and one is enough to show the way.
         return " " + (
             f"Choose from {listed(known)}." if which else suggestion(self.words[0], known)
         )
 
     def error(self, which: int, place: Place) -> InvalidInput:
-        return InvalidInput(self.kind, self.sentence(which, place) + self.hint(which))
+        return InvalidInput(_RULES[self.fault].code, self.sentence(which, place) + self.hint(which))
 
     def notice(self, place: Place) -> Notice:
-        message = f"{self.sentence(0, place)} It counts as missing"
+        rule = _RULES[self.fault]
+        outcome = "counts as missing" if rule.outcome == "missing" else "was used"
+        message = f"{self.sentence(0, place)} It {outcome}"
         if len(self.rows) > 1:
             message += f", in {len(self.rows)} rows in all"
         words = dict.fromkeys(self.words)
-        if len(words) > 1 and self.kind != "absent_column":
+        if len(words) > 1 and self.fault != "absent_column":
             message += f": {listed(words)}"
         return Notice(
-            code=self.kind,
-            message=f"{message}.{self.hint(0) if self.kind == 'unseen_category' else ''}",
+            code=rule.code,
+            message=f"{message}.{self.hint(0) if self.fault == 'unseen_category' else ''}",
             column=self.feature.name,
             rows=tuple(self.rows[:MOST_ROWS_LISTED]),
         )
@@ -107,7 +178,7 @@ def settle(
     """The warnings. Each refused row gets an entry in `errors`, or else the first one is raised."""
     notices = []
     for mismatch in mismatches:
-        if mismatch.kind in _COUNT_AS_MISSING and not strict:
+        if not (strict or mismatch.is_refused):
             notices.append(mismatch.notice(place))
             continue
         for which, row in enumerate(mismatch.rows if row_errors else mismatch.rows[:1]):

@@ -24,6 +24,8 @@ _DRESSED = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<trailing>-)? ?(?P<after>%|{_CURRENCY})?(?P<close>\))?"
 )
+# Excel's accounting format shows a zero as a dash beside the currency.
+_ACCOUNTING_ZERO = re.compile(rf"(?:{_CURRENCY}) *[-—](?: *\?\?)?|[-—] *(?:{_CURRENCY})")
 _LONGEST = 400
 
 
@@ -65,16 +67,18 @@ def read_number(word: str) -> tuple[float, float]:
     if infinity := _INFINITY.fullmatch(word):
         number = float(f"{infinity[1]}inf")
         return number, number
-    parts = _DRESSED.fullmatch(word)
-    if parts is None or (sign := _sign(parts)) is None:
+    parts = _DRESSED.fullmatch(" ".join(word.split()) if "  " in word else word)
+    if parts is None:
+        return (0.0, 0.0) if _ACCOUNTING_ZERO.fullmatch(word) else NOT_A_NUMBER
+    if (sign := _sign(parts)) is None:
         return NOT_A_NUMBER
     return sign * _magnitude(parts, _WITH_POINT), sign * _magnitude(parts, _WITH_COMMA)
 
 
-def either_way(readings: tuple[float, float]) -> float:
-    """Of a word's two readings, the first that is a number."""
-    point, comma = readings
-    return comma if math.isnan(point) else point
+def preferring(first: bool, both_ways: tuple[float, float]) -> float:
+    """A word's value read the first way or the second, unless only the other way fits it."""
+    preferred, other = both_ways if first else both_ways[::-1]
+    return other if math.isnan(preferred) else preferred
 
 
 def read_known_number(word: str) -> tuple[float, float]:
@@ -87,7 +91,7 @@ def read_known_number(word: str) -> tuple[float, float]:
 
 def unit_sign(word: str) -> str:
     """The percent or currency sign that `read_number` takes off a word, if any."""
-    parts = _DRESSED.fullmatch(word.translate(_TO_ASCII))
+    parts = _DRESSED.fullmatch(" ".join(word.translate(_TO_ASCII).split()))
     return (parts["before"] or parts["after"] or "") if parts else ""
 
 

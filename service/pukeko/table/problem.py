@@ -11,9 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.notices import MOST_ROWS_LISTED, Notice
+from pukeko.table.cells import class_index
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import Label, default_positive
-from pukeko.table.schema import Column, Schema, Task, class_index
+from pukeko.table.reading import Reading
+from pukeko.table.schema import Column, Schema, Task
 from pukeko.table.table import Table
 
 MOST_CLASSES = 1000
@@ -136,7 +138,10 @@ def as_nominal(column: Column, cells: Floats) -> tuple[Column, Floats]:
     known = ~np.isnan(cells)
     distinct = np.unique(cells[known])
     codes = np.where(known, np.searchsorted(distinct, cells), np.nan)
-    return Column(column.name, "nominal", tuple(map(column.label, distinct.tolist()))), codes
+    values, reading = tuple(map(column.label, distinct.tolist())), column.reading
+    if column.type == "numeric":
+        reading = Reading(decimal=reading.decimal or ".", missing=reading.missing)
+    return Column(column.name, "nominal", values, reading=reading), codes
 
 
 def _target_name(dataset: Dataset, roles: Roles, special: set[str]) -> str:
@@ -241,7 +246,8 @@ def _choose_features(
         if roles.features is None and (notice := _reason_to_leave_out(column, cells)):
             notices.append(notice)
         elif column.is_coded and not column.values:
-            features.append(Column(name))  # No levels means numeric to a learner.
+            # No levels means numeric to a learner.
+            features.append(Column(name, reading=column.reading))
         else:
             features.append(replace(column, type="nominal") if column.is_coded else column)
     if not features:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pukeko.arrays import Floats
 from pukeko.table.dataset import Dataset
+from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, ColumnType
 
 MOST_BINS = 20
@@ -34,6 +35,7 @@ class ColumnProfile(BaseModel):
     name: str
     type: ColumnType
     missing: int = Field(description="How many rows have no value.")
+    reading: Reading | None = _where_it_applies("How its text was read.")
     min: float | str | None = _where_it_applies("The least number, or the earliest date.")
     max: float | str | None = _where_it_applies("The greatest number, or the latest date.")
     mean: float | None = _where_it_applies("Numeric columns.")
@@ -63,7 +65,11 @@ def _profile(column: Column, cells: Floats) -> ColumnProfile:
     elif len(known):
         facts = _number_facts(known)
     return ColumnProfile(
-        name=column.name, type=column.type, missing=len(cells) - len(known), **facts
+        name=column.name,
+        type=column.type,
+        missing=len(cells) - len(known),
+        reading=column.reading,
+        **facts,
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.table.reading import UNKNOWN, Reading
 
 ColumnType = Literal["numeric", "nominal", "date", "text"]
 Task = Literal["classification", "regression"]
@@ -27,12 +28,14 @@ class Column:
     """Every cell is a float, and NaN is missing.
 
     A nominal or text cell is an index into `values`; a date is seconds since 1970, UTC.
+    `reading` says how text becomes such a cell.
     """
 
     name: str
     type: ColumnType = "numeric"
     values: tuple[str, ...] = ()
     ordered: bool = False
+    reading: Reading = UNKNOWN
 
     @property
     def is_coded(self) -> bool:
@@ -108,12 +111,6 @@ class Schema:
         return names.index(name)
 
     def class_index(self, label: str) -> int:
+        from pukeko.table.cells import class_index  # It reads by a `Column`, so it imports this.
+
         return class_index(self.classes, label)
-
-
-def class_index(classes: tuple[str, ...], label: str) -> int:
-    if label not in classes:
-        raise InvalidInput(
-            "unknown_class", f"There is no class {quoted(label)}. {suggestion(label, classes)}"
-        )
-    return classes.index(label)

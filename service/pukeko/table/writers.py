@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -30,7 +31,7 @@ WEIGHT_KEY = b"pukeko.weight"
 _CHUNK_CELLS = 1 << 18
 _PARQUET_GROUP_CELLS = 1 << 23
 _FORMULA_START = r"\s*[-+=@\uff0d\uff0b\uff1d\uff20]"
-_FORMULA = re.compile(rf"(?!(?:{PLAIN}|[-+][0-9]+|[-+])\Z)(?:[\t\r]|{_FORMULA_START})")
+_FORMULA = re.compile(rf"(?!(?:{PLAIN}|[-+][0-9.,]*(?: ?[%€])?)\Z)(?:[\t\r]|{_FORMULA_START})")
 # Where lists are parted by semicolons, a spreadsheet starts a new cell after each, quoted or not.
 _INNER_FORMULA = re.compile(r"([;\t\r\n])(?=[ \"]*+(?:[=@]|[-+][^;\t\r\n(|!]*+[(|!]))")
 _CSV_SPECIAL = re.compile(r'[",;|\t\r\n]|^ | $')
@@ -55,6 +56,11 @@ def write_csv(dataset: Dataset) -> Iterator[bytes]:
         if empty_row in lines:  # Readers skip a row with nothing in it.
             lines = [f"?{line}" if line == empty_row else line for line in lines]
         yield ("\n".join(lines) + "\n").encode()
+
+
+def csv_words(column: Column, cells: Floats) -> list[str]:
+    """The cells as a CSV export spells them, before any quoting."""
+    return _fields(column, cells, np.array([*column.values, ""], dtype=object), _csv_dates)
 
 
 def write_csv_rows(names: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -101,7 +107,7 @@ def write_parquet(dataset: Dataset) -> Iterator[bytes]:
         return [*map(arrow, part.columns, part.cells, labels), *weights]
 
     # Free text is described without its values, which would be the whole column again.
-    described = [Column(c.name, "text") if c.type == "text" else c for c in dataset.columns]
+    described = [replace(c, values=()) if c.type == "text" else c for c in dataset.columns]
     notes = [(column.name, {COLUMN_KEY: orjson.dumps(column)}) for column in described]
     weight_name = "weight"
     while weight_name in dataset.positions:
@@ -142,16 +148,25 @@ def _lines(
 ) -> Iterator[tuple[slice, list[str]]]:
     labels = [np.array([*map(spell, c.values), missing], dtype=object) for c in dataset.columns]
     for rows in _chunks(dataset, _CHUNK_CELLS):
-        fields = []
-        for column, cells, words in zip(dataset.columns, dataset.cells, labels, strict=True):
-            part = cells[rows]
-            if column.is_coded:
-                fields.append(words[np.nan_to_num(part, nan=-1).astype(np.intp)].tolist())
-                continue
-            fields.append(spell_dates(part) if column.type == "date" else _numbers(part))
-            for row in np.flatnonzero(np.isnan(part)).tolist():
-                fields[-1][row] = missing
+        fields = [
+            _fields(column, cells[rows], words, spell_dates)
+            for column, cells, words in zip(dataset.columns, dataset.cells, labels, strict=True)
+        ]
         yield rows, list(map(",".join, zip(*fields, strict=True)))
+
+
+def _fields(
+    column: Column, cells: Floats, labels: np.ndarray, spell_dates: Callable[[Floats], list[str]]
+) -> list[str]:
+    """labels: the column's values as they are to be written, and then the word for missing."""
+    if column.is_coded:
+        return list(labels[np.nan_to_num(cells, nan=-1).astype(np.intp)].tolist())
+    fields = spell_dates(cells) if column.type == "date" else _numbers(cells)
+    if column.reading.decimal == ",":  # Its own models would read 1.125 as 1125.
+        fields = [f"{field}0" if field[-4:-3] == "." else field for field in fields]
+    for row in np.flatnonzero(np.isnan(cells)).tolist():
+        fields[row] = labels[-1]
+    return fields
 
 
 def _numbers(cells: Floats) -> list[str]:

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.evaluation.outside import PredictionColumns, evaluate_model, evaluate_predictions
+from pukeko.evaluation.outside import (
+    PredictionColumns,
+    evaluate_model,
+    evaluate_predictions,
+    read_test_set,
+)
 from pukeko.evaluation.running import SplitResult
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.spec import Spec
@@ -13,8 +18,6 @@ from pukeko.store.contents import evaluation_content
 from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
-from pukeko.table.encoder import Encoder, encode_target
-from pukeko.table.problem import row_weights, usable_rows
 
 
 class Estimation(Spec):
@@ -46,10 +49,7 @@ class Testing(Spec):
     weight: str | None
 
     def check(self, library: Library) -> None:
-        schema, dataset = library.model(self.model).schema, library.dataset(self.dataset)
-        target, y = encode_target(schema.target, dataset)
-        usable_rows(target, y, row_weights(dataset, self.weight))
-        Encoder(schema.features).encode_dataset(dataset)
+        read_test_set(library.model(self.model).schema, library.dataset(self.dataset), self.weight)
 
     def held_out(self, library: Library) -> HeldOut:
         return evaluate_model(

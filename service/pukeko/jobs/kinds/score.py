@@ -1,7 +1,7 @@
 """Writing a dataset's rows, with a model's predictions, as a new dataset."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
 from pukeko.table.answers import answer_columns, error_column, side_by_side
-from pukeko.table.encoder import EncodedColumns, Encoder
+from pukeko.table.encoder import Encoded
+from pukeko.table.readers.as_written import beside_answers
+from pukeko.table.readers.by_schema import encode_table
+from pukeko.table.readers.raw import raw_table
 
 # A batch is a task: it bounds a model's memory, shows as progress, and can go to any worker.
 BATCH_ROWS = 50_000
@@ -31,19 +34,30 @@ class Scoring(Spec):
 
     model: str
     dataset: str
-    rows: int
+    rows: int = 0
     threshold: Thresholds | None
     costs: Costs | None
     strict: bool
     row_errors: bool
 
-    def check(self, library: Library) -> tuple[EncodedColumns, DecisionRule | None]:
-        schema = library.model(self.model).schema
-        rule = decision_rule(schema.classes, self.threshold, self.costs)
-        encoded = Encoder(schema.features).encode_columns(
-            library.dataset(self.dataset), strict=self.strict, row_errors=self.row_errors
-        )
-        return encoded, rule
+    def read(self, library: Library) -> Encoded:
+        """Every record at once, so that no batch is read in a way of its own."""
+
+        def encode() -> tuple[Encoded, int]:
+            features = library.model(self.model).schema.features
+            table = raw_table(library.dataset(self.dataset))
+            encoded = encode_table(features, table, strict=self.strict, row_errors=self.row_errors)
+            return encoded, encoded.x.nbytes
+
+        return library.remember((self.model, self.dataset, self.strict, self.row_errors), encode)
+
+    def rule(self, library: Library) -> DecisionRule | None:
+        return decision_rule(library.model(self.model).schema.classes, self.threshold, self.costs)
+
+    def checked(self, library: Library) -> Self:
+        """With its count of `rows`. It refuses what would fail."""
+        self.rule(library)
+        return self.model_copy(update={"rows": len(self.read(library).x)})
 
     async def run(self, attempt: Attempt) -> Outcome:
         starts = range(0, self.rows, BATCH_ROWS)
@@ -55,20 +69,18 @@ class Scoring(Spec):
         return Outcome(await attempt.step(write, "Writing the dataset"))
 
     def _predict(self, start: int, library: Library) -> Batch:
-        model = library.model(self.model)
-        rows = library.dataset(self.dataset).take(slice(start, start + BATCH_ROWS))
-        encoded = Encoder(model.schema.features).encode_dataset(rows, row_errors=True)
+        model, x = library.model(self.model), self.read(library).x[start : start + BATCH_ROWS]
         with collect_notices() as notices:
-            return Batch(model.predict(encoded.x), notices)
+            return Batch(model.predict(x), notices)
 
     def _write(self, batches: list[Batch], job_id: str, library: Library) -> Content:
         model, source = library.model(self.model), library.dataset(self.dataset)
-        (_, notices, errors), rule = self.check(library)
+        (_, notices, errors), rule = self.read(library), self.rule(library)
         notices += tuple(notice for batch in batches for notice in batch.notices)
         outputs = np.concatenate([batch.outputs for batch in batches])
         chosen = (rule or model.choose)(outputs) if model.schema.classes else None
         added = answer_columns(model.schema, outputs, chosen, errors)
         if self.row_errors:
-            added.append(error_column(errors, len(source)))
-        scored = side_by_side(zip(source.columns, source.cells, strict=True), added, source.weights)
+            added.append(error_column(errors, len(outputs)))
+        scored = side_by_side(beside_answers(model.schema, source), added)
         return dataset_content(library.store.blobs, scored, notices, job_id)

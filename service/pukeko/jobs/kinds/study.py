@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -16,23 +17,29 @@ from pukeko.learners import AnyLearner
 from pukeko.learners.defaults import possible_tasks, suited_to
 from pukeko.store.library import Library
 from pukeko.store.records import Json
+from pukeko.table import Column
+from pukeko.table.inherit import read_like
 from pukeko.table.problem import Problem, Roles, pose
 
 MOMENT_SECONDS = 0.1
 
 
 class Study(BaseModel):
+    """read_like: an earlier model's columns, by which the dataset's text is read."""
+
     dataset: str
     learner: AnyLearner
     roles: Roles
     protocol: Protocol | None
     seed: int
+    read_like: tuple[Column, ...] = ()
 
     def pose(self, library: Library) -> Problem:
         """Refuses what can be known, without fitting, not to work."""
         reserved = self.protocol.columns() if self.protocol else ()
-        dataset = library.dataset(self.dataset)
+        dataset, notices = read_like(self.read_like, library.dataset(self.dataset))
         problem = pose(dataset, self.roles, possible_tasks(self.learner), reserved)
+        problem = replace(problem, notices=(*notices, *problem.notices))
         self.suited_to(problem).learner.check(problem.table)
         return problem
 
@@ -57,7 +64,7 @@ class Study(BaseModel):
 
         reserved = self.protocol.columns() if self.protocol else ()
         tasks = self.roles.task or self.learner.supported_tasks()
-        return library.remember((self.dataset, self.roles, tasks, reserved), make)
+        return library.remember((self.dataset, self.read_like, self.roles, tasks, reserved), make)
 
     def plan(self, library: Library) -> Plan:
         return self.split(library, self.problem(library))
@@ -65,6 +72,11 @@ class Study(BaseModel):
     def fields(self) -> Json:
         """What a resource says of where it came from."""
         return self.model_dump(mode="json", include={"dataset", "learner", "seed"})
+
+    def settings(self, default_evaluation: bool) -> Json:
+        """What a model keeps of it. Its own columns take the place of `read_like`."""
+        settings = self.model_dump(mode="json", exclude={"read_like"})
+        return settings | {"default_evaluation": default_evaluation}
 
     def protocol_fields(self) -> Json | None:
         protocol = self.protocol

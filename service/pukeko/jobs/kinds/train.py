@@ -99,7 +99,7 @@ def prepare_training(
     problem = study.pose(library)
     study = study.suited_to(problem)
     splits = 0
-    settings = study.model_dump(mode="json") | {"default_evaluation": default_evaluation}
+    settings = study.settings(default_evaluation)
     if default_evaluation:
         study = study.model_copy(update={"protocol": default_protocol(problem)})
     if study.protocol is not None:

@@ -10,6 +10,7 @@ from pukeko.errors import InvalidInput, listed
 from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models.output_codes import least_distance
 from pukeko.table import Table
+from pukeko.table.cells import by_class, find_class
 from pukeko.table.problem import MOST_CLASSES
 
 MOST_BITS = 1000
@@ -64,18 +65,18 @@ class Ecoc(Decomposition):
         return min(self.bits or usual, int(2 ** (classes - 1)) - 1)
 
     def check(self, table: Table) -> None:
-        for label in self.codewords or ():
-            table.schema.class_index(label)
+        by_class(table.schema.classes, self.codewords or {})
         super().check(table)
 
     def code_matrix(self, classes: list[str], rng: np.random.Generator) -> Ints:
         if self.codewords:
-            if lacking := [label for label in classes if label not in self.codewords]:
+            words = {find_class(tuple(classes), label): w for label, w in self.codewords.items()}
+            if lacking := [label for code, label in enumerate(classes) if code not in words]:
                 raise InvalidInput(
                     "bad_codewords", f"'codewords' has none for {listed(lacking)}. Add them."
                 )
             # A fold that lacks a class may have no use for some bits.
-            code = _read([self.codewords[label] for label in classes])
+            code = _read([words[code] for code in range(len(classes))])
             return _signs(code[:, _useful_bits(code)])
         count, bits = len(classes), self.members(len(classes))
         if bits == 2 ** (count - 1) - 1:

@@ -52,7 +52,7 @@ def query(model: Model, evidence: Evidence, targets: Sequence[str] | None = None
     codes = np.full((1, len(numbers)), HIDDEN, dtype=np.int32)
     for given, node in _find_nodes(evidence, numbers).items():
         if evidence[given] is not None:
-            codes[0, node] = _code(model, network, node, str(spelled(evidence[given])))
+            codes[0, node] = _code(model, network, node, evidence[given])
     wanted = list(_find_nodes(targets or (), numbers).values())
     wanted = wanted or np.flatnonzero(codes[0] == HIDDEN).tolist() or list(numbers.values())
 
@@ -89,14 +89,14 @@ def _find_nodes(names: Collection[str], numbers: Mapping[str, int]) -> dict[str,
     return {name: numbers[matches[name]] for name in names}
 
 
-def _code(model: Model, network: Network, node: int, word: str) -> int:
+def _code(model: Model, network: Network, node: int, value: object) -> int:
     """A value of the node; for one that was cut into bins, a bin's name or a number in it."""
-    column = network.nodes[node]
+    column, word = network.nodes[node], str(spelled(value))
     original = (*model.schema.features, model.schema.target)[node]
     if word in column.values:
         return column.values.index(word)
-    cell = CellReader(original).read(word)
-    if isinstance(cell, str):
+    cell, fault = CellReader(original).read(word, type(value) in (int, float))
+    if fault and math.isnan(cell):
         hint = (
             suggestion(word, column.values)
             if original.is_coded

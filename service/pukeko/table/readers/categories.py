@@ -1,63 +1,57 @@
 """A column of words as categories or as free text."""
 
 import re
-from collections import Counter, defaultdict
-from dataclasses import replace
-from typing import Literal
+from collections import Counter
 
 import numpy as np
 
 from pukeko.errors import quoted
+from pukeko.table.markers import Markers
 from pukeko.table.readers.raw import RawTable, Typed, Written
-from pukeko.table.schema import Column
-from pukeko.table.words import MISSING, MISSING_AMONG_NUMBERS, fold, natural_order, tidy
+from pukeko.table.reading import Reading
+from pukeko.table.schema import Column, ColumnType
+from pukeko.table.spellings import are_codes, merged_spellings
+from pukeko.table.words import MISSING, MISSING_AMONG_NUMBERS, natural_order, tidy
 
 MOST_CATEGORIES_ALWAYS = 50
 
 _NUMBER_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]{0,20} ?([^\W\d_]|°)[\w/²³]{0,9}")
 _FEWEST_MEASUREMENTS = 4
 _MOST_MERGES_SHOWN = 5
+_MAX_JUDGED_AS_CODES = 1000
 
 
-def as_categories(
-    written: Written,
-    table: RawTable,
-    kind: Literal["nominal", "text"] | None,
-    merge_case: bool,
-) -> Typed:
+def as_categories(written: Written, table: RawTable) -> Typed:
+    options = table.options_for(written.name)
     words = [tidy(word) for word in written.words.to_pylist()]
-    distinct = [word for word in dict.fromkeys(words) if word not in MISSING]
-    if kind is None:
-        is_text = len(distinct) > max(MOST_CATEGORIES_ALWAYS, len(table) / 2)
-        kind = "text" if is_text else "nominal"
-        _warn_of_units(written.name, distinct, table)
+    if markers := Markers(options.missing, options.merge_case):
+        words = ["" if markers.has_category(word) else word for word in words]
+    values = [word for word in dict.fromkeys(words) if word not in MISSING]
+    kind = options.type or type_of_words(len(values), len(table))
+    if options.type is None:
+        _warn_of_units(written.name, values, table)
+    merge_case = options.merge_case and not are_codes(values[:_MAX_JUDGED_AS_CODES])
+    merged = _merge_spellings(written, words, table) if merge_case and kind == "nominal" else {}
+    if kind == "nominal":
+        values = natural_order(word for word in values if word not in merged)
+        _warn_of_markers(written.name, values, table)
+    codes = {word: float(code) for code, word in enumerate(values)}
+    meanings = np.array([codes.get(merged.get(word, word), np.nan) for word in words])
+    reading = Reading(missing=options.missing, merge_case=merge_case, exact_codes=True)
+    column = Column(written.name, kind, tuple(values), reading=reading)
+    return Typed(column, meanings[written.codes])
 
-    def coded(values: list[str], merged: dict[str, str]) -> Typed:
-        codes = {word: float(code) for code, word in enumerate(values)}
-        meanings = np.array([codes.get(merged.get(word, word), np.nan) for word in words])
-        return Typed(Column(written.name, kind, tuple(values)), meanings[written.codes])
 
-    if kind == "text":
-        return coded(distinct, {})
-    merged = _merge_spellings(written, words, table) if merge_case else {}
-    values = natural_order(word for word in distinct if word not in merged)
-    _warn_of_markers(written.name, values, table)
-    return replace(coded(values, merged), unmerged=coded(distinct, {}) if merged else None)
+def type_of_words(distinct: int, rows: int) -> ColumnType:
+    return "text" if distinct > max(MOST_CATEGORIES_ALWAYS, rows / 2) else "nominal"
 
 
 def _merge_spellings(written: Written, words: list[str], table: RawTable) -> dict[str, str]:
-    """Each rarer spelling, and the commonest one that it becomes."""
     counts: Counter[str] = Counter()
     for word, count in zip(words, np.bincount(written.codes).tolist(), strict=True):
-        counts[word] += count
-    alike = defaultdict(list)
-    for word in counts:
         if word not in MISSING:
-            alike[fold(word)].append(word)
-    merged = {}
-    for spellings in alike.values():
-        commonest = max(spellings, key=lambda word: (counts[word], not word.endswith(".")))
-        merged.update({word: commonest for word in spellings if word != commonest})
+            counts[word] += count
+    merged = merged_spellings(counts)
     if merged:
         shown = [f"{quoted(rare)} as {quoted(common)}" for rare, common in merged.items()]
         more = ", …" if len(shown) > _MOST_MERGES_SHOWN else ""

@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
 from pukeko.errors import quoted
+from pukeko.table.labels import Label
+from pukeko.table.reading import DecimalMark, Quantity, Reading
+from pukeko.table.schema import ColumnType
 
 Format = Literal["csv", "tsv", "arff", "xlsx", "xls", "ods", "parquet", "json", "jsonl"]
-DecimalMark = Literal[".", ","]
 
 _MARK_NAMES = {
     "comma": ",",
@@ -30,6 +32,36 @@ def _header_line(header: object) -> object:
     return int(header) if isinstance(header, str) and header.isdecimal() else header
 
 
+class ReadingOptions(BaseModel):
+    """How to read a column's text. Whatever is left out stays as it was."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    decimal: Annotated[DecimalMark | None, BeforeValidator(_named_mark)] = Field(
+        default=None, description="The decimal mark. Null: the one that the column proves."
+    )
+    day_first: bool | None = Field(
+        default=None, description="Whether 01/02/2024 is 1 February. Null: as the column proves."
+    )
+    missing: tuple[Label, ...] = Field(
+        default=(), description="The values that mean missing, in place of those given before."
+    )
+    merge_case: bool = Field(
+        default=True,
+        description="Whether categories that differ only in letter case or a final period merge.",
+    )
+
+
+class ColumnOptions(ReadingOptions):
+    """All that a user has said about one column."""
+
+    type: ColumnType | None = None
+    order: tuple[str, ...] | None = None
+
+    def first_way(self, kind: Quantity) -> bool | None:
+        return Reading(self.decimal, self.day_first).first_way(kind)
+
+
 class ReadOptions(BaseModel):
     """Whatever is left out is worked out from the file, and shown in `read_as`."""
 
@@ -39,8 +71,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = Field(
         default=None,
         max_length=40,
-        description="Such as utf-8, shift_jis or windows-1250. "
-        "Default: UTF-8, UTF-16 or Windows-1252, whichever fits.",
+        description="Such as utf-8, shift_jis or windows-1250. Default: told by the content.",
     )
     delimiter: Annotated[str | None, BeforeValidator(_named_mark)] = Field(
         default=None,
@@ -59,7 +90,7 @@ class ReadOptions(BaseModel):
     sheet: str | None = Field(
         default=None,
         description="A workbook's sheet, by name or by number from 1. Default: the first "
-        "that is not empty.",
+        "that holds a table.",
     )
     missing: list[str] = Field(
         default=[], description="More cell values that mean missing, in every column."

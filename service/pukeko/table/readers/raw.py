@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from itertools import chain, islice
@@ -18,12 +18,17 @@ from pukeko.arrays import Bools, Floats, Ints
 from pukeko.notices import MOST_ROWS_LISTED, Notice
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
+from pukeko.table.mismatches import row_place
 from pukeko.table.problem import as_nominal
-from pukeko.table.readers.options import ReadAs
+from pukeko.table.readers.options import ColumnOptions, ReadAs
+from pukeko.table.reading import Quantity
 from pukeko.table.schema import Column
 from pukeko.table.words import PADDING, tidy
 
+Rows = Bools | Ints | slice
+
 _SAMPLE = 10_000
+_NO_OPTIONS = ColumnOptions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +75,20 @@ class Written:
         same: Bools = pc.equal(pc.utf8_trim(self.words, PADDING), word).to_numpy(False)
         return same[self.codes]
 
+    def is_empty(self) -> Bools:
+        empty: Bools = pc.equal(pc.binary_length(self.words), 0).to_numpy(False)
+        return empty[self.codes]
+
+    def meanings(self, cells: Floats, rows: Bools | None = None) -> Floats:
+        """(words,) the cell that each word became, given those of all rows or of `rows`."""
+        meanings = np.full(len(self.words), np.nan)
+        meanings[self.codes if rows is None else self.codes[rows]] = cells
+        return meanings
+
     def first_row(self, among_words: Bools) -> int:
         return int(np.argmax(among_words[self.codes]))
 
-    def take(self, rows: Bools) -> Written:
+    def take(self, rows: Rows) -> Written:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.words)) > 0
         renumbered = (np.cumsum(used) - 1).astype(np.int32)
@@ -83,22 +98,45 @@ class Written:
 
 @dataclass(frozen=True, eq=False)
 class Typed:
-    """A column whose type is declared or settled. unmerged: before its spellings were merged."""
+    """A column whose type is declared or settled."""
 
     column: Column
     cells: Floats
-    unmerged: Typed | None = None
 
     @property
     def name(self) -> str:
         return self.column.name
 
+    def take(self, rows: Rows) -> Typed:
+        return Typed(self.column, self.cells[rows])
+
+    def is_empty(self) -> Bools:
+        return np.isnan(self.cells)
+
+    def renamed(self, name: str) -> Typed:
+        return Typed(replace(self.column, name=name), self.cells)
+
+    def without(self, values: Collection[float]) -> Typed:
+        """Numbers or dates, with these missing."""
+        if not values:
+            return self
+        return Typed(self.column, np.where(np.isin(self.cells, [*values]), np.nan, self.cells))
+
+    def recoded(self, values: Sequence[str]) -> Typed:
+        """A coded column with these values, in this order; any other becomes missing."""
+        if tuple(values) == self.column.values:
+            return self
+        codes = {value: float(code) for code, value in enumerate(values)}
+        meanings = np.array([*(codes.get(value, np.nan) for value in self.column.values), np.nan])
+        cells = meanings[np.nan_to_num(self.cells, nan=-1).astype(np.intp)]
+        return Typed(replace(self.column, values=tuple(values)), cells)
+
     def written(self) -> Written:
         column, cells = as_nominal(self.column, self.cells)
         words = pa.array([*column.values, ""], pa.large_string())
         codes = np.nan_to_num(cells, nan=len(column.values)).astype(np.int32)
-        is_number = np.full(len(words), self.column.type == "numeric")
-        return Written(self.name, words, codes, is_number).take(np.ones(len(codes), dtype=bool))
+        is_number = (np.arange(len(words)) < len(column.values)) & (self.column.type == "numeric")
+        return Written(self.name, words, codes, is_number).take(slice(None))
 
 
 @dataclass(eq=False)
@@ -107,6 +145,8 @@ class RawTable:
 
     is_data: (rows,) false for a blank record or a row of totals. A dataset leaves those out, but
     each still gets its place among a model's answers. None where every row is data.
+    options: by column, what the user said about it.
+    proofs: by column, the way of writing numbers or dates that it proved in the whole file.
     """
 
     columns: list[Written | Typed]
@@ -116,24 +156,33 @@ class RawTable:
     notices: list[Notice] = field(default_factory=list)
     weights: Floats | None = None
     is_data: Bools | None = None
+    options: dict[str, ColumnOptions] = field(default_factory=dict)
+    proofs: dict[str, tuple[Quantity, bool]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.places)
 
     def data_rows(self) -> RawTable:
-        if self.is_data is None:
-            return self
-        columns = [c.take(self.is_data) for c in self.columns if isinstance(c, Written)]
-        return replace(self, columns=[*columns], places=self.places[self.is_data], is_data=None)
+        return self if self.is_data is None else self.take(self.is_data)
+
+    def take(self, rows: Rows) -> RawTable:
+        """These rows, all counted as data."""
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            places=self.places[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            is_data=None,
+        )
+
+    def options_for(self, name: str) -> ColumnOptions:
+        return self.options.get(name, _NO_OPTIONS)
 
     def place(self, row: int) -> str:
-        return f"{self.unit} {self.places[row]}"
-
-    def hand_over_columns(self) -> Iterator[Written | Typed]:
-        """One by one and for good, so that each is freed as soon as it is typed."""
-        self.columns.reverse()
-        while self.columns:
-            yield self.columns.pop()
+        """A row as every message names it, with its line if it came from a text file or a sheet."""
+        if self.unit != "line":
+            return row_place(row)
+        return f"line {self.places[row]} (row {row}, counted from 0)"
 
     def warn(
         self, code: str, message: str, column: str | None = None, rows: Bools | None = None
@@ -145,13 +194,26 @@ class RawTable:
         self.read_as = self.read_as.model_copy(update=guesses)
 
 
-def dataset_of(columns: Sequence[Typed], weights: Floats | None = None) -> Dataset:
-    unmerged = [typed.unmerged for typed in columns if typed.unmerged]
-    return Dataset(
-        tuple(typed.column for typed in columns),
-        tuple(typed.cells for typed in columns),
-        weights,
-        dataset_of(unmerged) if unmerged else None,
+def dataset_of(columns: Sequence[Typed], table: RawTable) -> Dataset:
+    """`columns` are a view of the table's rows of data."""
+    weights = table.weights  # Formats that weigh their rows have no records but data.
+    described, cells = tuple(c.column for c in columns), tuple(c.cells for c in columns)
+    return Dataset(described, cells, weights, lambda: table)
+
+
+def raw_table(dataset: Dataset) -> RawTable:
+    """A dataset's records as they were written, to be read afresh."""
+    if dataset.written is None:
+        columns: list[Written | Typed] = list(map(Typed, dataset.columns, dataset.cells))
+        places, read_as = np.arange(len(dataset)), ReadAs(format="parquet")
+        return RawTable(columns, places, "row", read_as, weights=dataset.weights)
+    table = dataset.written()
+    return replace(
+        table,
+        columns=[*table.columns],
+        notices=[],
+        options={**table.options},
+        proofs={**table.proofs},
     )
 
 

@@ -2,14 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.errors import quoted
-from pukeko.table.dataset import Dataset
 from pukeko.table.dates import read_date_or_serial
-from pukeko.table.readers.raw import RawTable
+from pukeko.table.readers.raw import RawTable, Typed
 from pukeko.table.schema import Column, number_label
 
 _DATE_NAME = re.compile(
@@ -18,15 +18,15 @@ _DATE_NAME = re.compile(
 _SERIALS_1954_TO_2064 = (20_000, 60_000)
 
 
-def warn_of_suspicions(dataset: Dataset, table: RawTable) -> None:
+def warn_of_suspicions(columns: Sequence[Typed], table: RawTable) -> None:
     """Only tables that may have been through a spreadsheet are suspected."""
     if table.read_as.header is None:
         return
-    numeric = [dataset[column.name] for column in dataset.columns if column.type == "numeric"]
+    numeric = [(typed.column, typed.cells) for typed in columns if typed.column.type == "numeric"]
     filled = [cells for _, cells in numeric if not math.isnan(cells[-1])]
     if 2 * sum(map(_ends_in_sum, filled)) > len(filled):
         message = (
-            f"{table.place(len(dataset) - 1).title()} holds the sums of the rows above it. "
+            f"{table.place(len(table) - 1).capitalize()} holds the sums of the rows above it. "
             "It was kept; if it is a row of totals, take it out."
         )
         table.warn("totals_row", message)

@@ -1,85 +1,34 @@
-"""Giving each column its type, from all of its values."""
+"""Giving each column its type and its reading, from all of its values."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from pukeko.arrays import Bools
 from pukeko.errors import InvalidInput, quoted, suggestion
-from pukeko.table.dataset import Dataset
 from pukeko.table.dates import read_date, read_date_or_serial
-from pukeko.table.numerals import either_way, read_known_number, read_number
+from pukeko.table.markers import Markers, is_placeholder
+from pukeko.table.numerals import read_known_number, read_number
+from pukeko.table.readers.both_ways import BothWays, may_suit, read_dates, read_numbers
 from pukeko.table.readers.categories import as_categories
 from pukeko.table.readers.conventions import Conventions
-from pukeko.table.readers.options import ReadOptions
-from pukeko.table.readers.raw import RawTable, Typed, Written, dataset_of
-from pukeko.table.readers.readings import Readings, may_suit, read_dates, read_numbers
+from pukeko.table.readers.options import ColumnOptions, ReadingOptions, ReadOptions
+from pukeko.table.readers.quantities import as_quantities, stray_words
+from pukeko.table.readers.raw import RawTable, Typed, Written
 from pukeko.table.readers.suspicions import warn_of_suspicions
-from pukeko.table.schema import Column, ColumnType
-from pukeko.table.words import fold, match_names, natural_order, tidy
+from pukeko.table.reading import Quantity
+from pukeko.table.schema import ColumnType
+from pukeko.table.words import match_names, natural_order
 
 _NOUNS = {"numeric": "number", "date": "date"}
 
 
-def type_columns(table: RawTable, options: ReadOptions) -> Dataset:
-    """Warnings and guesses are noted in `table`."""
-    wanted = _wanted_types(table, options)
-    conventions = Conventions(table, options)
-
-    def settled(draft: Typed | Readings) -> Typed:
-        if isinstance(draft, Typed):
-            return draft
-        cells = conventions.settle(draft)[draft.written.codes]
-        return Typed(Column(draft.written.name, draft.type), cells)
-
-    drafts = []
-    for column in table.hand_over_columns():
-        draft = _draft(without_markers(column, options), wanted.get(column.name), table, options)
-        drafts.append(
-            draft if isinstance(draft, Readings) and draft.is_doubtful else settled(draft)
-        )
-    dataset = dataset_of([_finite(settled(draft), table) for draft in drafts], table.weights)
-    warn_of_suspicions(dataset, table)
-    return dataset
-
-
-def without_markers(column: Written | Typed, options: ReadOptions) -> Written | Typed:
-    """The column with the values that the user calls missing made so; -999 is also -999.0."""
-    if not options.missing:
-        return column
-    key = fold if options.merge_case else tidy
-    markers = {key(marker) for marker in options.missing}
-    numbers = [n for marker in markers if not math.isnan(n := either_way(read_number(marker)))]
-
-    def marked(word: str) -> bool:
-        return key(word) in markers or (
-            bool(numbers) and either_way(read_number(tidy(word))) in numbers
-        )
-
-    if isinstance(column, Written):
-        words = ["" if marked(word) else word for word in column.words.to_pylist()]
-        return replace(column, words=pa.array(words, pa.large_string()))
-    if column.column.is_coded:
-        return recoded(column, [value for value in column.column.values if not marked(value)])
-    if column.column.type == "date":
-        numbers = [read_date(marker)[0] for marker in options.missing]
-    return Typed(column.column, np.where(np.isin(column.cells, numbers), np.nan, column.cells))
-
-
-def recoded(typed: Typed, values: list[str]) -> Typed:
-    """A coded column with these values, in this order; any other becomes missing."""
-    codes = {value: float(code) for code, value in enumerate(values)}
-    meanings = np.array([*(codes.get(value, np.nan) for value in typed.column.values), np.nan])
-    cells = meanings[np.nan_to_num(typed.cells, nan=-1).astype(np.intp)]
-    return Typed(replace(typed.column, values=tuple(values)), cells)
-
-
-def _wanted_types(table: RawTable, options: ReadOptions) -> Mapping[str, ColumnType]:
+def column_options(table: RawTable, options: ReadOptions) -> dict[str, ColumnOptions]:
+    """An upload's options, column by column."""
     names = dict.fromkeys(column.name for column in table.columns)
-    wanted: dict[str, ColumnType] = {}
+    shared = ColumnOptions(**options.model_dump(include=set(ReadingOptions.model_fields)))
+    chosen = {} if shared == ColumnOptions() else dict.fromkeys(names, shared)
     kinds: tuple[ColumnType, ...] = ("numeric", "nominal", "date", "text")
     for kind in kinds:
         matches = match_names(getattr(options, kind), names)
@@ -90,90 +39,154 @@ def _wanted_types(table: RawTable, options: ReadOptions) -> Mapping[str, ColumnT
                     f"There is no column {quoted(given)} to read as {kind}. "
                     + suggestion(given, names),
                 )
-            if (other := wanted.setdefault(matches[given], kind)) != kind:
+            if (other := chosen.get(matches[given], shared).type) not in (None, kind):
                 raise InvalidInput(
                     "conflicting_types", f"{quoted(given)} cannot be both {other} and {kind}."
                 )
-    return wanted
+            chosen[matches[given]] = shared.model_copy(update={"type": kind})
+    return chosen
 
 
-def _draft(
-    column: Written | Typed, wanted: ColumnType | None, table: RawTable, options: ReadOptions
-) -> Typed | Readings:
-    """Categories are final. Numbers and dates wait for what the other columns prove."""
+def type_columns(records: RawTable, only: Collection[str] | None = None) -> list[Typed]:
+    """The rows of data, typed by `records.options`. Warnings and guesses are noted in `records`."""
+    table = records.data_rows()
+    if not len(table):
+        raise InvalidInput("no_rows", "The file has no rows of data.")
+    conventions = Conventions(table)
+
+    def settled(draft: Typed | BothWays) -> Typed:
+        if isinstance(draft, Typed):
+            return draft
+        return as_quantities(draft, conventions.choose(draft), table)
+
+    drafts = []
+    for column in table.columns:
+        if only is not None and column.name not in only:
+            conventions.recall(column.name)
+            continue
+        draft = _draft(column, table)
+        if isinstance(draft, BothWays):
+            conventions.observe(draft)
+        # A doubtful column waits for what the others prove.
+        drafts.append(
+            draft if isinstance(draft, BothWays) and draft.is_doubtful else settled(draft)
+        )
+    columns = [_finished(settled(draft), conventions, table) for draft in drafts]
+    if only is None:
+        warn_of_suspicions(columns, table)
+    records.read_as = table.read_as
+    return columns
+
+
+def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
+    """Categories are final. Numbers and dates are still read both ways."""
+    options = table.options_for(column.name)
     if isinstance(column, Typed):
-        if wanted in (None, column.column.type):
-            return column
-        if column.column.is_coded and wanted in ("nominal", "text"):
-            retyped = replace(column.column, type=wanted, ordered=False)
-            return recoded(Typed(retyped, column.cells), natural_order(retyped.values))
+        stays_coded = column.column.is_coded and options.type in ("nominal", "text")
+        if stays_coded or options.type in (None, column.column.type):
+            return _declared(column, options)
         column = column.written()
-    if wanted in ("nominal", "text"):
-        return as_categories(column, table, wanted, options.merge_case)
-    if wanted is not None:
-        return _forced(column, wanted, table, options)
-    nearly = None
+    if options.type in ("nominal", "text"):
+        return as_categories(column, table)
+    if options.type is not None:
+        return _forced(column, options.type, table)
+    nearly, markers = None, Markers(options.missing, options.merge_case)
     for read_all, read in ((read_numbers, read_number), (read_dates, read_date)):
         if may_suit(column, read):
-            readings = read_all(column, read).held_to(options)
-            if not readings.unreadable.any() and (readings.readable.any() or _is_empty(column)):
-                return readings
-            nearly = readings if _is_spoilt(readings) else nearly
+            both = read_all(column, read).without(markers)
+            both = both.held_to(options.first_way(both.type))
+            if both.unreadable.any():
+                if stray_words(both):
+                    return both
+                nearly = both if _is_spoilt(both) else nearly
+            elif both.readable.any() or _is_empty(column, markers):
+                return both
     if nearly is not None:
         table.warn(
             "mixed_column",
             f"The column {quoted(column.name)} is mostly {_NOUNS[nearly.type]}s, but was read as "
-            f"words because of {_first_fault(nearly, table)}. Correct that, or if it means "
-            "missing, name it in ?missing=.",
+            f"words because of {_first_of(nearly.unreadable, column, table)}. Correct that, or if "
+            "it means missing, name it in ?missing=.",
             column.name,
             nearly.unreadable[column.codes],
         )
-    return as_categories(column, table, None, options.merge_case)
+    return as_categories(column, table)
 
 
-def _forced(column: Written, wanted: ColumnType, table: RawTable, options: ReadOptions) -> Readings:
+def _declared(typed: Typed, options: ColumnOptions) -> Typed:
+    """A column whose file gives its type."""
+    column, markers = typed.column, Markers(options.missing, options.merge_case)
+    reading = column.reading.with_missing(options.missing)
+    reading = replace(reading, merge_case=reading.merge_case and options.merge_case)
+    if not column.is_coded:
+        kind: Quantity = "date" if column.type == "date" else "numeric"
+        reading = reading.with_way(kind, options.first_way(kind))
+        cells = typed.without(markers.values(kind, reading.first_way(kind))).cells
+        return Typed(replace(column, reading=reading), cells)
+    values = [value for value in column.values if not markers.has_category(value)]
+    if options.type not in (None, column.type):
+        column, values = replace(column, type=options.type, ordered=False), natural_order(values)
+    return Typed(replace(column, reading=reading), typed.cells).recoded(values)
+
+
+def _forced(column: Written, wanted: Quantity, table: RawTable) -> BothWays:
+    options = table.options_for(column.name)
     if wanted == "date":
-        readings = read_dates(column, read_date_or_serial)
+        both = read_dates(column, read_date_or_serial)
     else:
-        readings = read_numbers(column, read_known_number)
-    readings = readings.held_to(options)
-    if readings.unreadable.any():
-        noun = _NOUNS[wanted]
-        raise InvalidInput(
-            f"not_a_{noun}",
-            f"The column {quoted(column.name)} holds {_first_fault(readings, table)}, which is "
-            f"not a {noun}. Correct it, or if it means missing, upload with it named in ?missing=.",
-        )
-    return readings
+        both = read_numbers(column, read_known_number)
+    both = both.without(Markers(options.missing, options.merge_case))
+    both = both.held_to(options.first_way(wanted))
+    if both.unreadable.any() and not stray_words(both):
+        faulty = both.unreadable.copy()
+        words = column.words.filter(faulty).to_pylist()
+        faulty[both.unreadable] = [not is_placeholder(word.strip()) for word in words]
+        if faulty.any():
+            raise InvalidInput(
+                f"not_a_{_NOUNS[wanted]}",
+                f"The column {quoted(column.name)} holds {_first_of(faulty, column, table)}, which "
+                f"is not a {_NOUNS[wanted]}. Correct it, or if it means missing, name it in "
+                "'missing'.",
+            )
+    return both
 
 
-def _is_empty(column: Written) -> bool:
-    return bool((column.rows_with("") | column.rows_with("?")).all())
+def _is_empty(column: Written, markers: Markers) -> bool:
+    words = map(column.word, range(len(column.words)))
+    return all(word in ("", "?") or markers.has_category(word) for word in words)
 
 
-def _is_spoilt(readings: Readings) -> bool:
+def _is_spoilt(both: BothWays) -> bool:
     """Whether a few words alone keep the column from being numbers or dates."""
-    if not readings.readable.any():
+    if not both.readable.any():
         return False
-    words, others = readings.rows_among(readings.unreadable), readings.rows_among(readings.readable)
-    few_kinds = bool(readings.unreadable.sum() < readings.readable.sum())
+    words, others = both.rows_among(both.unreadable), both.rows_among(both.readable)
+    few_kinds = bool(both.unreadable.sum() < both.readable.sum())
     return 0 < 4 * words <= others or (0 < words <= others and few_kinds)
 
 
-def _first_fault(readings: Readings, table: RawTable) -> str:
-    row = readings.written.first_row(readings.unreadable)
-    return f"{quoted(readings.written.cell(row))} in {table.place(row)}"
+def _first_of(words: Bools, column: Written, table: RawTable) -> str:
+    row = column.first_row(words)
+    return f"{quoted(column.cell(row))} in {table.place(row)}"
 
 
-def _finite(typed: Typed, table: RawTable) -> Typed:
-    infinite: Bools = np.isinf(typed.cells)
-    if not infinite.any():
+def _finished(typed: Typed, conventions: Conventions, table: RawTable) -> Typed:
+    """With finite cells, and with the file's way of writing where the column showed none."""
+    column, cells = typed.column, typed.cells
+    if column.type not in ("numeric", "date"):
         return typed
-    table.warn(
-        "infinite_number",
-        f"The column {quoted(typed.name)} holds an infinity in "
-        f"{table.place(int(infinite.argmax()))}. Infinities count as missing.",
-        typed.name,
-        infinite,
-    )
-    return Typed(typed.column, np.where(infinite, np.nan, typed.cells))
+    reading = column.reading
+    if reading.first_way(column.type) is None:
+        reading = reading.with_way(column.type, conventions.usual(column.type))
+    if (infinite := np.isinf(cells)).any():
+        table.warn(
+            "infinite_number",
+            f"The column {quoted(column.name)} holds an infinity in "
+            f"{table.place(int(infinite.argmax()))}. Infinities count as missing.",
+            column.name,
+            infinite,
+        )
+        cells = np.where(infinite, np.nan, cells)
+    if column.type == "numeric":
+        reading = reading.with_scale_of(cells)
+    return Typed(replace(column, reading=reading), cells)

@@ -9,19 +9,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pukeko.arrays import Bools, Floats
+from pukeko.table.markers import Markers
 from pukeko.table.numerals import ordinary_number
-from pukeko.table.readers.options import ReadOptions
 from pukeko.table.readers.raw import Written
+from pukeko.table.reading import Quantity
 from pukeko.table.words import MISSING_AMONG_NUMBERS, tidy
 
-Reader = Callable[[str], tuple[float, float]]
+WordReader = Callable[[str], tuple[float, float]]
 
 # Arrow compiles its patterns at every call, which takes as long as Python does for this many words.
 _FEWEST_FOR_ARROW = 200
@@ -31,14 +31,14 @@ _ISO_DATE = r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}
 
 
 @dataclass(frozen=True, eq=False)
-class Readings:
+class BothWays:
     """first, second: (words,) NaN where a word cannot be read that way.
 
     blank: (words,) where it says that the value is missing.
     """
 
     written: Written
-    type: Literal["numeric", "date"]
+    type: Quantity
     first: Floats
     second: Floats
     blank: Bools
@@ -74,10 +74,31 @@ class Readings:
         first, second = bool(self.only_first.any()), bool(self.only_second.any())
         return None if first == second else first
 
-    def held_to(self, options: ReadOptions) -> "Readings":
+    @cached_property
+    def has_sign(self) -> Bools:
+        """Where a number has more to it than digits and marks, such as a percent sign."""
+        text = self.written.words.buffers()[2]
+        # A look at the bytes of all words at once is far quicker than a pattern on each.
+        if text is None or not text.to_pybytes().translate(None, b"0123456789+-.,eE ?"):
+            return np.zeros(len(self.blank), dtype=bool)
+        return self.readable & ~_matches(self.written.words, "[-+0-9.,eE ]*")
+
+    def blanked(self, words: Bools) -> "BothWays":
+        first, second = (np.where(words, np.nan, way) for way in (self.first, self.second))
+        return replace(self, first=first, second=second, blank=self.blank | words)
+
+    def without(self, markers: Markers) -> "BothWays":
+        """With the markers blank, so that they prove nothing about the other words."""
+        if not markers:
+            return self
+        marked = np.isin(self.values(True), [*markers.values(self.type, True)])
+        marked &= np.isin(self.values(False), [*markers.values(self.type, False)])
+        unreadable = self.written.words.filter(self.unreadable).to_pylist()
+        marked[self.unreadable] = [markers.has_word(word) for word in unreadable]
+        return self.blanked(marked)
+
+    def held_to(self, first: bool | None) -> "BothWays":
         """Read one way only, if the user has named one."""
-        point = None if options.decimal is None else options.decimal == "."
-        first = options.day_first if self.type == "date" else point
         if first is None:
             return self
         both = np.where(self.first == self.second, self.first, np.nan)
@@ -92,7 +113,7 @@ class Readings:
         return int(np.count_nonzero(words[self.written.codes]))
 
 
-def read_numbers(written: Written, read: Reader) -> Readings:
+def read_numbers(written: Written, read: WordReader) -> BothWays:
     """Arrow reads the ordinary spellings all at once, and `read` the others one by one."""
     first, second = np.full((2, len(written.words)), np.nan)
     if len(first) >= _FEWEST_FOR_ARROW:
@@ -101,20 +122,20 @@ def read_numbers(written: Written, read: Reader) -> Readings:
     blank = _read_the_rest(written, read, first, second)
     if written.is_number is not None:
         second[written.is_number] = first[written.is_number]
-    return Readings(written, "numeric", first, second, blank)
+    return BothWays(written, "numeric", first, second, blank)
 
 
-def read_dates(written: Written, read: Reader) -> Readings:
+def read_dates(written: Written, read: WordReader) -> BothWays:
     first, second = np.full((2, len(written.words)), np.nan)
     if len(first) >= _FEWEST_FOR_ARROW:
         iso = _matches(written.words, _ISO_DATE)
         with suppress(pa.ArrowInvalid):  # Such as 30 February.
             moments = written.words.filter(iso).cast(pa.timestamp("ms"))
             first[iso] = second[iso] = moments.cast(pa.int64()).to_numpy() / 1000
-    return Readings(written, "date", first, second, _read_the_rest(written, read, first, second))
+    return BothWays(written, "date", first, second, _read_the_rest(written, read, first, second))
 
 
-def may_suit(written: Written, read: Reader) -> bool:
+def may_suit(written: Written, read: WordReader) -> bool:
     """False if a sample shows that reading every word of a long column would be in vain."""
     if len(written.words) < 5 * _PROBES:
         return True
@@ -136,7 +157,7 @@ def _matches(words: pa.Array, pattern: str) -> Bools:
     return found
 
 
-def _read_the_rest(written: Written, read: Reader, first: Floats, second: Floats) -> Bools:
+def _read_the_rest(written: Written, read: WordReader, first: Floats, second: Floats) -> Bools:
     """Fill in both readings of the words that have none yet, and say which words are blank."""
     blank = np.zeros(len(first), dtype=bool)
     rest = np.flatnonzero(np.isnan(first) & np.isnan(second))

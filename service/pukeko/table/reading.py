@@ -1,0 +1,62 @@
+"""How a column's text is read. It is decided once, from the training file, and stays with it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from pukeko.arrays import Floats
+
+DecimalMark = Literal[".", ","]
+Quantity = Literal["numeric", "date"]
+
+
+def _about(description: str) -> Any:
+    return Field(description=description)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a column's text is read. What its file never showed is null."""
+
+    decimal: Annotated[
+        DecimalMark | None, _about("The decimal mark. The other mark groups thousands.")
+    ] = None
+    day_first: Annotated[bool | None, _about("Whether 01/02/2024 is 1 February.")] = None
+    missing: Annotated[tuple[str, ...], _about("Its own words for a missing value.")] = ()
+    merge_case: Annotated[bool, _about("Whether Red, red and red. are one category.")] = True
+    exact_codes: Annotated[bool, _about("Whether 1.10 is not 1.1, nor aB3x Ab3X.")] = False
+    unit: Annotated[str, _about("The percent or currency sign that its numbers had.")] = ""
+    scale: Annotated[
+        float | None,
+        Field(ge=1, description="The least power of ten that none of its numbers exceeded."),
+    ] = None
+    serial_dates: Annotated[bool, _about("Whether 45376 is a spreadsheet's date.")] = False
+
+    def first_way(self, kind: Quantity) -> bool | None:
+        """True for a decimal point or for the day first, false for a comma or the month first."""
+        if kind == "date":
+            return self.day_first
+        return None if self.decimal is None else self.decimal == "."
+
+    def with_way(self, kind: Quantity, first: bool | None) -> Self:
+        if first is None:
+            return self
+        if kind == "date":
+            return replace(self, day_first=first)
+        return replace(self, decimal="." if first else ",")
+
+    def with_missing(self, words: tuple[str, ...]) -> Self:
+        return replace(self, missing=tuple(dict.fromkeys((*self.missing, *words))))
+
+    def with_scale_of(self, numbers: Floats) -> Self:
+        largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+        if np.isnan(numbers).all() or largest > 1e300:
+            return replace(self, scale=None)
+        return replace(self, scale=10.0 ** math.ceil(math.log10(max(largest, 1))))
+
+
+# For a column that was not read from text.
+UNKNOWN = Reading()

@@ -1,0 +1,139 @@
+"""When two spellings are one category."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+
+from pukeko.table.dates import read_date
+from pukeko.table.numerals import preferring, read_number
+from pukeko.table.reading import Reading
+from pukeko.table.words import fold, fold_case, tidy
+
+# Word processors and spreadsheets change these while one types.
+_AS_TYPED = str.maketrans("\u2018’“”–—", "''\"\"--")
+_TOKEN = re.compile(r"[A-Za-z0-9_+/=-]+")
+_SYLLABLE = re.compile(r"[a-z]{4}")
+_PADDED_FRACTION = re.compile(r"[.,][0-9]*[1-9]0+$")
+_TRUTH = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"), True),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "faux", "falso"), False),
+}
+_MIN_RANDOM_CODES = 10
+_AMBIGUOUS = -1
+
+
+def are_codes(words: Collection[str]) -> bool:
+    """Whether a column's values are mostly codes such as aB3x, in which letter case counts."""
+    mixed = list(filter(_is_mixed_case, words))
+    if len(words) < _MIN_RANDOM_CODES:  # A few may be names, such as PayPal and macOS.
+        mixed = [word for word in mixed if not re.search("[a-z]{2}", word)]
+    return 2 * len(mixed) > len(words)
+
+
+def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Each rarer spelling of a category, and the commonest one, which it becomes."""
+    alike = defaultdict(list)
+    for word in counts:
+        alike[fold(word)].append(word)
+    merged = {}
+    for spellings in alike.values():
+        if len(spellings) == 1:
+            continue
+        groups = defaultdict(list)
+        keeps_case = any(map(_keeps_case, spellings))
+        for word in spellings:
+            groups[word.removesuffix(".") if keeps_case else ""].append(word)
+        for group in groups.values():
+            commonest = max(group, key=lambda word: (counts[word], not word.endswith(".")))
+            merged.update({word: commonest for word in group if word != commonest})
+    return merged
+
+
+def _is_mixed_case(word: str) -> bool:
+    return (
+        word not in (word.lower(), word.upper(), word.capitalize())
+        and _TOKEN.fullmatch(word) is not None
+        and _SYLLABLE.search(word) is None
+    )
+
+
+def _is_code(word: str) -> bool:
+    return _is_mixed_case(word) and any(map(str.isdigit, word))
+
+
+def _is_letter(word: str) -> bool:
+    return len(word.removesuffix(".")) == 1 and word[0].isalpha()
+
+
+def _keeps_case(word: str) -> bool:
+    """A letter, a code, or a genotype such as Aa."""
+    is_genotype = len(word) == 2 and word[0] != word[1] and word[0].lower() == word[1].lower()
+    return _is_letter(word) or _is_code(word) or is_genotype
+
+
+class CategoryIndex:
+    """Finds the category that a word means, where it is not spelt exactly like any."""
+
+    def __init__(self, values: tuple[str, ...], reading: Reading) -> None:
+        self._reading = reading
+        words = [tidy(value) for value in values]
+        letters = {word for word in words if _is_letter(word)}
+        self._letters_keep_case = len(set(map(fold, letters))) < len(letters)
+        self._codes: dict[Hashable, int] = {}
+        is_boolean = _are_booleans(words)
+        for code, word in enumerate(words):
+            keys = [*self._spellings(word), *_meanings(read_number(word), read_date(word))]
+            if is_boolean:
+                keys.append(("truth", truth_of(word)))
+            for key in keys:
+                self._codes[key] = code if self._codes.get(key, code) == code else _AMBIGUOUS
+        self._codes.pop(("truth", None), None)
+
+    def find(self, word: str, is_number: bool = False) -> int | None:
+        """`word` is trimmed. is_number: it came as a number, and so has lost its spelling."""
+        for key in self._keys(word, is_number):
+            if (code := self._codes.get(key)) is not None:
+                return None if code == _AMBIGUOUS else code
+        return None
+
+    def _keys(self, word: str, is_number: bool) -> Iterator[Hashable]:
+        """Ever looser."""
+        yield from self._spellings(word)
+        reading = self._reading
+        if not (reading.exact_codes and _PADDED_FRACTION.search(word)):
+            yield "number", preferring(is_number or reading.decimal != ",", read_number(word))
+        moments = read_date(word)
+        if reading.day_first is not None or not abs(moments[0] - moments[1]) > 0:
+            yield "date", preferring(reading.day_first is not False, moments)
+        yield "truth", truth_of(word)
+
+    def _spellings(self, word: str) -> Iterator[Hashable]:
+        yield "spelling", word
+        if not self._reading.merge_case:
+            return
+        is_code = self._reading.exact_codes and _is_code(word)
+        if is_code or (self._letters_keep_case and _is_letter(word)):
+            yield "code", word.removesuffix(".")
+        else:
+            yield "letters", fold_case(word)
+            yield "word", fold(word).translate(_AS_TYPED)
+
+
+def _meanings(numbers: tuple[float, float], moments: Iterable[float]) -> Iterator[Hashable]:
+    if not math.isnan(number := preferring(True, numbers)):
+        yield "number", number
+    yield from (("date", moment) for moment in moments if not math.isnan(moment))
+
+
+def truth_of(word: str) -> bool | None:
+    """Whether a word says yes or no; None if it says neither."""
+    return _TRUTH.get(word.lower().removesuffix(".0"))
+
+
+def _are_booleans(words: list[str]) -> bool:
+    """A yes, a no, and perhaps words such as "unknown". Beside those, y or 1 is just a code."""
+    if len(words) > 2:
+        words = [word for word in words if len(word.removesuffix(".0")) > 1]
+        return {True, False} <= set(map(truth_of, words))
+    return None not in map(truth_of, words)

@@ -1,0 +1,53 @@
+"""A database that 0.1.0 made from a German file: its dataset has no text, its model no readings.
+
+readings.json holds some calls, and the answers that 0.1.0 gave.
+"""
+
+import pytest
+
+from pukeko.store import Store
+from pukeko.store.backup import restore
+from tests.compatibility.freeze import RELEASES
+from tests.compatibility.test_releases import assert_still, recorded
+from tests.serving import Server, answer
+
+RECORDED = recorded(RELEASES / "0.1.0", "readings")
+DATASET, MODEL = ({"id": RECORDED[kind]} for kind in ("dataset", "model"))
+
+
+@pytest.fixture(scope="module")
+def api(new_database):
+    url = new_database()
+    restore(RELEASES / "0.1.0" / "readings.sqlite", Store(url).database)
+    server = Server(url, workers=1)
+    yield server.api
+    server.stop()
+
+
+def test_its_model_answers_as_it_did(api):
+    for call in RECORDED["calls"]:
+        assert_still(call["answer"], api.post(call["route"], **call["request"]).json(), call)
+
+
+def test_its_dataset_is_scored_as_its_file_was_predicted(api):
+    scored = api.finish(f"/v1/models/{MODEL['id']}/score", {"dataset": DATASET["id"]})
+    rows = api.read(f"/v1/datasets/{scored['id']}/rows")["items"]
+    expected = [own["probabilities"]["ja"] for own in RECORDED["calls"][0]["answer"]["predictions"]]
+    assert [row["probability_ja"] for row in rows] == pytest.approx(expected)
+    assert [row["Ort"] for row in rows[:2]] == ["Köln", "köln"]
+
+
+def test_a_new_model_of_its_dataset_reads_as_the_upload_did(api):
+    model = api.train(DATASET, "naive_bayes", evaluation=None)
+    rows = [{"Betrag": "1.250", "Tag": "11/02/2024"}, {"Betrag": 1250, "Tag": "2024-02-11"}]
+    as_text, as_values = api.predict(model, rows)["predictions"]
+    assert as_text == as_values
+
+
+def test_its_dataset_can_be_retyped_split_and_retrained_on(api):
+    route = f"/v1/datasets/{DATASET['id']}"
+    apart = answer(api.post(f"{route}/retype", json={"merge_case": False}), 201)
+    assert apart["columns"][2]["values"] == ["Bonn", "Köln", "köln"]
+    part = answer(api.post(f"{route}/split", json={}), 201)["train"]
+    child = api.finish("/v1/models", {"from_model": MODEL["id"], "dataset": part["id"]})
+    assert child["features"][3]["values"] == ["0.5", "1.25"]
