@@ -65,7 +65,7 @@ def test_refusals_are_told_in_the_servers_words(console, api):
 def test_reading_options_reach_the_server_and_warnings_show(console, api):
     console.visit("/")
     console.main.get_by_text("Reading options").click()
-    console.field("Word for a missing value").fill("lost")
+    console.field("Words for a missing value").fill("lost")
     choose_file(console, "towns.csv", "size;town\n1,5;Napier\nlost;napier\n2,5;Napier\n4;Gore\n")
     dataset = api.read(f"/v1/datasets/{console.arrive('ds')}")
     expect(console.card("size")).to_contain_text("1 missing")

@@ -5,6 +5,7 @@ import { change, download } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
 import { ask } from "./dialog.js";
 import { checkbox, field, labelled, select } from "./fields.js";
+import { warnings } from "./messages.js";
 
 export function renameButton(path, resource) {
   return button(
@@ -34,15 +35,15 @@ export function renameButton(path, resource) {
   );
 }
 
-/** formats: [name, description] pairs. */
-export function exportButton(path, formats, query = () => ({})) {
+/** formats: [name, description] pairs. notices: warnings to see before the file leaves. */
+export function exportButton(path, formats, { query = () => ({}), notices } = {}) {
   return button(
     "Export",
     () => {
       const format = select(formats);
       ask({
         title: "Export",
-        body: field("Format", format),
+        body: [warnings(notices), field("Format", format)],
         verb: "Download",
         act: () => download({ path, query: { ...query(), format: format.value } }),
       });

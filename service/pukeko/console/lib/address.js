@@ -15,9 +15,10 @@ export function jsonChoice(name) {
   }
 }
 
-/** Nulls are left out, and objects are written as JSON. */
+/** Nulls are left out, a list repeats its name, and other objects are written as JSON. */
 export function withQuery(path, query = {}) {
   const pairs = Object.entries(query)
+    .flatMap(([name, value]) => [value].flat().map((each) => [name, each]))
     .filter(([, value]) => value != null && value !== "")
     .map(([name, value]) => [name, typeof value === "object" ? JSON.stringify(value) : value]);
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;

@@ -1,7 +1,9 @@
-// A dataset's columns: how each is spread, and its type, which can be corrected.
+// A dataset's columns: how each is spread, and its type and reading, which can be corrected.
 
 import { categoryBars, histogram } from "../components/bars.js";
 import { actionForm, select } from "../components/fields.js";
+import { disclosure } from "../components/page.js";
+import { readingFields } from "../components/reading-options.js";
 import { go, refresh } from "../lib/address.js";
 import { change, showCall } from "../lib/api.js";
 import { button, fill, h } from "../lib/dom.js";
@@ -11,11 +13,17 @@ const PAGE = 60;
 const TYPES = ["numeric", "nominal", "date", "text"];
 
 export function columnsPanel(dataset) {
-  const corrections = new Map();
+  const types = new Map();
+  const readings = new Map();
+  const everywhere = readingFields({ missing: sharedMissing(dataset.columns) });
   const call = () => ({
     method: "POST",
     path: `/datasets/${dataset.id}/retype`,
-    body: { types: Object.fromEntries(corrections) },
+    body: {
+      types: Object.fromEntries(types),
+      readings: Object.fromEntries(readings),
+      ...everywhere.changes(),
+    },
   });
   const summary = h("p");
   const form = actionForm({
@@ -26,12 +34,21 @@ export function columnsPanel(dataset) {
   });
   const pending = h("div.card.pending", { hidden: true }, form);
 
-  function correct(column, type) {
-    if (type === column.type) corrections.delete(column.name);
-    else corrections.set(column.name, type);
-    pending.hidden = !corrections.size;
-    fill(summary, `${counted(corrections.size, "type")} changed. This dataset stays as it is.`);
+  function update() {
+    const forAll = Object.keys(everywhere.changes()).length > 0;
+    const named = new Set([...types.keys(), ...readings.keys()]).size;
+    const changed = forAll ? dataset.columns.length : named;
+    pending.hidden = !changed;
+    fill(summary, `${counted(changed, "column")} to read again. This dataset stays as it is.`);
     showCall(call());
+  }
+
+  function correct(column, type, reading) {
+    if (type === column.type) types.delete(column.name);
+    else types.set(column.name, type);
+    if (Object.keys(reading).length) readings.set(column.name, reading);
+    else readings.delete(column.name);
+    update();
   }
 
   const grid = h("div.tiles");
@@ -42,12 +59,23 @@ export function columnsPanel(dataset) {
     more.hidden = grid.children.length === dataset.columns.length;
   }
   showMore();
-  return h("div.stack.paged", grid, more, pending);
+  const forAll = disclosure(
+    "Reading options for all columns",
+    h("div.fields", { oninput: update }, everywhere.fields),
+  );
+  return h("div.stack.paged", grid, more, h("section.card", forAll), pending);
 }
 
-function tile(column, rows, onType) {
-  const type = select(TYPES, column.type, (chosen) => onType(column, chosen));
+function sharedMissing(columns) {
+  const [first, ...others] = columns.map(({ reading }) => reading?.missing ?? []);
+  return first.filter((word) => others.every((words) => words.includes(word)));
+}
+
+function tile(column, rows, onChange) {
+  const changed = () => onChange(column, type.value, reading.changes());
+  const type = select(TYPES, column.type, changed);
   type.ariaLabel = `Type of ${column.name}`;
+  const reading = readingFields(column.reading ?? {});
   const facts = [
     column.mean != null && `Mean ${number(column.mean)}`,
     column.sd != null && `SD ${number(column.sd)}`,
@@ -63,6 +91,7 @@ function tile(column, rows, onType) {
       "ul.facts",
       facts.filter(Boolean).map((fact) => h("li", fact)),
     ),
+    disclosure("Reading", h("div.fields", { oninput: changed }, reading.fields)),
   );
 }
 

@@ -57,10 +57,8 @@ async function rowsCard({ id, model, dataset }, actual, predicted) {
     return { items, next: waiting.done ? null : true };
   }
 
-  function tryIt({ values }) {
-    const row = Object.fromEntries(model.features.map(({ name }) => [name, values[name]]));
-    return link("Try it", href(`/models/${model.id}/predict`, { row }));
-  }
+  const tryIt = ({ row }) =>
+    link("Try it", href(`/models/${model.id}/predict`, { dataset: dataset.id, at: row }));
 
   const parts = [
     { title: "Row", look: "num slim", cell: ({ row }) => row },

@@ -3,23 +3,25 @@
 import { bars } from "../components/bars.js";
 import { datasetOptions } from "../components/dataset-list.js";
 import { ask } from "../components/dialog.js";
-import { field, numberIn, numberInput, select } from "../components/fields.js";
+import { field, numberIn, option, select } from "../components/fields.js";
 import { failure, warnings } from "../components/messages.js";
 import { card, columns } from "../components/page.js";
 import { region } from "../components/region.js";
-import { go, jsonChoice, refresh, remember } from "../lib/address.js";
+import { choice, go, jsonChoice, refresh, remember } from "../lib/address.js";
 import { change, lookUp, read } from "../lib/api.js";
-import { button, fill, h, whenSettled } from "../lib/dom.js";
+import { button, fill, h, newId, whenSettled } from "../lib/dom.js";
 import { fixed, number, percent } from "../lib/format.js";
 import { explanation } from "./explanation.js";
 
 const MOST_CLASSES = 8;
+const MAX_SUGGESTIONS = 1000;
 
 export async function predictPanel(model, dataset, datasets) {
-  const rowAt = async (after) =>
-    (await lookUp(`/datasets/${dataset.id}/rows`, { after, limit: 1 }))?.items[0];
+  // The server reads the row, as it did when the model was tested on it.
+  const rowAt = async (after, id = dataset?.id) =>
+    id && (await lookUp(`/datasets/${id}/rows`, { after, limit: 1, model: model.id }))?.items[0];
   const editor = rowEditor(model.features);
-  editor.set(jsonChoice("row") ?? (dataset && (await rowAt(0))) ?? {});
+  editor.set(jsonChoice("row") ?? (await rowAt(choice("at"), choice("dataset") ?? undefined)) ?? {});
   const rule = {
     threshold: jsonChoice("threshold") ?? undefined,
     costs: jsonChoice("costs") ?? undefined,
@@ -30,10 +32,10 @@ export async function predictPanel(model, dataset, datasets) {
     const result = await read({ method: "POST", path: `/models/${model.id}/predict`, body });
     const [prediction] = result.predictions;
     return [
+      warnings(result.warnings),
       verdict(model, prediction),
       h("h3", "Why"),
       explanation(prediction.explanation, model),
-      warnings(result.warnings),
     ];
   });
   answer.ariaLive = "polite";
@@ -45,7 +47,7 @@ export async function predictPanel(model, dataset, datasets) {
   );
   function update() {
     if (!form.reportValidity()) return;
-    remember({ row: editor.value() });
+    remember({ row: editor.value(), dataset: null, at: null });
     answer.reload();
   }
   form.addEventListener("input", whenSettled(form, update));
@@ -71,19 +73,38 @@ export async function predictPanel(model, dataset, datasets) {
 }
 
 function rowEditor(features) {
-  const controls = features.map(({ type, values }) => {
-    if (values && type !== "text") return select([["", "Missing"], ...values]);
-    if (type === "numeric") return numberInput({ placeholder: "Missing" });
-    return h("input", { placeholder: type === "date" ? "YYYY-MM-DD" : "Missing" });
-  });
-  const valueOf = (control) =>
-    control.type === "number" ? numberIn(control) : control.value || null;
+  const cells = features.map(cellEditor);
   return {
-    fields: features.map(({ name }, at) => field(name, controls[at])),
-    value: () => Object.fromEntries(features.map(({ name }, at) => [name, valueOf(controls[at])])),
+    fields: cells.map((cell) => cell.field),
+    value: () => Object.fromEntries(features.map(({ name }, at) => [name, cells[at].value()])),
     set(row) {
       const given = new Map(Object.entries(row));
-      features.forEach(({ name }, at) => (controls[at].value = given.get(name) ?? ""));
+      features.forEach(({ name }, at) => cells[at].set(given.get(name) ?? null));
+    },
+  };
+}
+
+/** Any word can be typed, and is sent as it stands: only the server knows how the model reads. */
+function cellEditor({ name, type, values }) {
+  const placeholder = type === "date" ? "YYYY-MM-DD" : "Missing";
+  const input = h("input", { placeholder, step: "any", autocomplete: "off" });
+  const element = field(name, input);
+  if (values) {
+    const known = h("datalist", { id: newId() }, values.slice(0, MAX_SUGGESTIONS).map(option));
+    input.setAttribute("list", known.id);
+    element.append(known);
+  }
+  // An input would change some values, such as those with a line break.
+  let given;
+  input.addEventListener("input", () => (given = undefined));
+  const typed = () => (input.type === "number" ? numberIn(input) : input.value || null);
+  return {
+    field: element,
+    value: () => (given === undefined ? typed() : given),
+    set(value) {
+      input.type = type === "numeric" && typeof value !== "string" ? "number" : "text";
+      input.value = value ?? "";
+      given = value;
     },
   };
 }

@@ -53,7 +53,7 @@ export function rankingPanel(experimentPath, learners, metrics) {
   controls.addEventListener("input", showWeight);
   controls.addEventListener("input", whenSettled(controls, update));
   showWeight();
-  const tools = exportButton(path, FORMATS, query);
+  const tools = exportButton(path, FORMATS, { query });
   return { ranking: card({ title: "Ranking", tools }, controls, standings), charts };
 }
 

@@ -47,19 +47,19 @@ export async function datasetView(id, tab) {
     facts: isReady ? factsOf(dataset) : [],
     actions: [
       renameButton(path, dataset),
-      isReady && exportButton(`${path}/export`, FORMATS),
+      isReady && exportButton(`${path}/export`, FORMATS, { notices: dataset.warnings }),
       deleteButton(path, { name: title, consequence, thenGoTo: "/datasets" }),
       isReady && trainButton(dataset),
     ],
   };
   if (!isReady) return page(head, unfinishedWork(dataset, "Predicting"));
   const tabs = [
-    ["columns", "Columns", () => [warnings(dataset.warnings), columnsPanel(dataset)]],
+    ["columns", "Columns", () => columnsPanel(dataset)],
     ["rows", "Rows", () => rowsPanel(dataset)],
     ["relevance", "Relevance", () => relevancePanel(dataset)],
     ["models", "Models", () => modelsPanel(dataset)],
   ];
-  return page(head, await tabbed(path, tabs, tab));
+  return page(head, warnings(dataset.warnings), await tabbed(path, tabs, tab));
 }
 
 const trainButton = ({ id }) =>

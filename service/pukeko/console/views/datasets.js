@@ -1,8 +1,9 @@
 // The first view: add a table, or open one.
 
-import { field, fileButton, select } from "../components/fields.js";
+import { fileButton, select } from "../components/fields.js";
 import { failure, statusBadge } from "../components/messages.js";
 import { card, disclosure, page } from "../components/page.js";
+import { optionField, readingFields } from "../components/reading-options.js";
 import { tagBadges } from "../components/resource-actions.js";
 import { listing } from "../components/table.js";
 import { go } from "../lib/address.js";
@@ -80,7 +81,7 @@ function dropZone(onFile) {
   const zone = h(
     "div.drop-zone",
     h("h2", "Drop a file here"),
-    h("p.note", "CSV, TSV, Excel, ARFF, Parquet or JSON, gzipped or not"),
+    h("p.note", "CSV, TSV, Excel, ODS, ARFF, Parquet or JSON; plain, gzipped or zipped"),
     fileButton("Choose a file", onFile, "primary"),
   );
   // The whole window takes the drop, or a near miss would open the file in place of the console.
@@ -102,31 +103,21 @@ function dropZone(onFile) {
 }
 
 function readingOptions() {
-  const detected = ["", "Detect"];
-  const text = (placeholder) => h("input", { placeholder });
-  const controls = [
-    ["delimiter", "Delimiter", select([detected, "comma", "semicolon", "tab", "space", "pipe"])],
-    ["decimal", "Decimal mark", select([detected, "point", "comma"])],
-    ["day_first", "Dates", select([detected, ["true", "Day first"], ["false", "Month first"]])],
-    ["header", "Line of the column names", text("Detect"), "A number, or false if there is none."],
-    ["encoding", "Encoding", text("Detect"), "Such as utf-8 or shift_jis."],
-    ["sheet", "Sheet", text("The first"), "Of a workbook, by name or number."],
-    ["missing", "Word for a missing value", text("The usual ones")],
-    [
-      "merge_case",
-      "Yes, YES and yes",
-      select([
-        ["", "One category"],
-        ["false", "Three categories"],
-      ]),
-    ],
+  const delimiters = [["", "Detect"], "comma", "semicolon", "tab", "space", "pipe"];
+  const text = () => h("input", { placeholder: "Detect" });
+  const layout = [
+    ["delimiter", "Delimiter", select(delimiters)],
+    ["header", "Line of the column names", text(), "A number, or false if there is none."],
+    ["encoding", "Encoding", text(), "Such as utf-8 or shift_jis."],
+    ["sheet", "Sheet", text(), "Of a workbook, by name or number."],
   ];
-  // The server's warnings call an option by its name in the query.
-  const fields = controls.map(([name, title, control, help]) =>
-    field(title, control, [h("code", `?${name}=`), help && ` ${help}`]),
-  );
+  const reading = readingFields();
+  const fields = [...layout.map((option) => optionField(...option)), ...reading.fields];
   return {
     element: disclosure("Reading options", h("div.fields", fields)),
-    value: () => Object.fromEntries(controls.map(([name, , control]) => [name, control.value])),
+    value: () => ({
+      ...Object.fromEntries(layout.map(([name, , control]) => [name, control.value])),
+      ...reading.changes(),
+    }),
   };
 }
