@@ -5,63 +5,70 @@ import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
+from pukeko.table.date_words import ERAS, MONTHS, MONTHS_LIKE_CODES, WEEKDAY, WEEKDAY_AFTER
 from pukeko.table.schema import EPOCH
+from pukeko.table.zones import read_zone
 
 NOT_A_DATE = (math.nan, math.nan)
 EARLIEST = (datetime.min - EPOCH).total_seconds()
 LATEST = (datetime(9999, 12, 31, 23, 59, 59, 999_000) - EPOCH).total_seconds()
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_MONTH_NAMES = (
-    "january januar janvier enero",
-    "february februar février febrero",
-    "march märz mrz mars marzo",
-    "april avril abril",
-    "may mai mayo",
-    "june juni juin junio",
-    "july juli juillet juil julio",
-    "august août agosto",
-    "september sept septembre septiembre",
-    "october oktober octobre octubre",
-    "november novembre noviembre",
-    "december dezember décembre diciembre",
-)
-_MONTHS = {
-    spelling: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for spelling in (name, name[:3])
-    if spelling != "jui"
-}
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.+Z-]*)?", re.ASCII)
-_TIME = re.compile(
-    r"(?:t|,? (?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?"
-    r"(?:(?P<east>[-+])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$"
+_DIGIT = re.compile(r"\d")
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:\d\d)?)?"
+    r"|(?:19|20)\d{6}T\d{4}(?:\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?",
+    re.ASCII,
 )
-_WEEKDAY = re.compile(r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_HALF = r"[ap]\.? ?m\b\.?"
+_AFTERNOON = ("下午", "午後", "오후")
+_CLOCK = (
+    r"(?:(?P<half_before>上午|午前|오전|下午|午後|오후) ?)?(?P<hour>\d\d?)"
+    # Points part a time only where it cannot be a number: 14.30.00 or 2.30 pm.
+    rf"(?:(?::|h|[时時点시] ?|\.(?=\d\d(?:\.\d\d| ?{_HALF}| uhr)))(?P<minute>\d\d|\d(?=[分분]))"
+    r"(?:(?:[:.]|[分분] ?)(?P<second>\d\d|\d(?=[秒초]))(?:[.,:](?P<fraction>\d+))?)?[分분秒초]?"
+    rf"|[时時点시]|(?= ?{_HALF}| uhr))"
+    rf"(?: ?(?P<half>{_HALF})| uhr| uur| hrs?| ?h\b)?"
+)
+_BEFORE_TIME = (
+    r",? (?:(?:at|um|à|a las?|às|alle(?: ore)?|ore|om|[-–@]) )?"
+    r"|[t:_]|(?<=\d{4}-\d\d-\d\d)-|(?<=[日일)])"
+)
+# ctime, Java and Twitter put the year last.
+_DAY_THEN_TIME = re.compile(
+    rf"(?P<day>.{{5,}}?)(?:{_BEFORE_TIME}){_CLOCK}(?: ?(?P<zone>\S.*?))??(?P<year> \d{{4}})?"
+)
+_TIME_THEN_DAY = re.compile(
+    rf"{_CLOCK}(?: (?P<zone>[a-z]{{1,2}}[sd]t|[cew]et|gmt|utc))?(?:,| [-–·]| on)? (?P<day>.+)"
+)
+_MAY_HAVE_TIME = re.compile(rf"\d(?::\d|h\d|[时時点시]| ?{_HALF}| uhr)|[ -]\d\d?\.\d\d\.\d\d")
+_WEEKDAY = re.compile(rf"(?:(?:{WEEKDAY})\.?,? (?:(?:the|le|den) )?)|(?:the|le|den) ")
+_WEEKDAY_AFTER = re.compile(rf" ?(?:{WEEKDAY_AFTER})$")
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.?[º°]|\.)?"
 _NAME = r"(?P<month>[^\W\d_]{3,10})\.?"
+_NO_CODE = rf"(?!(?:{'|'.join(MONTHS_LIKE_CODES)})[- \d])"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLEAR_FORMS = tuple(
     re.compile(pattern)
     for pattern in (
         r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
-        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
-        rf"{_DAY}(?: de | of |[-/ ])?{_NAME}(?: de |,?[-/ ]?){_YEAR}",
-        rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
-        rf"(?P<year>\d{{4}})[-/ ]{_NAME}[-/ ]{_DAY}",
+        r"(?P<year>(?:19|20)\d\d)\. ?(?P<month>\d\d?)\. ?(?P<day>\d\d?)\.?",
+        r"(?P<year>\d{4}) ?[年년] ?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号일])?",
+        rf"{_DAY}(?: de | of |[-/ ]|{_NO_CODE}){_NAME}(?: del? |,?[-/ ]?){_YEAR}",
+        rf"{_NO_CODE}{_NAME}[-/ ](?:the )?{_DAY}(?:, ?|[-/ ]){_YEAR}",
+        rf"(?P<year>\d{{4}})[-/ ]{_NO_CODE}{_NAME}[-/ ]{_DAY}",
         r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
         r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
-        rf"{_NAME},?[-/ ](?P<year>\d{{4}})",
+        rf"{_NO_CODE}{_NAME}(?: del? |,?[-/ ])(?P<year>(?:1[6-9]|2[01])\d\d)",
     )
 )
+_ERA_YEAR = re.compile(rf"^({'|'.join(ERAS)})(\d\d?|元)(?=年)")
 # With points and a short year every part has two digits: 1.2.10 is a version.
 _EITHER_WAY = re.compile(r"(?!\d\.\d+\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
 _SERIAL = re.compile(r"[1-7]\d{4}(?:\.\d+)?")
-_LONGEST = 60
+_MAX_LENGTH = 100
 
 
 def seconds(moment: datetime) -> float:
@@ -75,7 +82,7 @@ def read_date(word: str) -> tuple[float, float]:
 
     NaN where it cannot be read that way.
     """
-    if len(word) > _LONGEST:
+    if len(word) > _MAX_LENGTH or not _DIGIT.search(word):
         return NOT_A_DATE
     if _ISO.fullmatch(word):
         try:
@@ -84,13 +91,13 @@ def read_date(word: str) -> tuple[float, float]:
             return NOT_A_DATE
         return moment, moment
     word = " ".join(word.lower().split())
-    if weekday := _WEEKDAY.match(word):
-        word = word[weekday.end() :]
-    since_midnight = 0.0
-    if ":" in word and (time := _TIME.search(word)):
-        word, since_midnight = word[: time.start()], _time_of_day(time)
-    day_first, month_first = _read_day(word)
-    return _within_years(day_first + since_midnight), _within_years(month_first + since_midnight)
+    if _MAY_HAVE_TIME.search(word):
+        for form in (_DAY_THEN_TIME, _TIME_THEN_DAY):
+            if parts := form.fullmatch(word):
+                moments = _read_day_and_time(parts)
+                if not all(map(math.isnan, moments)):
+                    return moments
+    return _read_day(word)
 
 
 def read_known_date(word: str) -> tuple[float, float]:
@@ -109,25 +116,50 @@ def read_date_or_serial(word: str) -> tuple[float, float]:
     return read_known_date(word)
 
 
+def _read_day_and_time(parts: re.Match[str]) -> tuple[float, float]:
+    year = parts["year"] if parts.re is _DAY_THEN_TIME else None
+    day_first, month_first = _read_day(parts["day"] + (year or ""))
+    since_midnight, zone = _time_of_day(parts), parts["zone"]
+    moment = _in_utc(day_first + since_midnight, zone)
+    if day_first == month_first:
+        return moment, moment
+    return moment, _in_utc(month_first + since_midnight, zone)
+
+
 def _time_of_day(time: re.Match[str]) -> float:
-    hour, minute = int(time["hour"]), int(time["minute"])
-    second = float((time["second"] or "0").replace(",", "."))
-    if hour > (12 if time["half"] else 23) or minute > 59 or second >= 60:
+    hour, minute = int(time["hour"]), int(time["minute"] or 0)
+    second = float(f"{time['second'] or 0}.{time['fraction'] or 0}")
+    half = time["half"] or time["half_before"]
+    if hour > (12 if half else 23) or minute > 59 or second >= 60:
         return math.nan
-    if time["half"]:
-        hour = hour % 12 + 12 * (time["half"] == "p")
-    zone = 3600 * int(time["zone_hours"] or 0) + 60 * int(time["zone_minutes"] or 0)
-    return 3600 * hour + 60 * minute + second + (zone if time["east"] == "-" else -zone)
+    if half:
+        hour = hour % 12 + 12 * half.startswith(("p", *_AFTERNOON))
+    return 3600 * hour + 60 * minute + second
+
+
+def _in_utc(on_the_clock: float, zone_name: str | None) -> float:
+    """The time that a zone's clocks show so. NaN if the zone is not known."""
+    if not zone_name or not EARLIEST <= on_the_clock <= LATEST:
+        return _within_years(on_the_clock)
+    if (zone := read_zone(zone_name)) is None:
+        return math.nan
+    return seconds((EPOCH + timedelta(seconds=on_the_clock)).replace(tzinfo=zone))
 
 
 @lru_cache(maxsize=1 << 14)
 def _read_day(word: str) -> tuple[float, float]:
+    if weekday := _WEEKDAY.match(word):
+        word = word[weekday.end() :]
+    if not word.isascii():
+        word = _WEEKDAY_AFTER.sub("", word)
+        word = _ERA_YEAR.sub(lambda era: str(ERAS[era[1]] + int(era[2].replace("元", "1"))), word)
     if parts := _EITHER_WAY.fullmatch(word):
         first, _, second, year = parts.groups()
         return _midnight(year, second, first), _midnight(year, first, second)
     for form in _CLEAR_FORMS:
         if parts := form.fullmatch(word):
-            moment = _midnight(parts["year"], parts["month"], parts.groupdict().get("day", "1"))
+            day = parts.groupdict().get("day") or "1"
+            moment = _midnight(parts["year"], parts["month"], day)
             return moment, moment
     return NOT_A_DATE
 
@@ -135,7 +167,7 @@ def _read_day(word: str) -> tuple[float, float]:
 def _midnight(year: str, month: str, day: str) -> float:
     century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # As POSIX has it.
     try:
-        return seconds(datetime(century + int(year), _MONTHS.get(month) or int(month), int(day)))
+        return seconds(datetime(century + int(year), MONTHS.get(month) or int(month), int(day)))
     except ValueError:
         return math.nan
 

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 
 from pukeko.errors import InvalidInput
 from pukeko.table.dates import read_date, seconds
 from pukeko.table.words import PADDING, tidy
+from pukeko.table.zones import read_zone
 
 QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 
@@ -19,10 +21,17 @@ _WHOLLY_QUOTED = re.compile(QUOTED)
 _ESCAPE = re.compile(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 _DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|%")
+# strptime knows only the machine's own zone by name, and then ignores it.
+_ZONE_MARK = "\0"
+_ZONE = re.compile(
+    r"(?:GMT|UTC)?[-+]\d\d?(?::?\d\d)?|[A-Z][A-Za-z]+/[A-Z][\w/+-]+|(?:[A-Z][a-z]+ ){2,3}Time"
+    r"|[A-Z]{2,5}|Z"
+)
 _DIRECTIVES = {
     "yy": "%y", "y": "%Y", "MMM": "%b", "MMMM": "%B", "M": "%m", "d": "%d", "D": "%j",
     "H": "%H", "k": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p",
-    "EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z", "z": "%Z", "%": "%%", "''": "'",
+    "EEEE": "%A", "E": "%a", "%": "%%", "''": "'",
+    "Z": _ZONE_MARK, "X": _ZONE_MARK, "z": _ZONE_MARK,
 }  # fmt: skip
 
 
@@ -77,7 +86,7 @@ def date_reader(pattern: str) -> Callable[[str], float]:
         moment, other_way = read_date(word) if is_iso else (math.nan, math.nan)
         if moment != other_way:
             try:
-                moment = seconds(datetime.strptime(word, directives or "%Y"))
+                moment = seconds(_parse(word, directives or "%Y"))
             except re.error as error:  # The pattern names a part twice.
                 raise ValueError(pattern) from error
         if math.isnan(moment):
@@ -85,6 +94,17 @@ def date_reader(pattern: str) -> Callable[[str], float]:
         return moment
 
     return read
+
+
+def _parse(word: str, directives: str) -> datetime:
+    if _ZONE_MARK not in directives:
+        return datetime.strptime(word, directives)
+    for found in _ZONE.finditer(word[:200]):
+        if zone := read_zone(found[0]):
+            marked = word[: found.start()] + _ZONE_MARK + word[found.end() :]
+            with suppress(ValueError):  # The -05 of a date looks like an offset too.
+                return datetime.strptime(marked, directives).replace(tzinfo=zone)
+    raise ValueError(word)
 
 
 def _directive(part: re.Match[str]) -> str:
