@@ -1,8 +1,6 @@
 """What kind of file this is, told by its content, and the reader for it."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Collection
 from pathlib import Path, PurePath
 
@@ -14,18 +12,23 @@ from pukeko.table.limits import Limits
 from pukeko.table.readers.arff import read_arff
 from pukeko.table.readers.delimited import read_delimited
 from pukeko.table.readers.options import Format, ReadOptions
+from pukeko.table.readers.packing import is_zip, unpack, zipped_workbook_format
 from pukeko.table.readers.parquet import read_parquet
 from pukeko.table.readers.raw import RawTable, Written
 from pukeko.table.readers.records import read_json
-from pukeko.table.readers.text import WINDOWS, as_utf8, count_lines
+from pukeko.table.readers.text import FORMAT_NAMES, as_utf8, count_lines
 from pukeko.table.readers.workbook import read_workbook
 
-_UNPACKED_AT_ONCE = 1 << 18
+_WORKBOOKS = ("xlsx", "xls", "ods")
+# The second is Excel before version 5, which some instruments still write.
+_XLS = re.compile(rb"\xd0\xcf\x11\xe0|\x09[\0\x02\x04\x08][\x04\x06\x08\x10]\0")
+# Either end tells, so that a part of a file is known too. Text may also start with PAR1.
+_PARQUET_START = re.compile(rb"(?s)PAR[1E](?:\Z|.{0,64}?[\0-\x08\x0e-\x19])")
 _FOREIGN = {
-    rb"\xd0\xcf\x11\xe0": "an old Excel file or one with a password",
     rb"%PDF-": "a PDF document",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x1f\x8b": "packed in another way",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "packed in another way",
+    rb"\x1f\x8b|PK\x03\x04": "packed more than once",
     rb"(?s).{257}ustar[\0 ]": "a tar archive",
     rb"SQLite format 3\0": "a database",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)\b": "a web page or XML",
@@ -45,12 +48,13 @@ def read_raw(
     expected: Collection[str] = (),
 ) -> RawTable:
     """At least one row and one column. `expected` are a model's columns, if one is reading."""
-    data, gzipped = _load(path, limits)
+    data, filename, compression, notices = unpack(path, filename, limits)
     if not data:
         raise InvalidInput("no_rows", "The file is empty: it has no rows.")
     kind = options.format or _binary_format(data)
-    if kind == "xlsx":
-        table = read_workbook(data, options, limits, expected)
+    if kind in _WORKBOOKS:
+        # Workbooks are often misnamed, so their content tells which kind they are.
+        table = read_workbook(data, _workbook_format(data) or kind, options, limits, expected)
     elif kind == "parquet":
         table = read_parquet(data, limits)
     else:
@@ -58,50 +62,38 @@ def read_raw(
         data, encoding = as_utf8(data, options.encoding)
         table = _read_text(data, kind or _text_format(data, filename), options, limits, expected)
         table.note(encoding=encoding)
-        if encoding == WINDOWS and options.encoding is None:
+        if options.encoding is None and not encoding.startswith("utf"):
             table.warn(
                 "guessed_encoding",
-                "The file is not UTF-8, and was read as Windows-1252. If letters look wrong, name "
-                "its encoding with ?encoding=, such as windows-1250 or shift_jis.",
+                f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, name "
+                "its encoding with ?encoding=: windows-1250 (Central European), windows-1251 "
+                "(Cyrillic), gb18030 or cp950 (Chinese), cp932 (Japanese) or cp949 (Korean).",
             )
     if not len(table) or not table.columns:
         raise InvalidInput("no_rows", "The file has no rows of data.")
     _check_lengths(table, limits)
     pa.default_memory_pool().release_unused()  # The parser's buffers, before numpy asks for more.
-    table.note(compression="gzip" if gzipped else None)
+    table.note(compression=compression)
+    table.notices += notices
     return table
 
 
-def _load(path: Path, limits: Limits) -> tuple[bytes, bool]:
-    limits.check("max_bytes", path.stat().st_size, "bytes")
-    with path.open("rb") as file:
-        if file.read(2) != b"\x1f\x8b":
-            return path.read_bytes(), False
-    try:
-        with gzip.open(path) as unpacked:
-            # Measured first without keeping it, so that a bomb costs no memory.
-            while unpacked.read(_UNPACKED_AT_ONCE):
-                limits.check("max_bytes", unpacked.tell(), "bytes once unpacked")
-            size = unpacked.tell()
-            unpacked.seek(0)
-            return unpacked.read(size), True
-    except (OSError, EOFError, zlib.error) as error:
-        raise InvalidInput(
-            "bad_gzip", f"The gzip file is damaged or cut short ({error}). Send it again."
-        ) from None
+def _workbook_format(data: bytes) -> Format | None:
+    if is_zip(data):
+        return zipped_workbook_format(data)
+    return "xls" if _XLS.match(data) else None
 
 
 def _binary_format(data: bytes) -> Format | None:
-    if data.startswith(b"PK\x03\x04"):
-        return "xlsx"
-    if data.startswith((b"PAR1\x15", b"PAR1\x00")) or data[:4] == data[-4:] == b"PAR1":
+    if kind := _workbook_format(data):
+        return kind
+    if _PARQUET_START.match(data) or data.endswith(b"\0PAR1"):
         return "parquet"
     for signature, what in _FOREIGN.items():
         if re.match(signature, data):
             raise InvalidInput(
                 "unknown_format",
-                f"The file is {what}. Send CSV, TSV, ARFF, xlsx, Parquet, JSON or JSON Lines, "
-                "plain or gzipped.",
+                f"The file is {what}. Send {FORMAT_NAMES}, plain, gzipped or zipped.",
             )
     return None
 
@@ -117,7 +109,7 @@ def _text_format(data: bytes, filename: str | None) -> Format:
         raise InvalidInput(
             "unknown_format",
             "The file is not text. If it is, name its encoding with ?encoding=; otherwise send "
-            "CSV, TSV, ARFF, xlsx, Parquet or JSON.",
+            f"{FORMAT_NAMES}.",
         )
     return "csv"
 

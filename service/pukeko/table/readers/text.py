@@ -11,10 +11,10 @@ import chardet
 from pukeko.errors import InvalidInput
 from pukeko.table.limits import Limits
 
-WINDOWS = "windows-1252"
+FORMAT_NAMES = "CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines"
 
-# Given every encoding to choose from, detectors misread too many short files.
-_CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WINDOWS)
+# Each further encoding takes some Western files: Größe is also Chinese, and °C Korean.
+_CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -25,14 +25,16 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         encoding = (found["encoding"] or "utf-8").lower()
         encoding = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
     if not (encoding == "utf-8" and data.isascii()):
+        # Windows-1252 leaves five bytes undefined, which Windows itself lets through.
+        errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"
         try:
-            data = data.decode(encoding).encode()
+            data = data.decode(encoding, errors).encode()
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InvalidInput(
                 "bad_encoding",
                 f"Line {line} is not {encoding} text. If this is a text file, name its encoding "
-                "with ?encoding=; otherwise send CSV, TSV, ARFF, xlsx, Parquet or JSON.",
+                f"with ?encoding=; otherwise send {FORMAT_NAMES}.",
             ) from None
     return data.removeprefix(codecs.BOM_UTF8), encoding
 
