@@ -1,33 +1,22 @@
-"""ARFF, JSON, workbooks and Parquet."""
+"""ARFF, JSON and Parquet."""
 
 import io
 import json
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from scipy.io import arff
 
+from pukeko.table.mismatches import row_place
 from pukeko.table.readers import read_file
 from tests.data import public_file
 from tests.table.reading import columns, read, refusal, table, warnings
 
 HEADER = "@relation r\n@attribute n numeric\n@attribute c {a,b,never}\n@data\n"
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 def parquet(**arrays):
@@ -79,6 +68,25 @@ def test_a_fault_in_arff_is_named(text, cause):
     assert cause in refusal(text)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "written"),
+    [
+        ("dd.MM.yyyy HH:mm z", "05.03.2024 00:15 PST"),
+        ("dd-MM-yyyy hh:mm a z", "05-03-2024 09:15 AM CET"),
+        ("EEE MMM dd HH:mm:ss zzz yyyy", "Tue Mar 05 03:15:00 EST 2024"),
+        ("dd/MM/yyyy HH:mm zzzz", "05/03/2024 00:15 Pacific Standard Time"),
+        ("dd-MM-yyyy HH:mm Z", "05-03-2024 09:15 +0100"),
+        ("dd-MM-yyyy HH:mm Z", "05-03-2024 09:15 GMT+01:00"),
+        ("yyyyMMddHHmmX", "202403050615-02"),
+        ("yyyyMMddHHmmX", "202403050815Z"),
+        ("yyyy-MM-dd HH:mm:ss z", "2024-03-05 09:15:00 CET"),
+    ],
+)
+def test_arff_dates_keep_their_zone(pattern, written):
+    text = f'@relation r\n@attribute at date "{pattern}"\n@data\n"{written}"\n'
+    assert table(text) == {"at": ["2024-03-05T08:15:00"]}
+
+
 @pytest.mark.parametrize("name", ["iris", "vote", "credit-g"])
 def test_public_arff_reads_as_scipy_reads_it(name):
     path = public_file(f"uci/{name}.arff")
@@ -128,7 +136,8 @@ def test_json_that_is_not_read_is_told():
     [
         ('[{"a": 1},\n {"a": 2},\n]', "line 3"),
         ('{"a": 1}\n{"a": \n', "line 3"),
-        ('[{"a": 1}, 2]', "Record 2"),
+        ('[{"a": 1}, 2]', row_place(1)),
+        ('[["a", "b"], [1, 2], [3]]', "in array 3"),
         ('{"train": [{"a": 1}], "test": [{"a": 2}]}', "several tables"),
         ('[{"a": "\\ud800"}]', "surrogate"),
         ("[]", "no rows"),
@@ -136,30 +145,6 @@ def test_json_that_is_not_read_is_told():
 )
 def test_a_fault_in_json_is_named(text, cause):
     assert cause in refusal(text)
-
-
-def test_a_workbooks_cells_keep_their_types():
-    rows = [
-        ["day", "ok", "code", "amount"],
-        [date(2024, 3, 5), True, "007", 1.234],
-        [datetime(2024, 3, 6, 8, 15), False, "012", "#DIV/0!"],
-    ]
-    reading = read(workbook(data=rows))
-    assert columns(reading.dataset) == {
-        "day": ["2024-03-05", "2024-03-06T08:15:00"],
-        "ok": ["true", "false"],
-        "code": ["007", "012"],
-        "amount": [1.234, None],
-    }
-    assert list(warnings(reading)) == ["error_cells"]
-
-
-def test_the_first_sheet_with_rows_is_read_unless_another_is_named():
-    data = workbook(blank=[], spring=[["a"], [1]], autumn=[["b"], [2]])
-    assert read(data).read_as.sheet == "spring"
-    assert "'autumn'" in warnings(read(data))["other_sheets"]
-    assert table(data, sheet="Autumn") == table(data, sheet="3") == {"b": [2]}
-    assert "Did you mean 'autumn'" in refusal(data, sheet="autum")
 
 
 def test_parquet_keeps_its_declared_types():
@@ -183,3 +168,59 @@ def test_parquet_keeps_its_declared_types():
     }
     size, _ = read(data).dataset["size"]
     assert (size.values, size.ordered) == (("small", "large"), True)
+
+
+def test_parquet_from_spark_keeps_dates_far_from_today():
+    moments = pa.array([datetime(9999, 12, 31), datetime(1500, 1, 2, 3)], pa.timestamp("us"))
+    file = io.BytesIO()
+    pq.write_table(
+        pa.table({"until": moments}), file, use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    assert table(file.getvalue()) == {"until": ["9999-12-31", "1500-01-02T03:00:00"]}
+
+
+@pytest.mark.parametrize("scale", [0, 10])
+def test_parquet_ids_declared_as_decimals_keep_every_digit(scale):
+    ids = [10**17, 10**17 + 1, 10**17 + 2]
+    data = parquet(
+        id=pa.array([*map(Decimal, ids), None], pa.decimal128(38, scale)),
+        count=pa.array(map(Decimal, range(4)), pa.decimal128(38, scale)),
+        share=pa.array([Decimal("0.333333333333333333")] * 4, pa.decimal128(38, 18)),
+    )
+    found = table(data)
+    assert found == {"id": [*map(str, ids), None], "count": [0, 1, 2, 3], "share": [1 / 3] * 4}
+
+
+def test_an_index_of_pandas_is_a_column_only_if_it_has_a_name():
+    frame = pd.DataFrame({"x": [1, 2, 3]})
+    shuffled = frame.iloc[[2, 0, 1]]
+    assert table(shuffled.to_parquet()) == {"x": [3, 1, 2]}
+    assert table(shuffled.rename_axis("id").to_parquet()) == {"x": [3, 1, 2], "id": [2, 0, 1]}
+    assert table(frame.rename_axis("id").to_parquet()) == {"x": [1, 2, 3], "id": [0, 1, 2]}
+
+
+def test_bytes_in_parquet_are_text_or_ids_or_left_out():
+    reading = read(
+        parquet(
+            town=["Köln".encode(), None],
+            code=pa.array([b"ab", b"cd"], pa.binary(2)),
+            key=[b"\xff\x01", None],
+            hash=pa.array([b"\xff\x02", b"\0\x03"], pa.binary(2)),
+            image=[{"bytes": b"\x89PNG" * 50_000, "path": "a.png"}, None],
+        )
+    )
+    assert columns(reading.dataset) == {
+        "town": ["Köln", None],
+        "code": ["ab", "cd"],
+        "key": ["0xff01", None],
+        "hash": ["0xff02", "0x0003"],
+        "image.path": ["a.png", None],
+    }
+    assert any("'image.bytes'" in notice.message for notice in reading.notices)
+
+
+def test_parquet_that_is_cut_short_says_so():
+    data = parquet(x=list(range(100)))
+    for part in (data[:5], data[:30], data[:-1], data[50:], b"PAR1\x2c" + data[5:200]):
+        assert "cut short" in refusal(part)
+    assert table("PAR1,PAR2\n1,2\n") == {"PAR1": [1], "PAR2": [2]}

@@ -1,6 +1,8 @@
 """Parquet, whose columns keep the types that it declares."""
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -21,9 +23,17 @@ from pukeko.table.writers import COLUMN_KEY, WEIGHT_KEY
 
 _COLUMN = TypeAdapter(Column)
 _TICKS_PER_SECOND = {"s": 1, "ms": 1000, "us": 10**6, "ns": 10**9}
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+_MAX_ID_BYTES = 32
 
 
 def read_parquet(data: bytes, limits: Limits) -> RawTable:
+    if data.startswith(b"PARE"):
+        raise InvalidInput("bad_parquet", "The Parquet file is encrypted. Send it unencrypted.")
+    if data.startswith(b"PAR1") != data.endswith(b"PAR1"):
+        raise InvalidInput(
+            "bad_parquet", "The Parquet file is cut short. Check that all of it was sent."
+        )
     try:
         return _read(data, limits)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -45,8 +55,12 @@ def _read(data: bytes, limits: Limits) -> RawTable:
     strings = [leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY"]
     categorical = {field.name for field in file.schema_arrow if pa.types.is_dictionary(field.type)}
     plain = [path for path in strings if path not in categorical]  # A category keeps its order.
-    source = pq.ParquetFile(pa.BufferReader(data), read_dictionary=plain).read()
+    # In nanoseconds, the timestamps of Spark and Hive would wrap around after the year 2262.
+    source = pq.ParquetFile(
+        pa.BufferReader(data), read_dictionary=plain, coerce_int96_timestamp_unit="ms"
+    ).read()
     source.validate(full=True)
+    source = _with_named_index(source)
     while any(pa.types.is_struct(field.type) for field in source.schema):
         source = source.flatten()
     table = RawTable([], np.arange(1, len(source) + 1), "row", ReadAs(format="parquet"))
@@ -55,6 +69,8 @@ def _read(data: bytes, limits: Limits) -> RawTable:
         notes = field.metadata or {}
         if WEIGHT_KEY in notes and np.all(np.isfinite(weights := _floats(values)) & (weights >= 0)):
             table.weights = weights
+        elif _is_binary(field.type) and not _is_utf8(values):
+            table.columns += _binary(name, values, table)
         elif pa.types.is_dictionary(field.type):
             declared = _declared(notes.get(COLUMN_KEY))
             is_category = field.name in categorical
@@ -62,6 +78,54 @@ def _read(data: bytes, limits: Limits) -> RawTable:
         else:
             table.columns.append(_plain(name, values, table))
     return table
+
+
+def _with_named_index(source: pa.Table) -> pa.Table:
+    """Drops the index that pandas saves if it has no name, and makes a column of one that has."""
+    names = source.column_names
+    kept = source.select(
+        [at for at, name in enumerate(names) if not _UNNAMED_INDEX.fullmatch(name)]
+    )
+    # An index that counts evenly is only described, in notes that any program may have written.
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        (index,) = source.schema.pandas_metadata["index_columns"]
+        labels = range(index["start"], index["stop"], index["step"])
+        if index["name"] not in (None, *names) and len(labels) == len(source):
+            return kept.append_column(str(index["name"]), pa.array(labels))
+    return kept
+
+
+def _is_binary(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.binary(), pa.large_binary(), pa.binary_view()) or bool(
+        pa.types.is_fixed_size_binary(kind)
+    )
+
+
+def _is_utf8(values: pa.ChunkedArray) -> bool:
+    """Whether bytes are text, which older programs save without saying so."""
+    try:
+        _distinct(values).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _distinct(values: pa.ChunkedArray) -> pa.Array:
+    is_coded = pa.types.is_dictionary(values.type)
+    return values.combine_chunks().dictionary if is_coded else values.unique()
+
+
+def _binary(name: str, values: pa.ChunkedArray, table: RawTable) -> list[Written]:
+    """Ids and hashes in hexadecimal. No column for anything longer, such as pictures."""
+    if pc.max(pc.binary_length(_distinct(values).cast(pa.large_binary()))).as_py() > _MAX_ID_BYTES:
+        message = f"The column {quoted(name)} holds bytes that are not text, and was left out."
+        table.warn("binary_column", message, name)
+        return []
+    message = f"The column {quoted(name)} holds bytes that are not text, kept in hexadecimal."
+    table.warn("binary_column", message, name)
+    words = (f"0x{cell.hex()}" if cell else None for cell in values.to_pylist())
+    return [Written.of_values(name, words)]
 
 
 def _floats(values: pa.ChunkedArray) -> Floats:
@@ -99,7 +163,11 @@ def _plain(name: str, values: pa.ChunkedArray, table: RawTable) -> Written | Typ
     kind = values.type
     if pa.types.is_decimal(kind) or pa.types.is_float32(kind):
         # By way of its digits, so that 0.1 is the 0.1 of a CSV file and not 0.10000000149.
-        return Typed(Column(name), _floats(values.cast(pa.string())))
+        numbers = _floats(values.cast(pa.string()))
+        if pa.types.is_decimal(kind) and np.any(np.abs(numbers) >= 2**53):
+            with suppress(pa.ArrowInvalid):  # With fractions they are amounts, and not ids.
+                return Written.of_strings(name, values.cast(pa.decimal256(76)).cast(pa.string()))
+        return Typed(Column(name), numbers)
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
         return Typed(Column(name), _floats(values))
     if pa.types.is_integer(kind) and not np.any(np.abs(numbers := _floats(values)) >= 2**53):
@@ -110,6 +178,8 @@ def _plain(name: str, values: pa.ChunkedArray, table: RawTable) -> Written | Typ
         return Typed(Column(name, "date"), _dates(name, values, table))
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_time(kind):
         return Written.of_strings(name, pc.cast(values, pa.string()))
+    if _is_binary(kind):
+        return Written.of_strings(name, values)
     table.warn("nested_values", f"The column {quoted(name)} holds {kind}, kept as text.", name)
     return Written.of_values(name, map(_as_text, values.to_pylist()))
 

@@ -12,6 +12,7 @@ import numpy as np
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.table.encoder import flattened
 from pukeko.table.limits import Limits
+from pukeko.table.mismatches import row_place
 from pukeko.table.readers.grid import read_grid
 from pukeko.table.readers.options import Format, ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable, Written, unique_names
@@ -134,20 +135,22 @@ def _read_arrays(
         if len(row) != len(rows[0]):
             raise InvalidInput(
                 "ragged_row",
-                f"Record {number} has {len(row)} values where the first has {len(rows[0])}. "
-                "Write null for a missing value.",
+                f"There are {len(row)} values in array {number}, where the first has "
+                f"{len(rows[0])}. Write null for a missing value.",
             )
     grid = [_as_scalars(row) for row in rows]
-    return read_grid(grid, options, limits, expected, "record", ReadAs(format=kind))
+    return read_grid(grid, options, limits, expected, "array", ReadAs(format=kind))
 
 
 def _read_objects(records: list[Any], limits: Limits, kind: Format) -> RawTable:
-    for number, record in enumerate(records, 1):
+    for row, record in enumerate(records):
         if not isinstance(record, dict):
             shown = quoted(json.dumps(record))
-            raise InvalidInput("bad_json", f"Record {number} is {shown}, not an object. {_SHAPES}")
+            raise InvalidInput(
+                "bad_json", f"The JSON has {shown} in {row_place(row)}, not an object. {_SHAPES}"
+            )
         if dict in map(type, record.values()):
-            records[number - 1] = dict(flattened(record))
+            records[row] = dict(flattened(record))
     table = RawTable([], np.arange(1, len(records) + 1), "record", ReadAs(format=kind))
     keys = dict.fromkeys(chain.from_iterable(records))
     limits.check_shape(len(records), len(keys))
