@@ -8,24 +8,31 @@ import csv
 import re
 from array import array
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.table.limits import Limits
+from pukeko.table.readers.asides import MAX_FOOTER_LINES
+from pukeko.table.readers.body import Body, ragged_error
 from pukeko.table.readers.delimiter import announced_delimiter, guess_delimiter
 from pukeko.table.readers.layout import Layout, find_layout
+from pukeko.table.readers.likeness import Row
 from pukeko.table.readers.options import ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable, Written, written_columns
+from pukeko.table.readers.regular import empty_lines, read_regular, start_of_tail
+from pukeko.table.readers.single_quotes import has_single_quotes, with_double_quotes
 from pukeko.table.readers.stray_rows import table_of
 from pukeko.table.readers.text import count_lines, line_offset, lines_of
 from pukeko.table.words import tidy
 
 _SAMPLE_BYTES = 1 << 21
+_MAX_RAGGED_CELLS = 20_000
+
+Records = Iterator[tuple[int, list[str]]]
 
 
 def read_delimited(
@@ -34,10 +41,14 @@ def read_delimited(
     announced = announced_delimiter(data)
     top = max(2 if announced else 1, int(options.header or 0))
     delimiter = options.delimiter or announced or ("\t" if options.format == "tsv" else None)
-    if delimiter is None:
-        start = line_offset(data, top)
-        delimiter = guess_delimiter(data[start : start + _SAMPLE_BYTES].decode(errors="ignore"))
+    sample = data[(start := line_offset(data, top)) : start + _SAMPLE_BYTES]
+    delimiter = delimiter or guess_delimiter(sample.decode(errors="ignore"))
+    # A file to predict may have one row, with one word.
+    if is_requoted := has_single_quotes(sample, delimiter, min_quoted=1 if expected else 2):
+        data = with_double_quotes(data, delimiter)
     layout = find_layout(_records(data, top, delimiter, limits), options, limits, expected, "line")
+    if layout.header_line is None and not layout.titles:
+        layout = replace(layout, first_line=top)  # The first records may be blank.
     lines = count_lines(data) - layout.first_line + 1
     if expected and lines > 2 * limits.max_predict_rows:  # Refuse it without reading it all.
         rows = (
@@ -45,75 +56,107 @@ def read_delimited(
         )
         limits.check_predict_rows(sum(islice(rows, 2 * limits.max_predict_rows)))
     limits.check_shape(lines, len(layout.names))
-    columns, places = _read_regular(data, delimiter, layout) or _read_any(
+    body = _read_regular(data, delimiter, layout, limits) or _read_any(
         data, delimiter, layout, limits
     )
     read_as = ReadAs(format="tsv" if delimiter == "\t" else "csv", delimiter=delimiter)
-    table = table_of(columns, places, layout, "line", read_as)
+    table = table_of(body, layout, "line", read_as, expected)
+    if is_requoted:
+        table.warn(
+            "single_quotes",
+            "The single quotes around cells were taken off. To keep them as part of a value, "
+            "put double quotes around them.",
+        )
     _warn_of_swallowed_rows(table, delimiter, len(layout.names))
     if len(table.columns) == 1 and len(table):
         _warn_of_unsplit_lines(table)
     return table
 
 
-def _read_regular(
-    data: bytes, delimiter: str, layout: Layout
-) -> tuple[list[Written], np.ndarray] | None:
-    """None unless each row is one line of the right length, with quotes only around fields."""
+def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -> Body | None:
+    """Reads with Arrow, all but any footer. None if the file is not regular enough."""
     width = len(layout.names)
     if width == 1 or delimiter == " " or not delimiter.isascii():
         return None
     start = line_offset(data, layout.first_line)
-    body = pa.py_buffer(data)[start:]
-    if data.find(b'"', start) >= 0 and not _has_regular_quotes(body, delimiter):
-        return None
-    names = [str(position) for position in range(width)]
-    try:
-        strings = pyarrow.csv.read_csv(
-            body,
-            # Every block costs something for each column, so wide files get long blocks.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(width + 16, 4096) << 16),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
-        ).columns
-    except pa.ArrowInvalid:
+    end = start_of_tail(data, start, delimiter, width, MAX_FOOTER_LINES)
+    lines = pa.py_buffer(data)[start:end]
+    strings = read_regular(lines, delimiter, width, has_quotes=data.find(b'"', start, end) >= 0)
+    if strings is None:
         return None
     places = layout.first_line + np.arange(len(strings[0]))
+    tail = _Sorter(delimiter, layout)
+    rows = [*tail.rows(_records(data[end:], 1, delimiter, limits, lines_above=int(places[-1])))]
+    is_empty = empty_lines(lines, strings[0])
+    empty = np.array(tail.empty_lines)
+    if is_empty is not None:
+        places, empty = places[~is_empty], np.append(places[is_empty], empty)
     strings.reverse()  # So that each is freed once it is encoded.
-    return [Written.of_strings("", strings.pop()) for _ in range(width)], places
+    columns = []
+    for position in range(width):
+        cells = strings.pop() if is_empty is None else strings.pop().filter(~is_empty)
+        last = pa.array([row[position] for row in rows], cells.type)
+        chunks = [*cells.chunks, last] if rows else cells.chunks
+        columns.append(Written.of_strings("", pa.chunked_array(chunks, cells.type)))
+    return Body(columns, np.append(places, tail.places), empty, tail.ragged)
 
 
-def _has_regular_quotes(body: pa.Buffer, delimiter: str) -> bool:
-    ends = rf"\x{ord(delimiter):02x}\r\n"
-    field = rf'(?:"(?:[^"\r\n]|"")*"|[^"{ends}]*)'
-    offsets = pa.py_buffer(np.array([0, body.size], dtype=np.int64))
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, body])
-    return bool(pc.match_substring_regex(whole, rf"\A{field}(?:[{ends}]{field})*\z")[0].as_py())
-
-
-def _read_any(
-    data: bytes, delimiter: str, layout: Layout, limits: Limits
-) -> tuple[list[Written], np.ndarray]:
+def _read_any(data: bytes, delimiter: str, layout: Layout, limits: Limits) -> Body:
     width = len(layout.names)
-    places = array("q")
+    records = _records(data, layout.first_line, delimiter, limits)
+    if width == 1 and b"\r\r\n" not in data:  # That line end makes an empty line of its own.
+        records = _with_blank_records(records, has_header=layout.header_line is not None)
+    sorter = _Sorter(delimiter, layout)
+    columns = written_columns(sorter.rows(records), width)
+    return Body(columns, np.array(sorter.places), np.array(sorter.empty_lines), sorter.ragged)
 
-    def rows() -> Iterator[list[str]]:
-        for line, cells in _records(data, layout.first_line, delimiter, limits):
+
+class _Sorter:
+    """Passes on the rows that have the table's number of fields, and keeps track of the rest."""
+
+    def __init__(self, delimiter: str, layout: Layout) -> None:
+        self.delimiter, self.layout = delimiter, layout
+        self.places, self.empty_lines = array("q"), array("q")
+        self.ragged: list[Row] = []
+
+    def rows(self, records: Records) -> Iterator[list[str]]:
+        width = len(self.layout.names)
+        ragged_cells = 0
+        for line, cells in records:
             if len(cells) == width:
-                places.append(line)
+                self.places.append(line)
                 yield cells
             elif any(map(tidy, cells)):
-                raise _ragged(line, cells, delimiter, layout)
+                self.ragged.append(Row(line, [*map(tidy, cells)]))
+                ragged_cells += len(cells)
+                if ragged_cells > _MAX_RAGGED_CELLS:  # Too much for titles and notes.
+                    worst = next((row for row in self.ragged if row.filled > 1), self.ragged[0])
+                    raise ragged_error(worst, self.delimiter, self.layout)
+            else:
+                self.empty_lines.append(line)
 
-    return written_columns(rows(), width), np.array(places)
+
+def _with_blank_records(records: Records, has_header: bool) -> Records:
+    """In a file of one column, an empty line between rows is a record with no value."""
+    first_empty = None
+    has_started = has_header
+    for line, cells in records:
+        if not cells:
+            first_empty = first_empty or line
+            continue
+        if first_empty and has_started:
+            yield from ((empty, [""]) for empty in range(first_empty, line))
+        first_empty, has_started = None, True
+        yield line, cells
 
 
 def _records(
-    data: bytes, first: int, delimiter: str, limits: Limits
-) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the number of the line where it starts."""
+    data: bytes, first: int, delimiter: str, limits: Limits, lines_above: int = 0
+) -> Records:
+    """Each record with the number of the line where it starts. An empty line has no cells.
+
+    `lines_above`: how many lines of the file precede `data`.
+    """
     csv.field_size_limit(2**31 - 1)  # Cells are held to our own limit, which names the column.
     line, done = "", 0
 
@@ -131,12 +174,13 @@ def _records(
     try:
         for cells in reader:
             # Writers put "" for a row whose only cell is missing, to tell it from an empty line.
-            yield first + done, ["?"] if cells == [""] and '"' in line else cells
+            yield lines_above + first + done, [] if cells == [""] and '"' not in line else cells
             done = reader.line_num
     except csv.Error:
         raise InvalidInput(
             "unclosed_quote",
-            f"A quote that opens a field in line {first + done} is not closed at the field's end. "
+            f"A quote that opens a field in line {lines_above + first + done} is not closed at the "
+            "field's end. "
             'Close it, and write any quote inside the field twice: "6"" nail".',
         ) from None
 
@@ -146,22 +190,6 @@ def _without_spaces_after_quotes(line: str, delimiter: str, in_quotes: bool) -> 
     mark = re.escape(delimiter)
     field = rf'((?:^|{mark}) *+"(?:[^"]|"")*+"?)(?: ++(?={mark}|$))?'
     return re.sub(field, r"\1", '"' * in_quotes + line)[in_quotes:]
-
-
-def _ragged(line: int, cells: list[str], delimiter: str, layout: Layout) -> InvalidInput:
-    width = len(layout.names)
-    advice = (
-        f"Put quotes around any value that holds {quoted(delimiter)}"
-        if len(cells) > width
-        else "Give every row all its fields, empty where a value is missing"
-    )
-    return InvalidInput(
-        "ragged_row",
-        f"The row in line {line} has {len(cells)} field{'s' * (len(cells) > 1)} where the table, "
-        f"from line {layout.header_line or layout.first_line}, has {width}: "
-        f"{quoted(delimiter.join(cells[:60]))}. {advice}; "
-        "or correct the guesses with ?delimiter= or ?header=.",
-    )
 
 
 def _warn_of_unsplit_lines(table: RawTable) -> None:
@@ -189,8 +217,8 @@ def _warn_of_swallowed_rows(table: RawTable, delimiter: str, width: int) -> None
                 and cell.count(delimiter) == cell.count("\n") * (width - 1)
             ):
                 message = (
-                    f"The quoted value that starts in {table.place(row)} holds what look like "
-                    f"whole rows: {quoted(cell)}. If they are, take out the stray quotes."
+                    f"The quoted value that starts in line {table.places[row]} holds what look "
+                    f"like whole rows: {quoted(cell)}. If they are, take out the stray quotes."
                 )
                 table.warn("rows_in_quotes", message, column.name)
                 return

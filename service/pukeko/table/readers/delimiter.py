@@ -2,7 +2,7 @@
 
 import math
 import re
-from itertools import islice
+from itertools import groupby, islice
 
 from pukeko.table.numerals import read_number
 
@@ -11,6 +11,8 @@ _SAMPLE_LINES = 100
 _SAMPLE_LENGTH = 30_000
 _SHORTEST_SAMPLE = 5
 _QUOTED = re.compile(r'"[^"]*"')
+_SINGLE_QUOTED = re.compile(r"(?<![^,;\t| ])'[^'\n]+'(?![^,;\t| ])")
+_MIN_TABLE_LINES = 3
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t ]*(?:\r|\n|$)', re.IGNORECASE)
 
 
@@ -23,6 +25,8 @@ def announced_delimiter(data: bytes) -> str | None:
 def guess_delimiter(text: str) -> str:
     """`text` is the start of the file."""
     lines = _sample([*islice(filter(str.strip, text.splitlines()), _SAMPLE_LINES)])
+    if sum(bool(_SINGLE_QUOTED.search(line)) for line in lines) >= len(lines) / 2:
+        lines = [_SINGLE_QUOTED.sub("_", line) for line in lines]
     bare = _QUOTED.sub("_", "\n".join(lines)).split("\n")
     if _is_column_of_decimal_commas(bare):
         return ";"
@@ -35,7 +39,14 @@ def guess_delimiter(text: str) -> str:
         return _most_consistent("\n".join(lines), present)
     if present and (counts[present[0]] > len(bare) / 2 or present[0] in bare[0] + bare[-1]):
         return present[0]
-    return ","
+    return present[0] if present and _has_table(bare, present[0]) else ","
+
+
+def _has_table(lines: list[str], mark: str) -> bool:
+    """Whether a mark parts a run of lines alike: a short table between titles and notes."""
+    runs = groupby(line.count(mark) for line in lines)
+    longest = max((len([*run]) for count, run in runs if count), default=0)
+    return longest >= max(_MIN_TABLE_LINES, len(lines) / 4)
 
 
 def _sample(lines: list[str]) -> list[str]:

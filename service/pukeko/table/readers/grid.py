@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from pukeko.table.limits import Limits
+from pukeko.table.readers.body import Body
 from pukeko.table.readers.layout import find_layout
 from pukeko.table.readers.options import ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable, Written, spell
 from pukeko.table.readers.stray_rows import table_of
+from pukeko.table.words import tidy
 
 
 def read_grid(
@@ -25,9 +27,16 @@ def read_grid(
     limits.check_shape(len(rows), len(rows[0]))
     spelt = ((number, [spell(cell) for cell in row]) for number, row in enumerate(rows, 1))
     layout = find_layout(spelt, options, limits, expected, unit)
-    body = rows[layout.first_line - 1 :]
+    end = len(rows)
+    # A sheet has empty rows without end, but in JSON each was written as a record.
+    while read_as.format not in ("json", "jsonl") and not any(
+        tidy(spell(c)) for c in rows[end - 1]
+    ):
+        end -= 1
+    body = rows[layout.first_line - 1 : end]
     columns = [
         Written.of_values("", map(itemgetter(position), body))
         for position in range(len(layout.names))
     ]
-    return table_of(columns, layout.first_line + np.arange(len(body)), layout, unit, read_as)
+    places = layout.first_line + np.arange(len(body))
+    return table_of(Body(columns, places), layout, unit, read_as, expected)

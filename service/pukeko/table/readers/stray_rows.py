@@ -1,147 +1,152 @@
-"""Rows inside a table that are not data: empty ones, units, a repeated header, totals, notes."""
+"""Which rows under a header are data, which are records but no data, and which are neither."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from pukeko.arrays import Bools
-from pukeko.errors import listed
-from pukeko.table.readers.layout import Layout, is_quantity
+from pukeko.errors import InvalidInput, listed
+from pukeko.table.readers.asides import Asides
+from pukeko.table.readers.body import COLUMNS_JUDGED, Body, ragged_error
+from pukeko.table.readers.layout import Layout, no_rows_below
+from pukeko.table.readers.likeness import Row, is_quantity
 from pukeko.table.readers.options import ReadAs
-from pukeko.table.readers.raw import RawTable, Written, named
-from pukeko.table.words import MISSING_AMONG_NUMBERS
+from pukeko.table.readers.raw import RawTable, named
+from pukeko.table.readers.totals import find_totals
+from pukeko.table.readers.units import are_units
 
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|(in )?([%‰$€£¥]|°.?|[kcmµμnd]?(m[23²³]?|g|l|s|w|wh|pa|hz|v|mol)"
-    r"|h|hrs?|hours?|min|sec|days?|months?|y|yrs?|years?|lbs?|oz|ft|in|mph|kcal|bpm|mmhg|ppm"
-    r"|eur|usd|gbp|chf|pcs|count|units?)(/\w{1,5})?",
-    re.IGNORECASE,
-)
-_TOTAL = re.compile(
-    r"(grand |sub ?)?totals?\b.{0,20}"
-    r"|(sum|summe|gesamt|somme|totale|totaal|average|mean|合計|合计)\W*",
-    re.IGNORECASE,
-)
 _DASHES = re.compile(r":?[-–—=]+:?")
-_MOST_FOOT_ROWS = 5
-_COLUMNS_JUDGED = 200
 
 
 def table_of(
-    columns: Sequence[Written], places: np.ndarray, layout: Layout, unit: str, read_as: ReadAs
+    body: Body, layout: Layout, unit: str, read_as: ReadAs, expected: Collection[str]
 ) -> RawTable:
-    """The named columns of a text file or a sheet, with its rows of data alone."""
+    """The records of a text file or a sheet, under their names.
+
+    Units, repeated headers, titles and notes are left out. Blank records and totals stay, marked
+    in `is_data`. `expected` are a model's columns, if one is reading.
+    """
+    places = body.places
+    if not len(places):
+        if body.ragged:
+            raise ragged_error(body.ragged[0], read_as.delimiter or "", layout)
+        raise _no_rows(layout, unit)
     table = RawTable([], places, unit, read_as, list(layout.notices))
     table.note(header=layout.header_line or False)
-    keep = ~_rows_equal_to([""] * len(columns), columns)
-    judged = columns[:_COLUMNS_JUDGED]
 
-    def leave_out(row: int, code: str, kind: str) -> None:
-        keep[row] = False
-        cells = filter(None, (column.cell(row) for column in judged))
-        message = f"{table.place(row).title()} ({listed(cells, 4)}) {kind} and was left out."
-        table.warn(code, message)
+    def rows_at(rows: Sequence[int]) -> list[Row]:
+        """Only the first is quoted in a warning, so only that one gets its cells."""
+        return [Row(places[row], [] if at else body.cells(row)) for at, row in enumerate(rows)]
 
-    if layout.header_line is not None:
-        if len(columns) > 1 and (repeats := _rows_equal_to(layout.names, columns)).any():
-            keep &= ~repeats
-            others = f", like {repeats.sum() - 1} more," if repeats.sum() > 1 else ""
-            leave_out(int(repeats.argmax()), "repeated_header", f"repeats the column names{others}")
-        rows = np.flatnonzero(keep)
-        if len(rows) > 1 and _is_ruled_line(judged, rows[0]):
-            leave_out(rows[0], "units_row", "holds only dashes")
-        elif len(rows) > 1 and _is_units_row(judged, rows[0], rows[1:20]):
-            leave_out(rows[0], "units_row", "looks like a row of units")
-    rows = np.flatnonzero(keep)
-    foot = rows[max(2, len(rows) - _MOST_FOOT_ROWS) :]
-    for row in reversed(foot.tolist()):
-        if _is_totals_row(judged, row):
-            leave_out(row, "totals_row", "looks like a row of totals")
-        elif _is_note(judged, row) and _follows_gap(places, rows, row, judged):
-            leave_out(row, "note_row", "looks like a note below the table")
-        else:
-            break
-    if not keep.all():
-        columns, table.places = [column.take(keep) for column in columns], places[keep]
-    table.columns.extend(named(columns, layout.names))
+    blank, lone = body.sparse_rows()
+    is_data = np.ones(len(places), dtype=bool)
+    is_data[blank] = False
+    repeats = _repeated_headers(body, layout)
+    is_data[repeats] = False
+    _warn(table, "repeated_header", rows_at(repeats.tolist()), "repeats the column names")
+    units, what = (
+        _units_rows(body, np.flatnonzero(is_data), repeats) if layout.header_line else ([], "")
+    )
+    is_data[units] = False
+    _warn(table, "units_row", rows_at(units), what)
+    is_lone = np.zeros(len(places), dtype=bool)
+    is_lone[lone] = True
+    totals = find_totals(body, np.flatnonzero(is_data), is_lone[is_data])
+    is_data[totals] = False
+    _warn(
+        table, "totals_row", rows_at(totals), "looks like a row of totals", "is not counted as data"
+    )
+
+    headers = np.append(repeats, units).astype(np.int64)
+    asides = Asides(body, layout, blank, lone[is_data[lone]], headers, totals)
+    footer = asides.footer()
+    titles = asides.titles()
+    left_out = {row.line for row in (*titles, *footer)}
+    for row in body.ragged:
+        if row.line not in left_out:
+            raise ragged_error(row, read_as.delimiter or "", layout)
+    _warn(table, "section_title", titles, "looks like the title of a section")
+    _warn(table, "note_row", footer, "looks like a note below the table")
+
+    is_record = ~np.isin(places, [*left_out]) if left_out else np.ones(len(places), dtype=bool)
+    is_record[headers] = False
+    if len(blank):
+        is_record[blank[asides.padding()]] = False
+    is_data = is_data[is_record]
+    if not (len(is_data) if expected else is_data.any()):
+        raise _no_rows(layout, unit)
+    columns = body.columns
+    if not is_record.all():
+        columns, table.places = [column.take(is_record) for column in columns], places[is_record]
+    table.is_data = None if is_data.all() else is_data
+    given = set(layout.names)
+    table.columns.extend(
+        column
+        for column in named(columns, layout.names)
+        # A label of totals alone does not make a column.
+        if not totals or column.name in given or not column.rows_with("")[is_data].all()
+    )
     return table
 
 
-def _rows_equal_to(cells: Sequence[str], columns: Sequence[Written]) -> Bools:
-    equal = np.ones(len(columns[0].codes), dtype=bool)
-    for cell, column in zip(cells, columns, strict=True):
-        equal &= column.rows_with(cell)
-        if not equal.any():
-            break
-    return equal
+def _no_rows(layout: Layout, unit: str) -> InvalidInput:
+    if layout.header_line:
+        return no_rows_below(layout.header_line, unit)
+    return InvalidInput("no_rows", "The file has no rows of data.")
 
 
-def _is_alone(column: Written, row: int) -> bool:
-    return bool(np.count_nonzero(column.rows_with(column.cell(row))) == 1)
+def _warn(
+    table: RawTable, code: str, rows: Sequence[Row], what: str, fate: str = "was left out"
+) -> None:
+    if not rows:
+        return
+    first, *others = rows
+    cells = listed(filter(None, first.cells), 4)
+    message = f"{table.unit.title()} {first.line} ({cells}) {what} and {fate}."
+    if others:
+        lines = ", ".join(str(row.line) for row in others[:10])
+        more = f" and {len(others) - 10:,} more" if len(others) > 10 else ""
+        message += f" The same goes for {table.unit}{'s' * (len(others) > 1)} {lines}{more}."
+    table.warn(code, message)
 
 
-def _is_ruled_line(columns: Sequence[Written], row: int) -> bool:
-    """Dashes that underline the names or say "no unit". Where they recur they are values."""
-    filled = [column for column in columns if column.cell(row)]
-    return (
-        len(columns) > 1
-        and bool(filled)
-        and all(_DASHES.fullmatch(column.cell(row)) and _is_alone(column, row) for column in filled)
-    )
+def _repeated_headers(body: Body, layout: Layout) -> np.ndarray:
+    """The rows that repeat the header, or any row of a header that has several."""
+    width = len(body.columns)
+    if width == 1 or not layout.header_rows:
+        return np.zeros(0, dtype=np.int64)
+    if len(layout.header_rows) == 1:
+        return body.rows_equal_to(layout.names)
+    top, *lower = ((row.cells + [""] * width)[:width] for row in layout.header_rows)
+    found = [body.rows_equal_to(top)]
+    for cells in lower:  # A record may tick just the choices that a lower row names.
+        found.append(np.intersect1d(body.rows_equal_to(cells), found[-1] + 1))
+    return np.unique(np.concatenate(found))
 
 
-def _is_units_row(columns: Sequence[Written], row: int, below: np.ndarray) -> bool:
-    filled = [column for column in columns if column.cell(row).strip("-")]
-    if any(is_quantity(column.cell(row)) for column in filled):
-        return False
-    over_numbers = []
-    for column in filled:
-        if any(is_quantity(column.cell(other)) for other in below):
-            over_numbers.append(column.cell(row))
-        elif not _is_alone(column, row):
-            return False
-    units = sum(bool(_UNIT.fullmatch(word[:50])) for word in over_numbers)
-    return units > 0 and 2 * units >= len(over_numbers)
-
-
-def _is_totals_row(columns: Sequence[Written], row: int) -> bool:
-    """A label such as "Total", and beside it only numbers."""
-    filled = [
-        column
-        for column in columns
-        if column.cell(row).lower().strip("-") not in MISSING_AMONG_NUMBERS
-    ]
-    labels = [column for column in filled if not is_quantity(column.cell(row))]
-    return (
-        len(labels) == 1
-        and len(filled) > 1
-        and labels[0] is filled[0]
-        and _TOTAL.fullmatch(labels[0].cell(row)) is not None
-        and _is_alone(labels[0], row)
-    )
-
-
-def _is_note(columns: Sequence[Written], row: int) -> bool:
-    """A sentence of its own in a table of several columns."""
-    filled = [column for column in columns if column.cell(row)]
-    return (
-        len(columns) > 1
-        and len(filled) == 1
-        and " " in filled[0].cell(row)
-        and not is_quantity(filled[0].cell(row))
-        and _is_alone(filled[0], row)
-    )
-
-
-def _follows_gap(
-    places: np.ndarray, rows: np.ndarray, row: int, columns: Sequence[Written]
-) -> bool:
-    """Whether an empty line parts this note, and any right above it, from the data."""
-    at = int(np.searchsorted(rows, row))
-    for lower in range(at, max(at - _MOST_FOOT_ROWS, 0), -1):
-        if places[rows[lower]] - places[rows[lower - 1]] > 1:
-            return True
-        if not _is_note(columns, rows[lower - 1]):
-            break
-    return False
+def _units_rows(body: Body, rows: np.ndarray, repeats: np.ndarray) -> tuple[list[int], str]:
+    """The units or dashes under the header and under each repeat of it, and what they are."""
+    if len(rows) < 2:
+        return [], ""
+    cells = body.cells(rows[0])
+    words = [(at, cell) for at, cell in enumerate(cells) if cell]
+    if not words or any(is_quantity(cell) for _, cell in words):
+        return [], ""
+    below = rows[1:20]
+    if all(_DASHES.fullmatch(cell) for _, cell in words) and len(cells) > 1:
+        what = "holds only dashes"
+    else:
+        below = below[~np.isin(below - 1, repeats)]
+        columns = [body.words(at, below) for at in range(min(len(cells), COLUMNS_JUDGED))]
+        if not are_units(cells, columns):
+            return [], ""
+        what = "looks like a row of units"
+        words = [
+            (at, w) for at, w in words if w.strip("-") and not any(map(is_quantity, columns[at]))
+        ]
+    under_repeats = np.intersect1d(repeats + 1, rows[1:]).tolist()
+    found = [int(rows[0]), *(row for row in under_repeats if body.cells(row) == cells)]
+    # Where they recur they are values.
+    if any(np.count_nonzero(body.columns[at].rows_with(word)) > len(found) for at, word in words):
+        return [], ""
+    return found, what
