@@ -76,6 +76,11 @@ HEADERS = {
         WORDS,
         "sex|town",
     ),
+    "units between names and descriptions": (
+        "id,sex,town,age\n,,,years\nNumber of the case,Sex as stated,Place of birth,Age in years",
+        MIXED,
+        "id|sex|town|age",
+    ),
     "types": ("id,sex,town,age\nint,string,string,float", MIXED, "id|sex|town|age"),
     "Qualtrics": (
         f"ResponseId,Q1,Q2,Q3\nResponse ID,What is your sex?,Where do you live?,Age\n{IMPORT_IDS}",

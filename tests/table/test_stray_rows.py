@@ -31,6 +31,7 @@ def data(raw):
         "North region{pad}\n{header}{rows}{pad}\nSouth region{pad}\n{rows}",
         "North region{pad}\n{header}{rows}South region{pad}\n{rows}",
         "{header}North{pad}\n{rows}{pad}\nSouth{pad}\n{rows}",
+        "{header}North{pad}\n{rows}South{pad}\n{rows}",
         "{header}{pad}\n2023{pad}\n{rows}{pad}\n2024{pad}\n{rows}",
     ],
 )
@@ -141,12 +142,23 @@ def test_a_total_under_a_long_table_is_found():
         '\n"Two lines,\nin one cell"\n',
         "(3 rows)\n\n",
         "\n(3 rows affected)\n",
+        "```\n",
         "* preliminary,,\n",
     ],
 )
 def test_a_footer_is_no_record(road, rows, footer):
     raw = road(HEADER + rows + footer)
     assert records(raw) == rows.split() and codes(raw) == {"note_row"}
+
+
+def test_what_psql_prints_is_read():
+    text = " id | name \n----+------\n  1 | Ann\n  2 | Bob\n(2 rows)\n\n"
+    assert table(text) == {"id": [1, 2], "name": ["Ann", "Bob"]}
+
+
+def test_a_bare_date_is_a_footer_unless_it_may_start_a_record():
+    assert table("a,b\n1,2\n3,4\n\n2024-10-01\n") == {"a": [1, 3], "b": [2, 4]}
+    assert "line 5" in refusal("a,b\n2024-09-01,2\n2024-09-02,4\n\n2024-10-01\n")
 
 
 def test_a_footer_may_hold_the_delimiter():
@@ -190,6 +202,7 @@ def test_a_ragged_or_cut_off_row_is_refused(text, line):
         "name,age,x\nAnn Lee,20,1\nCy Fox,30,2\n,,\nBob Ray,,",
         "name,age,x\nAnn,,\nBob,20,1\nCy,,\nDi,30,2\nEd,31,3",
         "id,age,x\n1,20,1\n2,30,2\n,,\n3,,\n4,31,3",
+        "id,age,x\n1,,\n2,30,2\n4,30,2\n,,\n3,,\n5,31,3\n6,31,3",
         "age,x\n20,1\n30,2\n,\nold,\n31,3",
         "text,label\nit was a very fine day,a\nwe did not like it,b\nVerdict: bad,",
         "id,age\n,\n1,20\n,\n,\n3,80\n,",

@@ -16,8 +16,8 @@ import pyarrow as pa
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.table.limits import Limits
-from pukeko.table.readers.asides import MAX_FOOTER_LINES
 from pukeko.table.readers.body import Body, ragged_error
+from pukeko.table.readers.body_lines import MAX_FOOTER_LINES
 from pukeko.table.readers.delimiter import announced_delimiter, guess_delimiter
 from pukeko.table.readers.layout import Layout, find_layout
 from pukeko.table.readers.likeness import Row
@@ -51,9 +51,7 @@ def read_delimited(
         layout = replace(layout, first_line=top)  # The first records may be blank.
     lines = count_lines(data) - layout.first_line + 1
     if expected and lines > 2 * limits.max_predict_rows:  # Refuse it without reading it all.
-        rows = (
-            1 for _, cells in _records(data, layout.first_line, delimiter, limits) if any(cells)
-        )
+        rows = (1 for _, cells in _records(data, layout.first_line, delimiter, limits) if cells)
         limits.check_predict_rows(sum(islice(rows, 2 * limits.max_predict_rows)))
     limits.check_shape(lines, len(layout.names))
     body = _read_regular(data, delimiter, layout, limits) or _read_any(
@@ -87,7 +85,7 @@ def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -
     places = layout.first_line + np.arange(len(strings[0]))
     tail = _Sorter(delimiter, layout)
     rows = [*tail.rows(_records(data[end:], 1, delimiter, limits, lines_above=int(places[-1])))]
-    is_empty = empty_lines(lines, strings[0])
+    is_empty = empty_lines(lines, strings)
     empty = np.array(tail.empty_lines)
     if is_empty is not None:
         places, empty = places[~is_empty], np.append(places[is_empty], empty)

@@ -138,7 +138,9 @@ def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
         if all(cell.startswith('{"ImportId"') for cell in own[-1]):  # Qualtrics
             return end
         if all(
-            _continues_header(own[at], own[:at], columns) for at in range(known_end - top, len(own))
+            _continues_header(own[at], own[:at], columns)
+            or (at < len(own) - 1 and are_units(own[at], columns))
+            for at in range(known_end - top, len(own))
         ):
             return end
     return known_end

@@ -51,9 +51,9 @@ def read_regular(
     return list(table.columns)
 
 
-def empty_lines(lines: pa.Buffer, first_column: pa.ChunkedArray) -> Bools | None:
+def empty_lines(lines: pa.Buffer, columns: list[pa.ChunkedArray]) -> Bools | None:
     """Which lines are wholly empty, if any is. Arrow reads those just as it reads `,,`."""
-    if pc.min(pc.binary_length(first_column)).as_py():
+    if any(pc.min(pc.binary_length(column)).as_py() for column in columns):
         return None
     if not _contains(lines, r"(?:\A|\n)[\r\n]|\r\r"):
         return None

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pukeko.errors import InvalidInput, listed
 from pukeko.table.readers.asides import Asides
 from pukeko.table.readers.body import COLUMNS_JUDGED, Body, ragged_error
+from pukeko.table.readers.body_lines import BodyLines
 from pukeko.table.readers.layout import Layout, no_rows_below
 from pukeko.table.readers.likeness import Row, is_quantity
 from pukeko.table.readers.options import ReadAs
@@ -15,6 +17,7 @@ from pukeko.table.readers.raw import RawTable, named
 from pukeko.table.readers.totals import find_totals
 from pukeko.table.readers.units import are_units
 
+_RULER = re.compile(r"[-=+ ]{3,}")
 _DASHES = re.compile(r":?[-–—=]+:?")
 
 
@@ -38,6 +41,9 @@ def table_of(
         """Only the first is quoted in a warning, so only that one gets its cells."""
         return [Row(places[row], [] if at else body.cells(row)) for at, row in enumerate(rows)]
 
+    if body.ragged and _is_ruler(body.ragged[0], layout):
+        _warn(table, "units_row", body.ragged[:1], "holds only dashes")
+        body = replace(body, ragged=body.ragged[1:])
     blank, lone = body.sparse_rows()
     is_data = np.ones(len(places), dtype=bool)
     is_data[blank] = False
@@ -58,7 +64,8 @@ def table_of(
     )
 
     headers = np.append(repeats, units).astype(np.int64)
-    asides = Asides(body, layout, blank, lone[is_data[lone]], headers, totals)
+    lines = BodyLines(body, blank, headers, totals)
+    asides = Asides(lines, layout, lone[is_data[lone]])
     footer = asides.footer()
     titles = asides.titles()
     left_out = {row.line for row in (*titles, *footer)}
@@ -71,14 +78,14 @@ def table_of(
     is_record = ~np.isin(places, [*left_out]) if left_out else np.ones(len(places), dtype=bool)
     is_record[headers] = False
     if len(blank):
-        is_record[blank[asides.padding()]] = False
+        is_record[blank[lines.padding()]] = False
     is_data = is_data[is_record]
     if not (len(is_data) if expected else is_data.any()):
         raise _no_rows(layout, unit)
+    table.is_data = None if is_data.all() else is_data
     columns = body.columns
     if not is_record.all():
         columns, table.places = [column.take(is_record) for column in columns], places[is_record]
-    table.is_data = None if is_data.all() else is_data
     given = set(layout.names)
     table.columns.extend(
         column
@@ -122,6 +129,11 @@ def _repeated_headers(body: Body, layout: Layout) -> np.ndarray:
     for cells in lower:  # A record may tick just the choices that a lower row names.
         found.append(np.intersect1d(body.rows_equal_to(cells), found[-1] + 1))
     return np.unique(np.concatenate(found))
+
+
+def _is_ruler(row: Row, layout: Layout) -> bool:
+    """Whether a row of the wrong length only underlines the names, as psql's `----+----` does."""
+    return row.line == layout.first_line and _RULER.fullmatch("".join(row.cells)) is not None
 
 
 def _units_rows(body: Body, rows: np.ndarray, repeats: np.ndarray) -> tuple[list[int], str]:
