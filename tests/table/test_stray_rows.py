@@ -57,6 +57,11 @@ def test_subtotals_are_no_data(road, form):
     assert "totals_row" in codes(raw)
 
 
+def test_a_repeated_header_and_a_blank_record_may_be_padded():
+    raw = from_text("a\tb\n1\t2\n\u2003a\t\u2003b\n3\t4\n\u2003\t\u2003\n5\t6\n")
+    assert records(raw) == ["1,2", "3,4", ",", "5,6"] and len(raw.data_rows()) == 3
+
+
 def test_units_under_each_header_are_left_out():
     section = HEADER + ",°C,\n" + FRUIT
     assert records(from_text(section * 2)) == FRUIT.split() * 2

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from pukeko.arrays import Bools
@@ -84,8 +85,8 @@ def ragged_error(row: Row, delimiter: str, layout: Layout) -> InvalidInput:
 
 def _holds(column: Written, rows: np.ndarray, word: str) -> Bools:
     """For each of the rows, whether its cell is the word."""
-    if len(rows) == len(column.codes):
-        return column.rows_with(word)
+    if len(rows) == len(column.codes) and not _may_hold(column.words, word):
+        return np.zeros(len(rows), dtype=bool)
     same: Bools
     if len(rows) >= len(column.words):
         same = column.rows_with(word)[rows]
@@ -93,3 +94,16 @@ def _holds(column: Written, rows: np.ndarray, word: str) -> Bools:
         words = pc.utf8_trim(column.words.take(column.codes[rows]), PADDING)
         same = pc.equal(words, word).to_numpy(False)
     return same
+
+
+def _may_hold(words: pa.Array, word: str) -> bool:
+    """Tells from their first bytes whether any words may be `word`, without trimming them all."""
+    if words.type != pa.large_string() or not words.buffers()[2]:
+        return True
+    _, offsets, text = words.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(words) + 1, offset=8 * words.offset)
+    if (bounds[1:] == bounds[:-1]).any():
+        return True
+    is_suspect = np.zeros(256, dtype=bool)
+    is_suspect[[char.encode()[0] for char in PADDING + word[:1]]] = True
+    return bool(is_suspect[np.frombuffer(text, np.uint8)[bounds[:-1]]].any())

@@ -27,7 +27,8 @@ def find_totals(body: Body, rows: np.ndarray, is_lone: Bools) -> list[int]:
     if len(body.columns) < 2 or len(rows) < 2:
         return []
     # From here on a row is known by its index in `rows`.
-    ends_section = np.append((np.diff(body.places[rows]) > 1) | is_lone[1:], True)
+    places = body.places if len(rows) == len(body.places) else body.places[rows]
+    ends_section = np.append((np.diff(places) > 1) | is_lone[1:], True)
     ends = np.flatnonzero(ends_section)
     at_foot = _labelled_at_feet(body, rows, ends[-_MAX_CANDIDATES:])
     max_words = _MAX_WORDS_SEARCHED_ABOVE_TOTAL if at_foot else _MAX_WORDS_SEARCHED
