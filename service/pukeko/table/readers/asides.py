@@ -1,0 +1,155 @@
+"""Titles of sections and notes under a table, told from records that have few values."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from pukeko.arrays import Bools
+from pukeko.table.readers.body_lines import MAX_FOOTER_LINES, BodyLines, Kind
+from pukeko.table.readers.layout import Layout
+from pukeko.table.readers.likeness import (
+    Row,
+    is_missing,
+    is_quantity,
+    is_year,
+)
+from pukeko.table.readers.record_sample import RecordSample, first_cell
+
+_MAX_TITLES = 5000
+_MAX_TITLE_LINES = 5
+
+
+class Asides:
+    """Finds the titles and notes in a body, and marks them among its lines."""
+
+    def __init__(self, lines: BodyLines, layout: Layout, lone: np.ndarray) -> None:
+        """`lone`: the rows with one cell filled."""
+        self.body, self.lines, self.layout, self.lone = lines.body, lines, layout, lone
+        self.records = RecordSample(lines, lone)
+
+    def footer(self) -> list[Row]:
+        """The notes that end the file."""
+        notes: list[Row] = []
+        count = 0
+        for row in self._last_rows():
+            if self.lines.kinds[row.line] != Kind.RECORD or not self.records.may_be_note(row):
+                break
+            notes.append(row)
+            if self._starts_footer(row, notes[-2] if len(notes) > 1 else None):
+                count = len(notes)
+        return self.lines.mark_asides(notes[:count][::-1])
+
+    def titles(self) -> list[Row]:
+        """The titles of sections. Call `footer` first."""
+        if len(self.body.columns) == 1:
+            return []
+        # A table with many records of one value has to show each title by a header under it.
+        are_rare = len(self.lone) <= min(_MAX_TITLES, len(self.body.places) / 2)
+        lone = self.lone if are_rare else self._lone_near_headers()
+        rows = [*map(self._row, lone.tolist()), *filter(self.records.may_be_note, self.body.ragged)]
+        rows = [row for row in rows if row.filled and self.lines.kinds[row.line] == Kind.RECORD]
+        runs = [*self._runs(rows)]
+        opening = runs[0] if runs and are_rare and self._opens_table(runs[0][0]) else []
+        has_sections = bool(opening) and self._are_sections(runs)
+        earlier = [*opening, *self.layout.titles[-1:]]
+        titles = []
+        for run in runs[bool(opening) :]:
+            for at in range(max(len(run) - _MAX_TITLE_LINES, 0), len(run)):
+                if self._is_title(run[at], run[-1], earlier, has_sections, are_rare):
+                    titles += run[at:]
+                    break
+        if len(opening) == 1 and (
+            self.records.is_phrase_among_numbers(opening[0])
+            or (titles and (has_sections or self.records.is_foreign(opening[0])))
+        ):
+            titles = opening + titles
+        return self.lines.mark_asides(titles)
+
+    def _row(self, row: int) -> Row:
+        return Row(int(self.body.places[row]), self.body.cells(row))
+
+    def _last_rows(self) -> Iterator[Row]:
+        """From the end upwards, short of the first row, which is never a note."""
+        ragged = list(self.body.ragged[-MAX_FOOTER_LINES:])
+        rows = np.flatnonzero(self.lines.has_content)
+        for row in rows[: -MAX_FOOTER_LINES - 1 : -1].tolist():
+            while ragged and ragged[-1].line > self.body.places[row]:
+                yield ragged.pop()
+            if row != rows[0]:
+                yield self._row(row)
+        if not len(rows):
+            yield from reversed(ragged)
+
+    def _lone_near_headers(self) -> np.ndarray:
+        lines = self.body.places[self.lone]
+        headers = np.append(np.flatnonzero(self.lines.kinds == Kind.HEADER), np.inf)
+        is_near: Bools = headers[np.searchsorted(headers, lines)] - lines <= 2
+        return self.lone[is_near][:_MAX_TITLES]
+
+    def _runs(self, rows: list[Row]) -> Iterator[list[Row]]:
+        """The rows in groups that have no record between them."""
+        run: list[Row] = []
+        for row in sorted(rows, key=lambda row: row.line):
+            if run and self.lines.next_line(run[-1].line) != row.line:
+                yield run
+                run = []
+            run.append(row)
+        if run:
+            yield run
+
+    def _opens_table(self, row: Row) -> bool:
+        between = self.lines.kinds[self.layout.first_line : row.line]
+        return bool(np.isin(between, (Kind.GAP, Kind.HEADER)).all())
+
+    def _starts_footer(self, row: Row, below: Row | None) -> bool:
+        if self.lines.is_set_apart(row):
+            # One word, such as "Notes", says little; the line under it says more.
+            heads_notes = below and below.line == row.line + 1 and self.records.is_foreign(below)
+            return self.records.is_foreign(row) or (
+                bool(heads_notes) and first_cell(row)[1].isalpha()
+            )
+        return (row.filled == 1 or self.lines.is_ragged(row)) and self.records.is_remark(row)
+
+    def _are_sections(self, runs: list[list[Row]]) -> bool:
+        """Whether every row of one value heads some records, and none reads like a record."""
+        first, *others = (run[0] for run in runs)
+        if all(map(self.records.has_new_shape, (first, *others))):
+            return True
+        texts = [first_cell(row)[1] for row in (first, *others)]
+        return (
+            all(is_year(text) or not re.search(r"\d", text) for text in texts)
+            and all(map(self.lines.is_set_apart, others))
+            and all(below[0].line - above[-1].line > 3 for above, below in pairwise(runs))
+        )
+
+    def _is_title(
+        self, row: Row, last: Row, earlier: list[Row], has_sections: bool, are_rare: bool
+    ) -> bool:
+        """`last` ends the run of rows that `row` starts. `earlier`: titles of the first section."""
+        below = self.lines.next_line(last.line)
+        if below == len(self.lines.kinds) - 1 or self.lines.kinds[below] == Kind.ASIDE:
+            return False
+        position, text = first_cell(row)
+        is_apart, is_foreign = self.lines.is_set_apart(row), self.records.is_foreign(row)
+        is_twin = any(_are_twins(text, first_cell(title)[1]) for title in earlier)
+        if self.lines.kinds[below] == Kind.HEADER:
+            is_expected = are_rare and row is last and bool(earlier) and not is_quantity(text)
+            return is_apart or is_foreign or is_twin or is_expected
+        if not are_rare or position > self.records.first_position:
+            return False
+        if is_foreign:
+            is_padded_phrase = not self.lines.is_ragged(
+                row
+            ) and self.records.is_phrase_among_numbers(row)
+            return is_apart or has_sections or is_twin or is_padded_phrase
+        if text in self.records.values(position) or is_missing(text):
+            return False
+        return len(self.body.columns) > 2 and (has_sections or (is_apart and is_twin))
+
+
+def _are_twins(title: str, other: str) -> bool:
+    """Whether two titles share a word, as "North region" and "South region" do, or are years."""
+    words, others = (set(re.findall(r"[^\W\d]{3,}", text.casefold())) for text in (title, other))
+    return (" " in title and bool(words & others)) or (is_year(title) and is_year(other))
