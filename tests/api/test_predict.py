@@ -247,7 +247,7 @@ def test_a_guess_about_a_file_is_told_or_under_strict_refused(send, predict):
     assert settled == predict(ROW | {"sown": "2024-03-04"})
 
 
-@pytest.mark.parametrize("file", ["soil,pets\n,\nclay,1\n", "soil,pets\nclay,1\n\nsand,2\n"])
+@pytest.mark.parametrize("file", ["soil,pets\n\nclay,1\n", "soil,pets\nclay,1\n\nsand,2\n"])
 def test_answers_that_do_not_line_up_with_the_file_get_a_warning(send, file):
     assert "uneven_lines" in codes(answer(send(content=file)))
 

@@ -130,7 +130,7 @@ def test_each_row_of_a_header_may_be_repeated(kind):
 def test_a_line_given_as_the_header_is_the_whole_header():
     text = "\n".join([",X1,X2,X3,Y\nID,LIMIT,AGE,SEX,default", *NUMBERS])
     assert "Lines 1 to 2" in warnings(read(text))["header_rows"]
-    assert table(text, header=1)["X1"][:2] == ["LIMIT", "100"]
+    assert table(text, header=1)["X1"][:2] == [None, 100]
     assert table(text, header=2)["LIMIT"][:2] == [100, 200]
 
 

@@ -11,7 +11,7 @@ import pytest
 from xlwt.CompoundDoc import XlsDoc
 
 from pukeko.errors import InvalidInput, TooLarge
-from pukeko.table.readers import read_rows_for
+from pukeko.table.readers import Limits, ReadOptions, read_records_for
 from pukeko.table.schema import Column
 from tests.table.reading import columns, read, refusal, table, warnings
 from tests.table.workbooks import ods, xls, xlsx, zipped
@@ -98,8 +98,8 @@ def test_a_small_table_is_read_though_a_larger_one_follows(first):
 def test_a_model_reads_the_sheet_that_has_its_columns(workbook, tmp_path):
     path = tmp_path / "book"
     path.write_bytes(workbook(towns=[["town", "age"], ["Metz", 900]], loans=DATA))
-    rows = read_rows_for((Column("age"), Column("income")), path, keep=["late"])
-    assert len(rows.kept["late"]) == 12
+    rows = read_records_for((Column("age"), Column("income")), path, ReadOptions(), Limits())
+    assert (rows.read_as.sheet, len(rows)) == ("loans", 12)
 
 
 @every_kind

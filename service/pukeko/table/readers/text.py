@@ -13,17 +13,41 @@ from pukeko.table.limits import Limits
 
 FORMAT_NAMES = "CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines"
 
-# Each further encoding takes some Western files: Größe is also Chinese, and °C Korean.
-_CANDIDATES = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "windows-1252")
+# The encodings to choose from, and what each loses from its score: without that, Größe is taken
+# for Chinese. Each is just above the lead that any of 3,800 Western tables gave it.
+_HANDICAPS = {
+    **dict.fromkeys(("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"), 0.0),
+    **dict.fromkeys(("cp1252", "iso8859-1"), 0.0),
+    "cp1250": 0.025,
+    "cp1251": 0.005,
+    "cp932": 0.01,
+    "gb18030": 0.02,
+    "big5hkscs": 0.035,
+    "euc_kr": 0.015,
+}
+_DECODED_AS: dict[str | None, str] = {
+    **dict.fromkeys((None, "ascii", "utf-8-sig"), "utf-8"),
+    # Latin-1 is the guess where a byte is undefined in Windows-1252.
+    **dict.fromkeys(("cp1252", "iso8859-1"), "windows-1252"),
+    "cp1250": "windows-1250",
+    "cp1251": "windows-1251",
+    "euc_kr": "cp949",  # As a candidate it would take °F for a syllable.
+}
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8 with no byte-order mark, and the encoding that it had."""
     if encoding is None:
-        found = chardet.detect(data, include_encodings=_CANDIDATES, max_bytes=len(data) + 1)
-        encoding = (found["encoding"] or "utf-8").lower()
-        encoding = "utf-8" if encoding in ("ascii", "utf-8-sig") else encoding
+        guesses = chardet.detect_all(
+            data,
+            ignore_threshold=True,
+            include_encodings=_HANDICAPS,
+            max_bytes=len(data) + 1,
+            compat_names=False,
+        )
+        best = max(guesses, key=lambda g: g["confidence"] - _HANDICAPS.get(g["encoding"] or "", 0))
+        encoding = _DECODED_AS.get(best["encoding"]) or str(best["encoding"])
     if not (encoding == "utf-8" and data.isascii()):
         # Windows-1252 leaves five bytes undefined, which Windows itself lets through.
         errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"

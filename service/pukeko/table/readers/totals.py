@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 
 from pukeko.arrays import Bools
-from pukeko.table.numerals import either_way, read_number
+from pukeko.table.numerals import preferring, read_number
 from pukeko.table.readers.body import Body
 from pukeko.table.readers.likeness import are_quantities, is_missing, is_quantity
 from pukeko.table.readers.total_labels import TotalLabel, total_label
@@ -100,7 +100,9 @@ def _is_total(
     at_foot: bool,
 ) -> bool:
     """`spans`: the runs of records above a labelled row that it may sum up, the longest first."""
-    numbers = [at for at, cell in enumerate(cells) if not math.isnan(either_way(read_number(cell)))]
+    numbers = [
+        at for at, cell in enumerate(cells) if not math.isnan(preferring(True, read_number(cell)))
+    ]
     above = spans[0][-_ROWS_COMPARED:]
     if not numbers or not len(above):
         return False
