@@ -12,9 +12,13 @@ PukekoError
 └── WorkFailed     accepted work crashed, or broke a limit
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
+
+# Also the line separators, and the marks that turn the rest of a line round.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class PukekoError(Exception):
@@ -81,6 +85,11 @@ def quoted(text: object, longest: int = 60) -> str:
     """A user's word as it appears in a message."""
     shown = str(text)
     return repr(shown if len(shown) <= longest else shown[:longest] + "…")
+
+
+def printable(text: str) -> str:
+    """A user's word on one line of a text report, with line breaks and control codes escaped."""
+    return text if text.isprintable() else _CONTROL.sub(lambda c: repr(c[0])[1:-1], text)
 
 
 def listed(words: Iterable[object], most: int = 10) -> str:

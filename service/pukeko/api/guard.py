@@ -13,6 +13,9 @@ from pukeko.errors import Forbidden, PukekoError, Unauthorized, quoted
 from pukeko.settings import Settings, is_loopback
 from pukeko.store.keys import Scope
 
+# Where a request holds the scope of its key, if the server needs one.
+KEY_SCOPE = "pukeko.key_scope"
+
 _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
 _PREDICTS = re.compile(r"/v1/models/[^/]+/(predict|query)")
 _READS_BY_POST = re.compile(r"/v1/compare|/v1/datasets/[^/]+/predict|/v1/evaluations/[^/]+/cost")
@@ -48,16 +51,17 @@ class Guard:
             headers = dict(connection["headers"])
             try:
                 if self._always_needs_keys or self._keyring.in_use:
-                    self._check_key(headers, scope_needed(connection["method"], connection["path"]))
+                    needed = scope_needed(connection["method"], connection["path"])
+                    connection[KEY_SCOPE] = self._check_key(headers, needed)
                 else:
                     self._check_caller(headers.get(b"host", b"localhost"), headers.get(b"origin"))
             except PukekoError as refusal:
                 answer = Problem.of(refusal).response()
         await answer(connection, receive, send)
 
-    def _check_key(self, headers: dict[bytes, bytes], needed: Scope | None) -> None:
+    def _check_key(self, headers: dict[bytes, bytes], needed: Scope | None) -> Scope | None:
         if needed is None:
-            return
+            return None
         scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise Unauthorized(
@@ -71,6 +75,7 @@ class Guard:
             raise Forbidden(
                 "scope_too_narrow", f"This key's scope is '{held}', and the route needs '{needed}'."
             )
+        return held
 
     def _check_caller(self, host: bytes, origin: bytes | None) -> None:
         # A page can point its own name at this machine, and then its origin looks like ours.
