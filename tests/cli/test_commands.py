@@ -135,6 +135,17 @@ def test_retraining_keeps_the_settings_and_moves_the_alias(pukeko):
     assert (new["rows"], new["target"], new["learner"]) == (100, "housing", old["learner"])
 
 
+def test_a_dataset_is_retyped_and_predicted_from_its_text(pukeko, api):
+    dataset = pukeko("upload", "-", "--json", stdin="v,x,y\n1.10,1.250,1.250\n1.1,2.500,-1\n").json
+    words = ["--read", "nominal=v", "--read", "decimal=comma", "--column", "x", "--json"]
+    retyped = pukeko("retype", dataset["id"], *words).json
+    first = api.read(f"/v1/datasets/{retyped['id']}/rows")["items"][0]
+    assert first == {"v": "1.10", "x": 1250, "y": 1.25}
+    model = api.train(api.upload("x;size\n" + "1.250;large\n2,5;small\n" * 5), evaluation=None)
+    lines = pukeko("predict", model["id"], dataset["id"], "--keep", "v").out.splitlines()
+    assert lines[1].startswith("1.10,large,")
+
+
 def test_version(pukeko):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert pukeko("--version").out == f"pukeko {project['version']}\n"

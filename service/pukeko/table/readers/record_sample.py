@@ -40,8 +40,10 @@ class RecordSample:
         if row.filled == 1 or self.is_remark(row):
             return True
         cells = row.cells[: min(len(self.body.columns), 20)]
-        over_numbers = [cell for at, cell in enumerate(cells) if are_quantities(self.values(at))]
         is_sparse = self.lines.is_ragged(row) or 2 * row.filled <= len(row.cells)
+        if not is_sparse and all(cell.count(" ") < 2 for cell in cells):
+            return False
+        over_numbers = [cell for at, cell in enumerate(cells) if are_quantities(self.values(at))]
         # The commas of a sentence may happen to give it the table's number of fields.
         is_sentence = any(cell.count(" ") > 1 and not is_quantity(cell) for cell in over_numbers)
         has_numbers = sum(map(is_quantity, over_numbers)) > 1

@@ -49,7 +49,7 @@ class TotalLabel:
 
 def total_label(cell: str) -> TotalLabel | None:
     """What kind of total a cell announces, if any."""
-    if len(cell) > _MAX_LABEL_LENGTH:
+    if len(cell) > _MAX_LABEL_LENGTH or (cell.isascii() and cell.lower() == cell.upper()):
         return None
     word = _plain(cell)
     found = _LABEL.search(word)
