@@ -93,7 +93,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with collect_notices() as found:
             learner.check(table)
-            self._adopt(learner.fit(table, rng))
+            self._adopt(learner.fit(table.with_full_weight(), rng))
         _warn([*notices, *found])
         return self
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from pukeko.evaluation.outside import evaluate_model
-from pukeko.evaluation.pitfalls import leaks
+from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks, overlap
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.training import training_facts, training_hashes
-from pukeko.table.problem import pose
+from pukeko.table.problem import Roles, pose
 from tests.data import fit, public_table
 from tests.evaluation.made import codes, dataset, estimated, noisy_line
 
@@ -57,6 +57,36 @@ def test_rows_entered_twice_are_found():
 def test_rows_that_must_recur_among_few_values_are_not_called_copies():
     data = dataset(a=NOISE > 0, b=AMOUNT > 1, y=OUTCOME)
     assert "duplicate_rows" not in codes(warnings_of(data))
+
+
+def test_copies_in_different_groups_are_not_called_copies():
+    twice = np.tile(np.arange(150), 2)
+    data = dataset(who=np.arange(300) // 2, a=NOISE[twice], b=AMOUNT[twice], y=OUTCOME[twice])
+    halves = [np.arange(150), np.arange(150, 300)]
+    mixed, grouped = pose(data, Roles(ignore=("who",))), pose(data, Roles(group="who"))
+    assert codes(duplicates_across_folds(mixed, halves)) == ["duplicate_rows"]
+    assert duplicates_across_folds(grouped, halves) == leaks(mixed.table) == []
+
+
+def test_a_date_that_says_nothing_of_later_rows_is_no_leak():
+    def leaking(y, **roles):
+        data = dataset(day=np.arange(300) // 2, copy=y, y=y)
+        return [notice.column for notice in leaks(pose(data, Roles(**roles)).table)]
+
+    seasons = np.repeat(["no", "yes", "no", "yes"], [100, 80, 70, 50])
+    assert leaking(seasons) == ["day", "copy"]
+    assert leaking(seasons, time="day") == leaking(np.repeat(OUTCOME[:30], 10)) == ["copy"]
+
+
+def test_other_students_who_share_values_are_no_overlap():
+    rng = np.random.default_rng(0)
+    skill = rng.integers(20, size=4000)
+    marks = {f"m{n}": 1.0 * skill + (rng.random(4000) < 0.15) for n in range(6)}
+    hashes = training_hashes(pose(dataset(**marks, y=np.where(skill > 9, "pass", "fail"))).table)
+    hashes, rows = np.frombuffer(hashes, "<u8"), np.arange(2000)
+    assert np.isin(hashes[2000:], hashes[:2000]).mean() > 0.5
+    assert overlap(hashes[2000:], rows, hashes[:2000]) == []
+    assert codes(overlap(hashes[:1500], rows[:1500], hashes[:2000])) == ["test_overlaps_training"]
 
 
 def test_a_class_too_rare_for_the_folds_is_named():

@@ -1,5 +1,6 @@
 """The defaults of training: which column is what."""
 
+import numpy as np
 import pytest
 
 from pukeko.errors import InvalidInput
@@ -60,6 +61,25 @@ def test_whole_numbers_that_hardly_recur_are_amounts():
     assert pose(dataset(size=SIZE[:5], y=[3, 9, 4, 4, 7])).table.schema.task == "regression"
 
 
+def test_a_date_is_a_target_only_on_request():
+    days = [f"2024-03-{day:02}" for day in range(1, 31)]
+    with pytest.raises(InvalidInput, match="is a date"):
+        posed(days)
+    assert len(posed(days, task="classification").table.schema.classes) == 30
+
+
+@pytest.mark.parametrize(("order", "task"), [("random", "classification"), ("kept", "regression")])
+@pytest.mark.parametrize("seed", range(5))
+def test_many_whole_numbers_are_classes_if_neighbours_are_no_more_alike(order, task, seed):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(1, 27, 600)
+    rising = np.linspace(0, 3, 27)
+    means = [rng.permutation(rising) if order == "random" else rising for _ in range(3)]
+    columns = {f"x{n}": (own[y] + rng.normal(size=600)).round(2) for n, own in enumerate(means)}
+    problem = pose(dataset(**columns, y=y))
+    assert problem.table.schema.task == task and list(warnings(problem)) == ["guessed_task"]
+
+
 def test_the_learner_or_the_user_can_decide_the_task():
     assert posed([0, 1], ["regression"]).table.schema.task == "regression"
     assert posed([0, 1], task="regression").table.schema.task == "regression"
@@ -111,6 +131,13 @@ def test_rows_with_no_target_are_left_out():
         ("depth", [row + 0.5 for row in range(60)], None),
         ("shop_id", [1, 2, 3] * 20, None),
         ("ticket", range(19), None),
+        ("year", range(1990, 2020), None),
+        ("period", range(1990, 2020), None),
+        ("case_id", range(1990, 2020), "id_like_column"),
+        ("tag", [f"K-{1000 + row}" for row in range(40)], "id_like_column"),
+        ("customer", [row * 7919 % 100_003 for row in range(60)], "id_like_column"),
+        ("OrderNo", [row * 7919 % 100_003 for row in range(60)], "id_like_column"),
+        ("customers", [row * 7919 % 100_003 for row in range(60)], None),
     ],
 )
 def test_ids_and_text_are_left_out_unless_named(name, values, code):

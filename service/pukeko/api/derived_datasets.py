@@ -12,6 +12,7 @@ from pukeko.api.datasets import DatasetAnswer
 from pukeko.api.requests import Labelled, RepeatGuard, Repeats, Wait, new_router
 from pukeko.api.resources import Answer, accept, keep, location, long_work
 from pukeko.api.service import Running, Service
+from pukeko.evaluation.protocols import Group, Ordered
 from pukeko.jobs.kinds.score import Scoring
 from pukeko.jobs.kinds.spec import Seed, Submission
 from pukeko.notices import collect_notices, condensed
@@ -53,10 +54,14 @@ class SplitRequest(Labelled):
     test: float = Field(default=0.3, gt=0, lt=1, description="The share of rows to set aside.")
     target: str | None = Field(default=None, description="What to stratify by. Default: the last.")
     seed: Seed = 1
+    group: Group = None
+    ordered: Ordered = False
 
     def make(self, source: Dataset, blobs: Blobs) -> Made:
-        train, test = split(source, self.test, self.target, self.seed)
-        return {"train": dataset_content(blobs, train), "test": dataset_content(blobs, test)}
+        with collect_notices() as notices:
+            parts = split(source, self.test, self.target, self.seed, self.group, self.ordered)
+        train, test = (dataset_content(blobs, part, notices) for part in parts)
+        return {"train": train, "test": test}
 
 
 class DiscretizeRequest(Labelled):
@@ -99,7 +104,7 @@ async def retype_dataset(
 async def split_dataset(
     service: Running, id: str, body: SplitRequest, repeats: Repeats, response: Response
 ) -> SplitAnswer:
-    """Two datasets with the same mix of classes, each in file order."""
+    """Two datasets, each in file order: with the same mix of classes, or early and late."""
     train, test = map(DatasetAnswer.of, await _derive(service, id, body, repeats, response))
     return SplitAnswer(train=train, test=test)
 

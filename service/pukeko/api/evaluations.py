@@ -126,6 +126,7 @@ def _estimation(library: Library, model: Resource, body: EvaluateRequest) -> Est
             f"The dataset that {model.id} learnt from is not on this server. Test the model with "
             "'dataset', or train on another with 'from_model'.",
         )
+    settings["roles"] |= body.protocol.row_roles() if body.protocol else {}
     if body.seed is not None:
         settings["seed"] = body.seed
     study = parse_study(settings | {"roles": without_reserved(settings)})

@@ -51,6 +51,10 @@ class ExperimentRequest(Labelled):
     learners: list[AnyLearner] = Field(min_length=1, max_length=100)
     protocol: Protocol | None = Field(default=None, description="Default: as for a model.")
     seed: Seed = 1
+    group: str | None = Field(default=None, description="For each dataset that names none.")
+    time: Literal[True] | str | None = Field(
+        default=None, description="For each dataset that names none."
+    )
 
     @model_validator(mode="after")
     def _few_enough_cells(self) -> Self:
@@ -99,10 +103,8 @@ async def run_experiment(
     """Evaluate every learner on every dataset, on paired folds."""
 
     def prepare() -> Submission:
-        datasets = [
-            (entry, Roles()) if isinstance(entry, str) else (entry.dataset, roles_in(entry))
-            for entry in body.datasets
-        ]
+        entries = (DatasetRoles(dataset=e) if isinstance(e, str) else e for e in body.datasets)
+        datasets = [(entry.dataset, roles_in(entry, body.group, body.time)) for entry in entries]
         labels = {"name": body.name, "tags": body.tags}
         return prepare_experiment(
             service.library, datasets, body.learners, body.protocol, body.seed, labels
@@ -111,8 +113,9 @@ async def run_experiment(
     return ExperimentAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))
 
 
-def roles_in(body: Roles) -> Roles:
-    return Roles(**body.model_dump(include=set(Roles.model_fields)))
+def roles_in(body: Roles, group: str | None = None, time: bool | str | None = None) -> Roles:
+    roles = body.model_dump(include=set(Roles.model_fields))
+    return Roles.model_validate(roles | {"group": body.group or group, "time": body.time or time})
 
 
 @router.get("/experiments/{id}/cells")

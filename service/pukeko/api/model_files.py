@@ -132,6 +132,8 @@ def _import(upload: Upload, target: str | None, library: Library) -> tuple[str |
         blobs = {"model": dump_model(model), "training": b"", "row_hashes": b""}
     _with_no_evidence(model)  # A model that cannot answer must not be stored.
     fields = about.model_dump(mode="json", exclude={"format", "version", "name", "settings"})
+    roles = (about.settings or {}).get("roles", {})
+    fields |= {role: roles.get(role) for role in ("group", "time")}
     described = schema_content(model.schema) | Content(fields, {"settings": about.settings})
     return about.name or None, described | model_content(library.store.blobs, model, blobs)
 

@@ -69,6 +69,8 @@ class ModelBrief(ResourceAnswer):
     classes: list[str] = Field(description="Empty for regression.")
     positive: str | None = None
     weight: str | None = None
+    group: str | None = None
+    time: bool | str | None = None
     seed: int | None = None
     rows: int | None = Field(default=None, description="How many it learnt from.")
     size: dict[str, int] | None = Field(
@@ -117,7 +119,18 @@ def settings_of(model: Resource) -> Json:
         )
     roles = {name: fields[name] for name in ("target", "task", "positive", "weight")}
     roles["features"] = [feature["name"] for feature in fields["features"]]
-    return {**fields["settings"], "roles": roles, "read_like": columns_of(model)}
+    # Group and time pass on as roles, so that a later protocol keeps to them too.
+    protocol, named = fields["settings"]["protocol"], fields["settings"]["roles"]
+    protocol = protocol and {**protocol}
+    for role, option in (("group", "group"), ("time", "ordered")):
+        implied = protocol.pop(option, None) if protocol else None
+        roles[role] = named.get(role) or implied or None
+    return {
+        **fields["settings"],
+        "protocol": protocol,
+        "roles": roles,
+        "read_like": columns_of(model),
+    }
 
 
 def _settings(library: Library, body: TrainRequest) -> Json:
@@ -125,6 +138,8 @@ def _settings(library: Library, body: TrainRequest) -> Json:
     settings: Json = {"roles": {}, "protocol": None, "default_evaluation": True, "seed": 1}
     if body.from_model is not None:
         settings = _inherited(library.store.resources.get("model", body.from_model), body)
+    if body.evaluation is not None:
+        settings["roles"] |= body.evaluation.row_roles()
     settings["roles"] |= {name: given[name] for name in Roles.model_fields if name in given}
     settings |= {n: given[n] for n in ("dataset", "learner", "seed") if given.get(n) is not None}
     if "evaluation" in given:
@@ -158,7 +173,12 @@ def without_reserved(settings: Json) -> Json:
     """The roles, less any inherited feature that has since been given another."""
     study = parse_study(settings)
     roles = study.roles
-    taken = {roles.target, roles.weight, *(study.protocol.columns() if study.protocol else ())}
+    taken = {
+        roles.target,
+        roles.weight,
+        roles.group,
+        *(study.protocol.columns() if study.protocol else ()),
+    }
     features = [name for name in roles.features or () if name not in taken]
     return roles.model_dump() | {"features": features or None}
 

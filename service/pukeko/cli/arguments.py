@@ -127,6 +127,10 @@ Target = Annotated[
     str | None, typer.Option("--target", "-t", help="The column to predict. Default: the last.")
 ]
 Ignore = Annotated[list[str] | None, typer.Option(help="A column not to learn from; repeatable.")]
+Group = Annotated[
+    str | None, typer.Option(help="A column, such as a customer, whose rows are never parted.")
+]
+Time = Annotated[str | None, typer.Option(help="A column of dates: test on later rows.")]
 Protocol = Annotated[
     str | None, typer.Option(help="How to estimate, as in bootstrap or 'holdout test=0.2'.")
 ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, Unpack
 
 from pukeko.client import _notebook
 from pukeko.client._encoding import Source, route
+from pukeko.client._errors import issue_warnings
 from pukeko.client._frames import frame, from_parquet
 from pukeko.client._options import ColumnType, Json, Label, Labels, ReadingOptions, Retyping
 from pukeko.client._resources import Field, Resource
@@ -76,11 +77,17 @@ class Dataset(Resource):
         *,
         target: str | None = None,
         seed: int = 1,
+        group: str | None = None,
+        ordered: bool | str = False,
         **labels: Unpack[Labels],
     ) -> tuple[Dataset, Dataset]:
-        """Training and test rows, with the same mix of classes."""
-        body = {"test": test, "target": target, "seed": seed, **labels}
-        parts = self._session.call("POST", self._route("split"), json=body)
+        """Training and test rows, with the same mix of classes.
+
+        `group` keeps each of a column's values on one side, and `ordered` tests on the latest rows.
+        """
+        body = {"test": test, "target": target, "seed": seed, "group": group, "ordered": ordered}
+        parts = self._session.call("POST", self._route("split"), json={**body, **labels})
+        issue_warnings(parts["train"])
         return Dataset(self._session, parts["train"]), Dataset(self._session, parts["test"])
 
     def discretize(

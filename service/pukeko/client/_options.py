@@ -61,6 +61,8 @@ class Roles(TypedDict, total=False):
     features: Sequence[str] | None
     ignore: Sequence[str]
     weight: str | None
+    group: str | None
+    time: str | Literal[True] | None
     positive: Label | None
 
 

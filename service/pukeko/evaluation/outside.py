@@ -20,13 +20,13 @@ from pukeko.table.cells import by_class, class_index, find_class
 from pukeko.table.labels import Label, default_positive
 from pukeko.table.problem import (
     MOST_CLASSES,
-    MOST_GUESSED_CLASSES,
     as_nominal,
     row_weights,
     usable_rows,
 )
 from pukeko.table.readers.by_schema import encode_table, encode_target
 from pukeko.table.readers.raw import raw_table
+from pukeko.table.tasks import MOST_GUESSED_CLASSES
 from pukeko.table.words import natural_order
 
 # Enough for probabilities that were rounded to two decimals.
@@ -80,7 +80,7 @@ def evaluate_model(
         return held
     held = replace(held, splits=Splits.single(np.pad(facts.prior, (0, len(unseen))), facts.rows))
     trained_on = np.frombuffer(hashes or b"", "<u8")
-    return held.warned(*overlap(row_hashes(x, y), rows, trained_on, facts.twins_by_chance))
+    return held.warned(*overlap(row_hashes(x, y), rows, trained_on))
 
 
 class PredictionColumns(BaseModel):

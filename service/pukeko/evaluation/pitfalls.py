@@ -9,6 +9,7 @@ from pukeko.arrays import Bools, Floats, Ints
 from pukeko.errors import listed, quoted
 from pukeko.notices import MOST_ROWS_LISTED, Notice
 from pukeko.table import Table
+from pukeko.table.folds import holdout_rows
 from pukeko.table.problem import Problem
 
 Hashes = NDArray[np.uint64]
@@ -18,6 +19,8 @@ MOST_LEAKS_LISTED = 5
 # A leak leaves at most this share of the disorder that a useless column would.
 LEAK_CLASS_DISORDER = 0.05
 LEAK_NUMBER_DISORDER = 0.002
+LEAK_RUNS_PER_CLASS = 3
+LEAK_HELD_OUT_ERROR = 0.2
 FEWEST_ROWS_FOR_LEAK = 20
 TELLING_SHARE_OF_TWINS = 0.05
 TELLING_OVERLAP = 0.02
@@ -59,7 +62,11 @@ def leaks(table: Table) -> list[Notice]:
     for position, column in enumerate(table.schema.features):
         cells = table.x[sample, position]
         in_order = y[np.argsort(cells, kind="stable")]
-        if _classes_follow(in_order, strays_by_chance) if classes else _ranks_follow(in_order):
+        if classes:
+            follows = _classes_follow(in_order, strays_by_chance, column.is_coded)
+        else:
+            follows = _ranks_follow(in_order)
+        if follows and (not table.has_row_roles or _holds_when_held_out(table, position)):
             message = (
                 f"{quoted(column.name)} alone predicts {quoted(table.schema.target.name)} almost "
                 "perfectly. If it is filled in after the outcome is known, it leaks the answer: "
@@ -69,9 +76,30 @@ def leaks(table: Table) -> list[Notice]:
     return notices[:MOST_LEAKS_LISTED]
 
 
-def _classes_follow(y: Floats, strays_by_chance: float) -> bool:
+def _holds_when_held_out(table: Table, position: int) -> bool:
+    """Whether a column also gives away the target of other groups, or of later rows.
+
+    A date or a customer's number may follow the target closely, and yet say nothing of new rows.
+    """
+    train, test = holdout_rows(table.without_features(), 0.3, np.random.default_rng(0))
+    cells = table.x[:, position]
+    train = train[np.argsort(cells[train], kind="stable")]
+    guesses = table.y[train[np.searchsorted(cells[train], cells[test]).clip(max=len(train) - 1)]]
+    y = table.y[test]
+    if table.schema.classes:
+        error, by_chance = np.mean(guesses != y), np.mean(y[:, None] != y[:: len(y) // 50 + 1])
+    else:
+        error, by_chance = np.mean((guesses - y) ** 2), 2 * y.var()
+    return bool(error < LEAK_HELD_OUT_ERROR * by_chance)
+
+
+def _classes_follow(y: Floats, strays_by_chance: float, is_coded: bool) -> bool:
     changes = np.concatenate([[True], y[1:] != y[:-1], [True]])
-    strays = np.count_nonzero(changes[1:] & changes[:-1])
+    is_stray = changes[1:] & changes[:-1]
+    strays, runs = np.count_nonzero(is_stray), np.count_nonzero(np.diff(y[~is_stray])) + 1
+    # A leaking number gives each class a range or two. Many short runs are repeated cases.
+    if not is_coded and runs > LEAK_RUNS_PER_CLASS * len(np.unique(y)):
+        return False
     if not strays:
         return strays_by_chance >= 7
     # The allowance of two keeps a merely strong column in a small table from passing for a leak.
@@ -119,6 +147,9 @@ def twins_by_chance(table: Table) -> float:
 def duplicates_across_folds(problem: Problem, tests: Sequence[Ints]) -> list[Notice]:
     """`tests`: each split's test rows. All other rows are taken to be its training rows."""
     table = problem.table
+    if table.groups is not None:
+        return []  # Copies in different groups are different cases.
+    tests = tests if table.times is None else tests[-1:]  # Only the last learns from all others.
     _, kinds, copies = np.unique(
         row_hashes(table.x, table.y), return_inverse=True, return_counts=True
     )
@@ -138,16 +169,26 @@ def duplicates_across_folds(problem: Problem, tests: Sequence[Ints]) -> list[Not
     return [Notice(code="duplicate_rows", message=message, rows=_first(problem.rows, twinned))]
 
 
-def overlap(test: Hashes, rows: Ints, training: Hashes, by_chance: float) -> list[Notice]:
-    """test, training: the `row_hashes` of each. by_chance: the training rows' `twins_by_chance`."""
-    seen = np.isin(test, training)
-    share = float(seen.mean())
-    same_rows = len(test) == len(training) and np.array_equal(np.sort(test), np.sort(training))
-    if not same_rows and (share < TELLING_OVERLAP or not _beyond_chance(share, by_chance)):
+def overlap(test: Hashes, rows: Ints, training: Hashes) -> list[Notice]:
+    """test, training: the `row_hashes` of each.
+
+    A new row equals some training row about as often as a training row equals another (Good, 1953).
+    """
+    if not len(training):
         return []
+    seen = np.isin(test, training)
+    copies = np.unique(training, return_counts=True)[1]
+    share, by_chance = float(seen.mean()), float(copies[copies > 1].sum() / len(training))
+    # Twins come in pairs, which doubles the variance of their share.
+    spread = np.sqrt(by_chance * (1 - by_chance) * (1 / len(test) + 2 / len(training)))
+    same_rows = len(test) == len(training) and np.array_equal(np.sort(test), np.sort(training))
+    if not same_rows and share < by_chance + max(TELLING_OVERLAP, 4 * spread):
+        return []
+    expected = round(by_chance * len(test)) * (not same_rows)
+    beyond = f", where chance would explain about {expected}" if expected else ""
     message = (
-        f"{seen.sum()} of the {len(test)} test rows are also training rows of the model, so the "
-        "figures are optimistic. Test on rows that it has not seen."
+        f"{seen.sum()} of the {len(test)} test rows equal a training row of the model{beyond}, so "
+        "the figures are optimistic. Test on rows that it has not seen."
     )
     return [Notice(code="test_overlaps_training", message=message, rows=_first(rows, seen))]
 

@@ -4,13 +4,26 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, TypeAdapter, model_validator
 
-from pukeko.table.problem import Problem
+from pukeko.errors import InvalidInput
+from pukeko.table.folds import time_cuts
+from pukeko.table.problem import Problem, Roles
 
 MOST_SPLITS = 10_000
 MOST_ROWS_FOR_DEFAULT_FOLDS = 50_000
 
 Repeats = Annotated[
     int, Field(ge=1, le=100, description="How many times to split afresh and test again.")
+]
+Group = Annotated[
+    str | None,
+    Field(description="A column, such as a patient or a customer, whose rows stay on one side."),
+]
+Ordered = Annotated[
+    StrictBool | str,
+    Field(
+        description="Test on later rows than are learnt from: true for the order of the file, or "
+        "the name of the date or numeric column that puts them in order."
+    ),
 ]
 
 
@@ -21,39 +34,59 @@ class _Protocol(BaseModel):
         """The group or fold column, which is never a feature nor the default target."""
         return ()
 
+    def row_roles(self) -> dict[str, str | bool]:
+        """The roles `group` and `time`, where it implies them."""
+        return {}
 
-class CrossValidation(_Protocol):
-    """Stratified folds: each row is tested once in each repeat."""
+    def following(self, roles: Roles) -> Self:
+        """With the table's group and time, wherever it does not say otherwise."""
+        return self
 
-    method: Literal["cross_validation"] = "cross_validation"
-    folds: int = Field(default=10, ge=2, le=MOST_SPLITS, description="How many folds.")
+
+class _Splitting(_Protocol):
     repeats: Repeats = 1
-    group: str | None = Field(
-        default=None,
-        description="A column, such as a patient or a customer, whose rows stay in one fold.",
-    )
-
-    def columns(self) -> tuple[str, ...]:
-        return () if self.group is None else (self.group,)
-
-
-class Holdout(_Protocol):
-    """One stratified split; with repeats, random subsampling."""
-
-    method: Literal["holdout"] = "holdout"
-    test: float = Field(default=0.3, gt=0, lt=1, description="The share of rows to test on.")
-    repeats: Repeats = 1
-    ordered: StrictBool | str = Field(
-        default=False,
-        description="Test on the latest rows: true for the last in the file, or the name of the "
-        "date or numeric column that puts them in order.",
-    )
+    group: Group = None
+    ordered: Ordered = False
 
     @model_validator(mode="after")
     def _ordered_once(self) -> Self:
         if self.ordered is not False and self.repeats > 1:
-            raise ValueError("An ordered holdout has only one split. Leave out 'repeats'.")
+            raise ValueError("Rows in order can be split in only one way. Leave out 'repeats'.")
         return self
+
+    def columns(self) -> tuple[str, ...]:
+        return () if self.group is None else (self.group,)
+
+    def row_roles(self) -> dict[str, str | bool]:
+        roles = {"group": self.group, "time": self.ordered}
+        return {role: column for role, column in roles.items() if column}
+
+    def following(self, roles: Roles) -> Self:
+        implied = {"group": roles.group, "ordered": roles.time or False}
+        filled = {name: v for name, v in implied.items() if name not in self.model_fields_set}
+        if filled.get("ordered") and self.repeats > 1:
+            raise InvalidInput(
+                "conflicting_roles",
+                "With 'time', rows can be split in only one way. Leave out 'repeats'.",
+            )
+        return self.model_copy(update=filled)
+
+
+class CrossValidation(_Splitting):
+    """Stratified folds: each row is tested once in each repeat.
+
+    With `ordered`, each fold trains on the past and tests on the next stretch.
+    """
+
+    method: Literal["cross_validation"] = "cross_validation"
+    folds: int = Field(default=10, ge=2, le=MOST_SPLITS, description="How many folds.")
+
+
+class Holdout(_Splitting):
+    """One stratified split; with repeats, random subsampling."""
+
+    method: Literal["holdout"] = "holdout"
+    test: float = Field(default=0.3, gt=0, lt=1, description="The share of rows to test on.")
 
 
 class Bootstrap(_Protocol):
@@ -64,7 +97,7 @@ class Bootstrap(_Protocol):
 
 
 class LeaveOneOut(_Protocol):
-    """A fold for every row."""
+    """A fold for every row, or with the role `group` for every group."""
 
     method: Literal["leave_one_out"] = "leave_one_out"
 
@@ -107,7 +140,13 @@ def parse_protocol(value: Any) -> Protocol:
 
 
 def default_protocol(problem: Problem) -> Protocol:
-    rows = len(problem.table)
-    if rows > MOST_ROWS_FOR_DEFAULT_FOLDS:
-        return Holdout()
-    return CrossValidation(folds=max(2, min(10, rows)))
+    table = problem.table
+    if len(table) > MOST_ROWS_FOR_DEFAULT_FOLDS:
+        return Holdout().following(problem.roles)
+    folds = min(10, table.units)
+    if table.times is not None:
+        # Fewer folds, or the first would learn from a tenth of the rows.
+        folds = len(time_cuts(table.times, min(folds, 5)))
+        if folds < 2:
+            return Holdout().following(problem.roles)
+    return CrossValidation(folds=max(2, folds)).following(problem.roles)

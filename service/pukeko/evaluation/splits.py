@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
-import heapq
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from pukeko.arrays import Bools, Floats, Ints
+from pukeko.arrays import Bools, Ints
 from pukeko.errors import InvalidInput, TooLarge, quoted
 from pukeko.evaluation import protocols
 from pukeko.evaluation.pitfalls import rare_classes
 from pukeko.evaluation.protocols import MOST_SPLITS, Protocol
 from pukeko.notices import Notice
 from pukeko.table import Dataset, Table
-from pukeko.table.folds import assign_folds, choose_share, rows_where
+from pukeko.table.folds import (
+    assign_folds,
+    draw_counts,
+    holdout_rows,
+    rows_where,
+    stretch_rows,
+    time_cuts,
+)
 from pukeko.table.problem import Problem
+from pukeko.table.row_roles import complete_column, left_out_rows, require_order, with_row_roles
 
 MOST_PREDICTIONS = 20_000_000
 MOST_PROBABILITIES = 200_000_000
@@ -44,7 +52,7 @@ class Split:
     draws: Ints | None = None
 
     def training_table(self, table: Table) -> Table:
-        taken = table.take(self.train)
+        taken = table.take(self.train).with_full_weight()
         return taken if self.draws is None else taken.reweighted(taken.weights * self.draws)
 
     def rng(self, seed: int) -> np.random.Generator:
@@ -95,71 +103,47 @@ def plan_splits(protocol: Protocol, dataset: Dataset, problem: Problem, seed: in
 def _cross_validation(
     protocol: protocols.CrossValidation, dataset: Dataset, problem: Problem, seed: int
 ) -> Plan:
-    table, folds, repeats = problem.table, protocol.folds, protocol.repeats
-    _require_two_rows(table)
-    notices = rare_classes(table, folds)
-    groups, available, unit = None, len(table), "usable rows"
+    table, folds, repeats = _to_split(protocol, dataset, problem), protocol.folds, protocol.repeats
+    available, unit = table.units, "usable rows"
     if protocol.group is not None:
-        groups = _group_codes(protocol.group, dataset, problem, notices)
-        available, unit = int(groups.max()) + 1, f"groups in {quoted(protocol.group)}"
+        unit = f"groups in {quoted(protocol.group)}"
+    if table.times is not None and (moments := len(time_cuts(table.times, folds))) < available:
+        available, unit = moments, "different times after the first"
     if folds > available:
-        way_out = f"Set 'folds' to {available} or fewer" if available > 1 else "Leave out 'group'"
+        way_out = f"Set 'folds' to {available} or fewer" if available > 1 else "Use a holdout"
+        way_out = "Leave out 'group'" if table.units == 1 else way_out
         raise InvalidInput(
             "too_many_folds",
             f"{folds} folds need at least {folds} {unit}, and there are {available}. {way_out}.",
         )
     require_room(table, folds * repeats, len(table) * repeats)
+    notices = tuple(rare_classes(table, folds))
+    if table.times is not None:
+        cuts = time_cuts(table.times, folds)
+
+        def stretch(index: int) -> Split:
+            train, test = stretch_rows(table, cuts, index, _stream(seed, _SPLITTING, index))
+            require_order(table, train, test, "too_many_folds")
+            return Split(index, 0, index, train, test)
+
+        plan = Plan(protocol, problem, folds, stretch, notices, table.groups)
+        if table.groups is not None:
+            deque(plan, maxlen=0)  # Any fold may be refused.
+        return plan
 
     @lru_cache(maxsize=1)
     def assignment(repeat: int) -> Ints:
-        rng = _stream(seed, _SPLITTING, repeat)
-        if groups is None:
-            return assign_folds(table, folds, rng)
-        return _assign_groups(table, groups, folds, rng)
+        return assign_folds(table, folds, _stream(seed, _SPLITTING, repeat))
 
     def make(index: int) -> Split:
         repeat, fold = divmod(index, folds)
         return _split(index, repeat, fold, assignment(repeat) == fold, 1 / repeats)
 
-    return Plan(protocol, problem, folds * repeats, make, tuple(notices), groups)
-
-
-def _group_codes(name: str, dataset: Dataset, problem: Problem, notices: list[Notice]) -> Ints:
-    cells = dataset[name][1][problem.rows]
-    if missing := int(np.isnan(cells).sum()):
-        message = f"{missing} rows have no {quoted(name)}. Each counts as a group of its own."
-        notices.append(Notice(code="missing_group", message=message, column=name))
-    return np.unique(cells, return_inverse=True, equal_nan=False)[1].astype(np.int32)
-
-
-def _assign_groups(table: Table, groups: Ints, folds: int, rng: np.random.Generator) -> Ints:
-    """Large groups first, each to the fold that has least of its kind.
-
-    A group's kind is the class of one of its rows, drawn at random.
-    """
-    sizes = np.bincount(groups)
-    kinds = np.zeros(len(sizes), dtype=np.int32)
-    if table.schema.classes:
-        shuffled = rng.permutation(len(table))
-        kinds[groups[shuffled]] = table.labels[shuffled]
-    # Sizes are blurred, or groups that all differ in size would fall alike in every repeat.
-    order = np.argsort(-sizes * rng.uniform(0.6, 1.4, len(sizes)))
-    fold_of_group = np.empty(len(sizes), dtype=np.int32)
-    loads = [0] * folds
-    for kind in np.unique(kinds):
-        members = order[kinds[order] == kind]
-        lightest = sorted((0, loads[fold], fold) for fold in range(folds))
-        for group, size in zip(members.tolist(), sizes[members].tolist(), strict=True):
-            of_kind, _, fold = lightest[0]
-            fold_of_group[group] = fold
-            loads[fold] += size
-            heapq.heapreplace(lightest, (of_kind + size, loads[fold], fold))
-    return fold_of_group[groups]
+    return Plan(protocol, problem, folds * repeats, make, notices, table.groups)
 
 
 def _holdout(protocol: protocols.Holdout, dataset: Dataset, problem: Problem, seed: int) -> Plan:
-    table = problem.table
-    _require_two_rows(table)
+    table = _to_split(protocol, dataset, problem)
     tested = round(protocol.test * len(table))
     if not 0 < tested < len(table):
         raise InvalidInput(
@@ -167,43 +151,49 @@ def _holdout(protocol: protocols.Holdout, dataset: Dataset, problem: Problem, se
             f"A 'test' share of {protocol.test} leaves none of the {len(table)} rows to "
             f"{'train' if tested else 'test'} on. Choose a share nearer 0.5.",
         )
+    _require_two_groups(table)
     require_room(table, protocol.repeats, tested * protocol.repeats)
-    if protocol.ordered is not False:
-        latest = _latest(protocol.ordered, dataset, problem, tested)
-        return Plan(protocol, problem, 1, lambda index: _split(index, 0, 0, latest))
 
     def make(index: int) -> Split:
-        chosen = choose_share(table, protocol.test, _stream(seed, _SPLITTING, index))
-        return _split(index, index, 0, chosen, 1 / protocol.repeats)
+        train, test = holdout_rows(table, protocol.test, _stream(seed, _SPLITTING, index))
+        require_order(table, train, test, "bad_holdout")
+        return Split(index, index, 0, train, test, 1 / protocol.repeats)
 
-    needed = int(np.ceil(1 / min(protocol.test, 1 - protocol.test)))
-    return Plan(protocol, problem, protocol.repeats, make, tuple(rare_classes(table, needed)))
+    if table.times is None:
+        notices = rare_classes(table, int(np.ceil(1 / min(protocol.test, 1 - protocol.test))))
+    else:
+        only = make(0)
+        notices = left_out_rows(len(table), only.train, only.test)
+    return Plan(protocol, problem, protocol.repeats, make, tuple(notices), table.groups)
 
 
-def _latest(ordered: bool | str, dataset: Dataset, problem: Problem, tested: int) -> Bools:
-    times = problem.rows.astype(np.float64)
-    if isinstance(ordered, str):
-        if (column := dataset[ordered][0]).is_coded and not column.ordered:
-            raise InvalidInput(
-                "bad_holdout",
-                f"{quoted(ordered)} is {column.type}, so it has no order. Name a date or numeric "
-                "column in 'ordered', or give true for the order of the file.",
-            )
-        times = _complete_column(ordered, dataset, problem, "bad_holdout")
-    # Rows of one moment stay together, or some of it would be learnt before it is tested.
-    latest: Bools = times >= np.partition(times, -tested)[-tested]
-    if latest.all():
-        latest = times > times.min()
-    if not latest.any():
-        raise InvalidInput(
-            "bad_holdout", f"Every row has the same {quoted(ordered)}. Order by another column."
-        )
-    return latest
+def _to_split(
+    protocol: protocols.CrossValidation | protocols.Holdout, dataset: Dataset, problem: Problem
+) -> Table:
+    """The problem's rows, with the protocol's own groups and times."""
+    _require_two_rows(problem.table)
+    table, roles = problem.table.without_features(), problem.roles
+    if (protocol.group, protocol.ordered) == (roles.group, roles.time or False):
+        return table
+    return with_row_roles(
+        table, dataset, problem.rows, protocol.group, protocol.ordered, "bad_holdout"
+    )
+
+
+def _ignoring_time(table: Table) -> list[Notice]:
+    if table.times is None:
+        return []
+    message = (
+        "This protocol learns from later rows than it tests on, so its figures are optimistic. "
+        "Use cross_validation or holdout, which keep to 'time'."
+    )
+    return [Notice(code="optimistic_estimate", message=message)]
 
 
 def _bootstrap(protocol: protocols.Bootstrap, problem: Problem, seed: int) -> Plan:
     table, rounds = problem.table, protocol.rounds
     _require_two_rows(table)
+    _require_two_groups(table)
     require_room(table, rounds, round(len(table) * (1 + rounds * (1 - OUT_OF_BAG_SHARE))))
 
     def make(index: int) -> Split:
@@ -213,34 +203,34 @@ def _bootstrap(protocol: protocols.Bootstrap, problem: Problem, seed: int) -> Pl
         rng = _stream(seed, _SPLITTING, index)
         draws = np.ones(len(table), dtype=np.int32)
         while draws.all():
-            drawn = rng.integers(len(table), size=len(table))
-            draws = np.bincount(drawn, minlength=len(table)).astype(np.int32)
+            draws = draw_counts(table.units, 1, rng).astype(np.int32)[table.group_codes]
         train, test = rows_where(draws > 0), rows_where(draws == 0)
         # Every round counts the same, however many rows it left out.
         share = OUT_OF_BAG_SHARE / rounds * table.weights.sum() / table.weights[test].sum()
         return Split(index, index, 0, train, test, float(share), draws[train])
 
-    return Plan(protocol, problem, rounds + 1, make)
+    return Plan(protocol, problem, rounds + 1, make, tuple(_ignoring_time(table)), table.groups)
 
 
 def _leave_one_out(protocol: protocols.LeaveOneOut, problem: Problem) -> Plan:
     table = problem.table
     _require_two_rows(table)
-    require_room(table, len(table), len(table))
-    rows = np.arange(len(table))
+    _require_two_groups(table)
+    require_room(table, table.units, len(table))
     return Plan(
         protocol,
         problem,
-        len(table),
-        lambda index: _split(index, 0, index, rows == index),
-        tuple(rare_classes(table, 2)),
+        table.units,
+        lambda index: _split(index, 0, index, table.group_codes == index),
+        (*rare_classes(table, 2), *_ignoring_time(table)),
+        table.groups,
     )
 
 
 def _given_folds(protocol: protocols.GivenFolds, dataset: Dataset, problem: Problem) -> Plan:
     given = protocol.assignment or ()
     if protocol.column is not None:
-        cells = _complete_column(protocol.column, dataset, problem, "bad_folds")
+        cells = complete_column(dataset, problem.rows, protocol.column, "bad_folds")
     elif len(given) == len(dataset):
         cells = np.array(given, dtype=np.float64)[problem.rows]
     else:
@@ -261,7 +251,7 @@ def _given_folds(protocol: protocols.GivenFolds, dataset: Dataset, problem: Prob
         return _split(index, 0, int(folds[index]) if own_numbers else index, cells == folds[index])
 
     notices = rare_classes(problem.table, len(folds))
-    return Plan(protocol, problem, len(folds), make, tuple(notices))
+    return Plan(protocol, problem, len(folds), make, tuple(notices), problem.table.groups)
 
 
 def _training_set(protocol: protocols.TrainingSet, problem: Problem) -> Plan:
@@ -282,15 +272,11 @@ def _stream(seed: int, purpose: int, number: int) -> np.random.Generator:
     return np.random.default_rng([seed, purpose, number])
 
 
-def _complete_column(name: str, dataset: Dataset, problem: Problem, code: str) -> Floats:
-    cells = dataset[name][1][problem.rows]
-    if len(missing := problem.rows[np.isnan(cells)]):
+def _require_two_groups(table: Table) -> None:
+    if table.units < 2:
         raise InvalidInput(
-            code,
-            f"{quoted(name)} is missing in row {missing[0]} (counted from 0), and the protocol "
-            "needs it in every row. Fill it in, or name another column.",
+            "too_few_rows", "All rows are of one group, so none can be tested. Leave out 'group'."
         )
-    return cells
 
 
 def _require_two_rows(table: Table) -> None:

@@ -159,7 +159,7 @@ def _require_row_count(value: JsonValue, rows: int) -> None:
 def _with_fewer_rows(table: Table, split: Split, rows: float, rng: np.random.Generator) -> Split:
     if rows >= len(split.train):
         return split
-    targets = Table(table.schema, table.x[:, :0], table.y, table.weights).take(split.train)
+    targets = table.without_features().take(split.train)
     kept = choose_share(targets, max(rows, 1) / len(split.train), rng)
     draws = None if split.draws is None else split.draws[kept]
     return replace(split, train=split.train[kept], draws=draws)

@@ -32,7 +32,7 @@ class Step(Stored, ABC):
 
     def apply(self, table: Table) -> Table:
         schema = Schema(self.output_features(table.schema.features), table.schema.target)
-        return Table(schema, self.transform(table.x), table.y, table.weights)
+        return table.with_features(schema, self.transform(table.x))
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,16 @@ class Selection(Step):
     def apply(self, table: Table) -> Table:
         schema = Schema(self.output_features(table.schema.features), table.schema.target)
         x = self.transform(table.x)
-        return _Narrowed(schema, x, table.y, table.weights, whole=table, kept=self.kept)
+        return _Narrowed(
+            schema,
+            x,
+            table.y,
+            table.weights,
+            groups=table.groups,
+            times=table.times,
+            whole=table,
+            kept=self.kept,
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

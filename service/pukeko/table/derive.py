@@ -9,17 +9,19 @@ import numpy as np
 
 from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, listed, quoted
-from pukeko.notices import Notice, condensed
+from pukeko.notices import Notice, condensed, warn
 from pukeko.table.dataset import Dataset
-from pukeko.table.folds import choose_share, rows_where
+from pukeko.table.folds import holdout_rows
 from pukeko.table.markers import Markers
-from pukeko.table.problem import MOST_GUESSED_CLASSES, as_nominal
+from pukeko.table.problem import as_nominal
 from pukeko.table.readers.by_schema import encode_target
 from pukeko.table.readers.options import ReadingOptions
 from pukeko.table.readers.raw import Typed, dataset_of, raw_table
 from pukeko.table.readers.typist import type_columns
+from pukeko.table.row_roles import left_out_rows, missing_groups, require_order, with_row_roles
 from pukeko.table.schema import Column, ColumnType, Schema
 from pukeko.table.table import Table
+from pukeko.table.tasks import MOST_GUESSED_CLASSES
 
 
 def retype(
@@ -58,12 +60,18 @@ def retype(
 
 
 def split(
-    dataset: Dataset, test: float = 0.3, target: str | None = None, seed: int = 1
+    dataset: Dataset,
+    test: float = 0.3,
+    target: str | None = None,
+    seed: int = 1,
+    group: str | None = None,
+    ordered: bool | str = False,
 ) -> tuple[Dataset, Dataset]:
     """The training and the test part, each in file order and with every category declared.
 
     Each class of `target` (by default the last column) is shared out alike, and so are the rows
     that have none. A numeric target is shared out in bands of neighbouring values.
+    `group` and `ordered` are as in a holdout.
     """
     rows = len(dataset)
     if not 0 < round(test * rows) < rows:
@@ -77,13 +85,20 @@ def split(
         column, y = as_nominal(column, y)
         y = np.nan_to_num(y, nan=len(column.values))
     strata = Table(Schema((), column), np.empty((rows, 0)), y, np.ones(rows))
-    in_test = choose_share(strata, test, np.random.default_rng(seed))
+    every = np.arange(rows, dtype=np.int32)
+    strata = with_row_roles(strata, dataset, every, group, ordered, "empty_split")
+    if group is not None and strata.units < 2:
+        raise InvalidInput("empty_split", f"Every row has the same {quoted(group)}. Name another.")
+    train, tested = holdout_rows(strata, test, np.random.default_rng(seed))
+    require_order(strata, train, tested, "empty_split")
+    for notice in (*missing_groups(dataset, every, group), *left_out_rows(rows, train, tested)):
+        warn(notice.code, notice.message, notice.column)
     table = raw_table(dataset).data_rows()
 
     def part(rows: Ints) -> Dataset:
         return replace(dataset.take(rows), written=lambda: table.take(rows))
 
-    return part(rows_where(~in_test)), part(rows_where(in_test))
+    return part(train), part(tested)
 
 
 def _check_changes(

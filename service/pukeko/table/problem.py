@@ -1,9 +1,8 @@
 """From a dataset and a user's choices to the table that a learner sees."""
 
-import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from typing import Annotated
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -13,18 +12,16 @@ from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.notices import MOST_ROWS_LISTED, Notice
 from pukeko.table.cells import class_index
 from pukeko.table.dataset import Dataset
+from pukeko.table.identifiers import is_row_id
 from pukeko.table.labels import Label, default_positive
 from pukeko.table.reading import Reading
+from pukeko.table.row_roles import missing_groups, with_row_roles
 from pukeko.table.schema import Column, Schema, Task
 from pukeko.table.table import Table
+from pukeko.table.tasks import MOST_GUESSED_CLASSES, guess_task
 
 MOST_CLASSES = 1000
-MOST_GUESSED_CLASSES = 20
-FEWEST_ROWS_FOR_ID = 20
-LEAST_MEAN_WEIGHT = 0.25
 BOTH_TASKS: tuple[Task, ...] = ("classification", "regression")
-
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key)$|^id[\W_])|[a-z](Id|ID)$")
 
 
 class Roles(BaseModel):
@@ -38,7 +35,8 @@ class Roles(BaseModel):
     task: Task | None = Field(
         default=None,
         description="Default: classification for a nominal target, or one of at most "
-        f"{MOST_GUESSED_CLASSES} whole numbers that recur; otherwise regression.",
+        f"{MOST_GUESSED_CLASSES} whole numbers that recur, or more that act as class numbers; "
+        "otherwise regression.",
     )
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = Field(
         default=None,
@@ -46,6 +44,16 @@ class Roles(BaseModel):
     )
     ignore: tuple[str, ...] = Field(default=(), description="Columns not to learn from.")
     weight: str | None = Field(default=None, description="A numeric column of row weights.")
+    group: str | None = Field(
+        default=None,
+        description="A column, such as a customer, whose rows are never both learnt from and "
+        "tested: in the evaluation, or in any split inside the learner. It is not a feature.",
+    )
+    time: Literal[True] | str | None = Field(
+        default=None,
+        description="A date or numeric column, or true for the order of the file. The evaluation, "
+        "and any split inside the learner, then tests on later rows than it learns from.",
+    )
     positive: Label | None = Field(
         default=None,
         description="The class of interest. Default, of two: the one that reads as a yes, "
@@ -61,6 +69,7 @@ class Problem:
     rows: Ints
     positive: str | None
     notices: tuple[Notice, ...]
+    roles: Roles = field(default_factory=Roles)
 
 
 def pose(
@@ -69,25 +78,32 @@ def pose(
     tasks: Collection[Task] = BOTH_TASKS,
     reserved: Collection[str] = (),
 ) -> Problem:
-    """Fill in every default. `tasks` are the learner's; `reserved` are group and fold columns."""
+    """Fill in every default. `tasks` are the learner's; `reserved` are a protocol's columns."""
     roles = roles or Roles()
-    special = {*reserved, *([roles.weight] if roles.weight is not None else [])}
+    special = {*reserved, *filter(None, (roles.weight, roles.group))}
     for name in (*special, *roles.ignore):
         dataset[name]
     target, y = dataset[_target_name(dataset, roles, special)]
     weights = row_weights(dataset, roles.weight)
     rows, notices = usable_rows(target, y, weights)
+    task, y, taken = roles.task, y[rows], special | {target.name}
+    guesses: list[Notice] = []
+    if task is None:
+        others = (name for name in dataset.positions if name not in (*taken, *roles.ignore))
+        columns = ((c, cells[rows]) for c, cells in map(dataset.__getitem__, others))
+        task, guesses = guess_task(target, y, columns, tasks)
     was_number = target.type == "numeric"
-    target, y = _typed_target(target, y[rows], roles.task, tasks)
-    notices += _many_classes(target, len(y), was_number)
-    notices += _light_weights(weights[rows], roles.weight)
-    features = _choose_features(dataset, roles, special | {target.name}, notices)
+    target, y = _typed_target(target, y, task, tasks)
+    notices += guesses or _many_classes(target, len(y), was_number)
+    notices += missing_groups(dataset, rows, roles.group)
+    features = _choose_features(dataset, roles, taken, notices)
 
     x = np.empty((len(rows), len(features)))
     for position, feature in enumerate(features):
         x[:, position] = dataset[feature.name][1][rows]
     table = Table(Schema(features, target), x, y, weights[rows])
-    return Problem(table, rows, _positive(table, roles.positive), tuple(notices))
+    table = with_row_roles(table, dataset, rows, roles.group, roles.time, "bad_holdout")
+    return Problem(table, rows, _positive(table, roles.positive), tuple(notices), roles)
 
 
 def row_weights(dataset: Dataset, name: str | None) -> Floats:
@@ -152,7 +168,7 @@ def _target_name(dataset: Dataset, roles: Roles, special: set[str]) -> str:
         )
     if roles.target is not None:
         return roles.target
-    taken = special | set(roles.ignore)
+    taken = special | {roles.time, *roles.ignore}
     free = [column.name for column in dataset.columns if column.name not in taken]
     if not free:
         raise InvalidInput("no_target", "No column is left to predict. Name one in 'target'.")
@@ -160,11 +176,10 @@ def _target_name(dataset: Dataset, roles: Roles, special: set[str]) -> str:
 
 
 def _typed_target(
-    target: Column, y: Floats, task: Task | None, tasks: Collection[Task]
+    target: Column, y: Floats, task: Task, tasks: Collection[Task]
 ) -> tuple[Column, Floats]:
     name = quoted(target.name)
     distinct = np.unique(y)
-    task = task or _guess_task(target, distinct, len(y), tasks)
     if task == "regression" and target.type != "numeric":
         raise InvalidInput(
             "wrong_task",
@@ -208,26 +223,6 @@ def _many_classes(target: Column, rows: int, was_number: bool) -> list[Notice]:
     return [Notice(code="many_classes", message=message, column=target.name)]
 
 
-def _light_weights(weights: Floats, column: str | None) -> list[Notice]:
-    """Weights that were scaled to sum to 1 would leave a tree too few rows to split."""
-    if weights.mean() >= LEAST_MEAN_WEIGHT:
-        return []
-    message = (
-        f"A weight counts as that many rows, so these {len(weights):,} rows count as "
-        f"{weights.sum():.3g}, and the model may learn little. Scale the weights to average 1."
-    )
-    return [Notice(code="light_weights", message=message, column=column)]
-
-
-def _guess_task(target: Column, distinct: Floats, rows: int, tasks: Collection[Task]) -> Task:
-    if target.type != "numeric":
-        return "classification"
-    if len(tasks) == 1:
-        return next(iter(tasks))
-    few = len(distinct) <= min(MOST_GUESSED_CLASSES, rows / 2)
-    return "classification" if few and np.all(distinct % 1 == 0) else "regression"
-
-
 def _choose_features(
     dataset: Dataset, roles: Roles, taken: set[str], notices: list[Notice]
 ) -> tuple[Column, ...]:
@@ -259,26 +254,12 @@ def _choose_features(
 def _reason_to_leave_out(column: Column, cells: Floats) -> Notice | None:
     if column.type == "text":
         code, reason = "text_column", "is free text"
-    elif _is_id_like(column, cells):
+    elif is_row_id(column, cells):
         code, reason = "id_like_column", "looks like a row id"
     else:
         return None
     message = f"{quoted(column.name)} {reason} and was left out. Name it in 'features' to use it."
     return Notice(code=code, message=message, column=column.name)
-
-
-def _is_id_like(column: Column, cells: Floats) -> bool:
-    known = cells[~np.isnan(cells)]
-    if len(known) < FEWEST_ROWS_FOR_ID:
-        return False
-    if _ID_NAME.search(column.name) and len(np.unique(known)) >= 0.95 * len(known):
-        return True
-    return (
-        column.type == "numeric"
-        and len(known) - 1 <= float(np.ptp(known)) < 1.1 * len(known)
-        and bool(np.all(known % 1 == 0))
-        and len(np.unique(known)) == len(known)
-    )
 
 
 def _positive(table: Table, chosen: str | None) -> str | None:

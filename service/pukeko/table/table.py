@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,8 @@ class Table:
     x: (rows, features), nominal values as codes and NaN for missing.
     y: (rows,), a class code or a number.
     weights: (rows,). A weight of 2 counts as the row twice.
+    groups: (rows,) a code that is the same for rows of one entity, such as a customer.
+    times: (rows,) when each row came. `folds` keeps to both, where they are given.
     """
 
     schema: Schema
@@ -29,6 +31,8 @@ class Table:
     weights: Floats
     # The table these rows were taken from, and which they are: `order` is derived from its order.
     _source: tuple[Table, Ints] | None = field(default=None, repr=False)
+    groups: Ints | None = field(default=None, kw_only=True)
+    times: Floats | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -43,6 +47,22 @@ class Table:
         """(classes,) the total weight of each class."""
         totals = np.bincount(self.labels, self.weights, minlength=len(self.schema.classes))
         return totals.astype(np.float64)
+
+    @property
+    def has_row_roles(self) -> bool:
+        return self.groups is not None or self.times is not None
+
+    @cached_property
+    def group_codes(self) -> Ints:
+        """(rows,) the groups, numbered from 0 with no gaps. With none, each row is its own."""
+        if self.groups is None:
+            return np.arange(len(self), dtype=np.int32)
+        return np.unique(self.groups, return_inverse=True)[1].astype(np.int32)
+
+    @cached_property
+    def units(self) -> int:
+        """How many groups there are, or else rows."""
+        return len(self) if self.groups is None else int(self.group_codes.max()) + 1
 
     @cached_property
     def columns(self) -> Floats:
@@ -66,13 +86,39 @@ class Table:
     def take(self, rows: NDArray[np.integer[Any]]) -> Table:
         rising = bool(np.all(rows[1:] > rows[:-1]))
         source = (self, rows.astype(np.int32)) if rising else None
-        return Table(self.schema, self.x[rows], self.y[rows], self.weights[rows], source)
+        return replace(self.sample(rows), _source=source)
+
+    def sample(self, rows: NDArray[np.integer[Any]] | slice) -> Table:
+        """As `take`, but it sorts its own columns, which is quicker for a few rows of many."""
+        return Table(
+            self.schema,
+            self.x[rows],
+            self.y[rows],
+            self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def with_features(self, schema: Schema, x: Floats) -> Table:
+        """The same rows, described by other columns."""
+        return Table(schema, x, self.y, self.weights, groups=self.groups, times=self.times)
+
+    def without_features(self) -> Table:
+        """All that a split needs, with nothing to copy when its rows are taken."""
+        return self.with_features(Schema((), self.schema.target), self.x[:, :0])
 
     def reweighted(self, weights: Floats) -> Table:
         """The same rows with other weights, less those whose weight is zero."""
         rows = np.flatnonzero(weights > 0).astype(np.int32)
         kept = slice(None) if len(rows) == len(self) else rows
-        return Table(self.schema, self.x[kept], self.y[kept], weights[kept], (self, rows))
+        return replace(self.sample(kept), weights=weights[kept], _source=(self, rows))
+
+    def with_full_weight(self) -> Table:
+        """With weights that average at least 1. Learners count weight as rows, so weights that
+        sum to 1 would leave them one row to learn from.
+        """
+        mean = self.weights.mean()
+        return self.reweighted(self.weights / mean) if mean < 1 else self
 
 
 def _rising_order(column: Floats) -> NDArray[np.int64]:

@@ -16,8 +16,6 @@ from pukeko.learners.trees.parameters import CRITERIA, SPLITS, Pruning
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import collect_notices
-from pukeko.table.problem import Roles, pose
-from pukeko.table.readers import read_file
 from pukeko.table.samples import mixed_table
 from tests.data import example_table, fit
 from tests.learners.trees.tables import (
@@ -75,16 +73,6 @@ def test_a_weight_of_two_is_the_row_twice(algorithm):
     weighted = fit(table.reweighted(counts * 1.0), algorithm)
     repeated = fit(table.take(np.repeat(np.arange(120), counts)), algorithm)
     assert_allclose(weighted.predict(table.x), repeated.predict(table.x), atol=1e-9)
-
-
-def test_weights_too_light_to_split_draw_a_warning(tmp_path):
-    def outcome(weight):
-        path = tmp_path / "rows.csv"
-        path.write_text("w,x,y\n" + f"{weight},a,no\n{weight},b,yes\n" * 10)
-        problem = pose(read_file(path).dataset, Roles(weight="w"))
-        return fit(problem.table, "c45").size()["leaves"], [each.code for each in problem.notices]
-
-    assert (outcome(1), outcome(0.05)) == ((2, []), (1, ["light_weights"]))
 
 
 def test_cart_splits_values_into_two_sets_but_keeps_an_order():

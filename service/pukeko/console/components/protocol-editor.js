@@ -18,7 +18,7 @@ const METHODS = [
 ];
 
 /** Its value is undefined for the server's default, and null for no evaluation. */
-export function protocolEditor({ mayBeNone = false, groups = () => [] } = {}) {
+export function protocolEditor({ mayBeNone = false } = {}) {
   const methods = mayBeNone ? [...METHODS, ["none", "No evaluation", {}]] : METHODS;
   const list = select(methods, "", show);
   const help = "Automatic is 10 folds, or a holdout for a large table.";
@@ -28,8 +28,6 @@ export function protocolEditor({ mayBeNone = false, groups = () => [] } = {}) {
   function show(method) {
     const [, , parameters] = methods.find(([name]) => name === method);
     editors = Object.entries(parameters).map(([name, schema]) => [name, schemaField(name, schema)]);
-    if (method === "cross_validation" && groups().length)
-      editors.push(["group", groupEditor(groups())]);
     fill(
       settings,
       editors.map(([, editor]) => editor.element),
@@ -44,10 +42,4 @@ export function protocolEditor({ mayBeNone = false, groups = () => [] } = {}) {
   }
 
   return { fields: [field("Method", list, help), settings], value };
-}
-
-function groupEditor(names) {
-  const list = select([["", "None"], ...names]);
-  const help = "A column, such as a customer, whose rows stay in one fold.";
-  return { element: field("Group", list, help), value: () => list.value || undefined };
 }

@@ -18,7 +18,12 @@ export function rolesEditor(columns, earlier) {
   const used = start && new Set([start.target, ...start.features.map(({ name }) => name)]);
   const boxes = names.map((name) => checkbox({ value: name, checked: used?.has(name) ?? true }));
   const numeric = usable.filter(({ type }) => type === "numeric").map(({ name }) => name);
-  const weight = select([["", "None"], ...numeric], start?.weight);
+  const optional = (choices, chosen) => select([["", "None"], ...choices], chosen);
+  const weight = optional(numeric, start?.weight);
+  const namesOf = (some) => some.map(({ name }) => name);
+  const group = optional(namesOf(columns), start?.group);
+  const inOrder = usable.filter(({ type, ordered }) => type !== "nominal" || ordered);
+  const time = optional(namesOf(inOrder), start?.time);
   const features = disclosure(
     "Columns to learn from",
     h("p.note", "Text, and columns that look like ids, are left out in any case."),
@@ -46,20 +51,28 @@ export function rolesEditor(columns, earlier) {
   }
 
   function value() {
-    const hasRole = (box) => [target.value, weight.value].includes(box.value);
+    const hasRole = (box) => [target.value, weight.value, group.value].includes(box.value);
     const ignore = boxes.filter((box) => !box.checked && !hasRole(box));
     return {
       target: target.value,
       task: task?.value,
       positive: positive?.value || undefined,
       weight: weight.value || undefined,
+      group: group.value || undefined,
+      time: time.value || undefined,
       ignore: ignore.length ? ignore.map((box) => box.value) : undefined,
     };
   }
 
   showTarget(start);
   return {
-    fields: [field("Target", target, "The column to predict."), aboutTarget, features],
+    fields: [
+      field("Target", target, "The column to predict."),
+      aboutTarget,
+      field("Group", group, "A column, such as a customer, whose rows are never parted."),
+      field("Time", time, "A column that orders the rows, so that later ones are tested."),
+      features,
+    ],
     value,
     task: () => task?.value ?? (column().type === "date" ? "regression" : "classification"),
   };

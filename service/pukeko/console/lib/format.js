@@ -51,7 +51,7 @@ export const nameOf = (resource) => resource.name ?? resource.id;
 
 export const modelName = (model) => model.name ?? model.learner?.algorithm ?? model.id;
 
-export function protocolName({ method, folds, test, rounds, repeats = 1 }) {
+export function protocolName({ method, folds, test, rounds, repeats = 1, group, ordered }) {
   const name = {
     cross_validation: `${folds}-fold cross-validation`,
     holdout: `A holdout of ${whole(100 * test)}%`,
@@ -60,5 +60,10 @@ export function protocolName({ method, folds, test, rounds, repeats = 1 }) {
     test_set: "A test on other rows",
     predictions: "Predictions made elsewhere",
   }[method];
-  return (name ?? words(method)) + (repeats > 1 ? `, repeated ${repeats} times` : "");
+  const details = [
+    group && `grouped by ${group}`,
+    ordered && "testing on later rows",
+    repeats > 1 && `repeated ${repeats} times`,
+  ];
+  return [name ?? words(method), ...details.filter(Boolean)].join(", ");
 }

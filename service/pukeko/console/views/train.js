@@ -43,10 +43,7 @@ function trainForm(algorithms, datasets, earlier) {
   });
   rolesPlace.classList.add("contents");
   const learnerPlace = h("div");
-  const protocol = protocolEditor({
-    mayBeNone: true,
-    groups: () => columns.map(({ name }) => name),
-  });
+  const protocol = protocolEditor({ mayBeNone: true });
   const name = h("input", { maxLength: 200, placeholder: "Optional" });
   const seed = numberInput({ value: earlier?.seed ?? 1, min: 0, step: 1, required: true });
 

@@ -1,6 +1,5 @@
 """Evaluations that are asked for on their own."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from pukeko.evaluation.held_out import HeldOut
@@ -10,8 +9,8 @@ from pukeko.evaluation.outside import (
     evaluate_predictions,
     read_test_set,
 )
-from pukeko.evaluation.running import SplitResult
 from pukeko.jobs.attempt import Attempt
+from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import Spec
 from pukeko.jobs.kinds.study import Study
 from pukeko.store.contents import evaluation_content
@@ -30,12 +29,10 @@ class Estimation(Spec):
 
     async def run(self, attempt: Attempt) -> Outcome:
         attempt.total = self.splits
-        results = await self.study.run_splits(attempt, self.splits)
-        return Outcome(await attempt.run(partial(self._measure, results, attempt.lease.job_id)))
-
-    def _measure(self, results: Sequence[SplitResult], job_id: str, library: Library) -> Content:
-        held = self.study.held_out(results, library)
-        return evaluation_content(library.store.blobs, held, job_id)
+        content = await estimate(attempt, self.study, self.splits)
+        # It keeps those of its model, which was fitted on all the rows.
+        del content.fields["size"], content.fields["fit_seconds"]
+        return Outcome(content)
 
 
 class Testing(Spec):

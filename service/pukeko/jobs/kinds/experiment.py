@@ -7,20 +7,19 @@ can be read at once, and is not done again after a restart.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from statistics import median_low
 
 from pydantic import BaseModel
 
 from pukeko.errors import InvalidInput, PukekoError, TooLarge
 from pukeko.evaluation.protocols import Protocol, default_protocol
-from pukeko.evaluation.running import SplitResult
 from pukeko.jobs.attempt import Attempt, in_database
+from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import Spec, Submission
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners import Learner
 from pukeko.learners.defaults import possible_tasks
 from pukeko.notices import Notice
-from pukeko.store.contents import evaluation_content, warnings_field
+from pukeko.store.contents import warnings_field
 from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import UNFINISHED, Content, Draft, Json, error_record
@@ -56,24 +55,11 @@ class Experiment(Spec):
         await in_database(record, "running")
         try:
             about = f"Cell {number} of {len(self.cells)}: "
-            results = await cell.study.run_splits(attempt, cell.splits, about)
-            content = await attempt.run(
-                partial(_measure, cell.study, results, attempt.lease.job_id)
-            )
+            content = await estimate(attempt, cell.study, cell.splits, about)
         except PukekoError as error:
             await in_database(record, "failed", None, error)
         else:
             await in_database(record, "succeeded", content)
-
-
-def _measure(
-    study: Study, results: Sequence[SplitResult], job_id: str, library: Library
-) -> Content:
-    held = study.held_out(results, library)
-    units = [unit for unit in results[0].size if all(unit in result.size for result in results)]
-    size = {unit: median_low(result.size[unit] for result in results) for unit in units}
-    blobs = library.store.blobs
-    return evaluation_content(blobs, held, job_id, fit_seconds=held.fit_seconds, size=size)
 
 
 def prepare_experiment(
@@ -111,7 +97,7 @@ def prepare_experiment(
         ],
         "dataset_names": names,
         "learners": [learner.model_dump(mode="json") for learner in learners],
-        "protocol": study.protocol_fields(),
+        "protocol": protocol and protocol.model_dump(mode="json", exclude={"assignment"}),
         "seed": seed,
         "warnings": warnings_field(_refused(refusals, len(parts))),
     }

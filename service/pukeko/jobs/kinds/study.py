@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.protocols import Protocol
@@ -33,6 +33,16 @@ class Study(BaseModel):
     protocol: Protocol | None
     seed: int
     read_like: tuple[Column, ...] = ()
+
+    @model_validator(mode="after")
+    def _share_row_roles(self) -> Self:
+        """A protocol's group and order are also the table's, and the other way round."""
+        if self.protocol is not None:
+            implied = self.protocol.row_roles()
+            unnamed = {role: implied[role] for role in implied if not getattr(self.roles, role)}
+            self.protocol = self.protocol.following(self.roles)
+            self.roles = self.roles.model_copy(update=unnamed)
+        return self
 
     def pose(self, library: Library) -> Problem:
         """Refuses what can be known, without fitting, not to work."""

@@ -1,7 +1,6 @@
 """Training a model, and evaluating its learner beside it."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,14 +9,15 @@ import numpy as np
 from pukeko.errors import PukekoError
 from pukeko.evaluation.pitfalls import leaks
 from pukeko.evaluation.protocols import default_protocol
-from pukeko.evaluation.running import SplitResult, answers
+from pukeko.evaluation.running import answers
 from pukeko.evaluation.training import training_facts, training_hashes
 from pukeko.jobs.attempt import Attempt, together
+from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import Spec, Submission
 from pukeko.jobs.kinds.study import Study
 from pukeko.models.archive import dump_model
 from pukeko.notices import Notice, collect_notices
-from pukeko.store.contents import evaluation_content, model_content, schema_content, warnings_field
+from pukeko.store.contents import model_content, schema_content, warnings_field
 from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content, Draft, Json
@@ -59,8 +59,7 @@ class Training(Spec):
         if not self.splits:
             return Content()
         try:
-            results = await self.study.run_splits(attempt, self.splits)
-            return await attempt.run(partial(self._measure, results, attempt.lease.job_id))
+            return await estimate(attempt, self.study, self.splits) | Content(self.study.fields())
         except PukekoError as error:
             if not self.evaluation_optional:
                 raise
@@ -68,14 +67,10 @@ class Training(Spec):
             notice = Notice(code="evaluation_failed", message=message)
             return Content({"warnings": warnings_field([notice])})
 
-    def _measure(self, results: Sequence[SplitResult], job_id: str, library: Library) -> Content:
-        held = self.study.held_out(results, library)
-        return evaluation_content(library.store.blobs, held, job_id, **self.study.fields())
-
     def _fit(self, job_id: str, library: Library) -> Content:
         problem = self.study.problem(library)
         # A fresh view of the rows, so that the time includes sorting them.
-        table = replace(problem.table)
+        table = replace(problem.table).with_full_weight()
         with collect_notices() as notices:
             started = time.perf_counter()
             model = self.study.learner.fit(table, np.random.default_rng(self.study.seed))
@@ -111,7 +106,7 @@ def prepare_training(
             splits = 1  # The job meets the same refusal, and turns it into a warning.
     fields = study.fields() | {
         "positive": problem.positive,
-        "weight": study.roles.weight,
+        **study.roles.model_dump(include={"weight", "group", "time"}),
         "rows": len(problem.table),
         "warnings": warnings_field(problem.notices),
     }

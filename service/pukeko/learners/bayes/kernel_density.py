@@ -4,12 +4,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from pukeko.arrays import Ints
 from pukeko.learners import Learner
 from pukeko.learners.encoding import Scaling
 from pukeko.learners.neighbours.knn import fit_space
 from pukeko.models.neighbours.index import search
 from pukeko.models.neighbours.model import Neighbours
 from pukeko.table import Table
+from pukeko.table.folds import holdout_rows
 
 MOST_TRIED_ROWS = 1000
 TRIED_NEIGHBOURS = 300
@@ -30,7 +32,7 @@ class KernelDensity(Learner):
         ge=1e-12,
         le=1e12,
         description="The kernel's standard deviation, in scaled units. Default: the one with the "
-        "least leave-one-out Brier score.",
+        "least Brier score on rows left out.",
     )
     scaling: Scaling = "unit"
 
@@ -39,17 +41,21 @@ class KernelDensity(Learner):
     def fit(self, table: Table, rng: np.random.Generator) -> Neighbours:
         space = fit_space(table, self.scaling)
         model = Neighbours(table.schema, table.x, table.y, table.weights, space, 1, "gaussian")
-        return replace(model, bandwidth=self.bandwidth or _best_bandwidth(model, table))
+        return replace(model, bandwidth=self.bandwidth or _best_bandwidth(model, table, rng))
 
 
-def _best_bandwidth(model: Neighbours, table: Table) -> float:
+def _best_bandwidth(model: Neighbours, table: Table, rng: np.random.Generator) -> float:
     if len(table) < 2:
         return 1.0
     tried = np.linspace(0, len(table) - 1, min(len(table), MOST_TRIED_ROWS)).astype(np.int32)
+    left_out: Ints | None = tried
+    if table.has_row_roles and len((split := holdout_rows(table, 0.3, rng))[1]):
+        known, tried = table.sample(split[0]), np.sort(rng.permutation(split[1])[:MOST_TRIED_ROWS])
+        model, left_out = replace(model, x=known.x, y=known.y, weights=known.weights), None
     queries = model.space.queries(table.x[tried])
     near = [
         np.maximum.reduceat(found.distances, found.starts)
-        for found in search(model.index, queries, 5, left_out=tried)
+        for found in search(model.index, queries, 5, left_out=left_out)
     ]
     # Where most rows have several twins, the distances say nothing of a scale.
     usual = float(np.clip(np.median(np.concatenate(near)) or 0.3, 1e-20, 1e20))
@@ -57,7 +63,7 @@ def _best_bandwidth(model: Neighbours, table: Table) -> float:
 
     errors = np.zeros(len(candidates))
     remaining = tried
-    for found in search(model.index, queries, TRIED_NEIGHBOURS, left_out=tried):
+    for found in search(model.index, queries, TRIED_NEIGHBOURS, left_out=left_out):
         rows, remaining = np.split(remaining, [len(found.starts)])
         truth = table.labels[rows, np.newaxis] == np.arange(table.schema.outputs)
         for number, candidate in enumerate(candidates):

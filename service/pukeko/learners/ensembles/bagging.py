@@ -8,7 +8,7 @@ from pukeko.learners.ensembles.rounds import Rounds, VotesParameter, fit_weighte
 from pukeko.models import Model
 from pukeko.models.committee import Committee, OutOfBag, ballot
 from pukeko.table import Table
-from pukeko.table.folds import rows_where
+from pukeko.table.folds import bootstrap_counts, is_out_of_bag_fair, rows_where
 
 
 class Bagging(Rounds):
@@ -32,7 +32,7 @@ class Bagging(Rounds):
 
     def fit(self, table: Table, rng: np.random.Generator) -> Committee:
         def fit_round(round_rng: np.random.Generator) -> tuple[Model, Ints, Floats]:
-            counts = bootstrap_counts(len(table), self.sample, round_rng)
+            counts = bootstrap_counts(table, self.sample, round_rng)
             member = fit_weighted(self.base, table.reweighted(table.weights * counts), round_rng)
             unseen = rows_where((counts == 0) & self.out_of_bag)
             return member, unseen, ballot(member, table.x[unseen], self.votes)
@@ -53,16 +53,10 @@ class Bagging(Rounds):
         )
 
 
-def bootstrap_counts(rows: int, share: float, rng: np.random.Generator) -> Floats:
-    """(rows,) how often each row is drawn."""
-    drawn = rng.integers(rows, size=max(round(share * rows), 1))
-    return np.bincount(drawn, minlength=rows).astype(np.float64)
-
-
 def score_out_of_bag(table: Table, totals: Floats, votes: Floats) -> OutOfBag | None:
     """totals: (rows, outputs) the sum of the `votes` (rows,) of the members that lacked the row."""
     rows = np.flatnonzero(votes)
-    if not len(rows):
+    if not len(rows) or not is_out_of_bag_fair(table):
         return None
     weights = table.weights[rows]
     if table.schema.classes:

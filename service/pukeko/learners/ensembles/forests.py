@@ -10,7 +10,7 @@ from pydantic import Field
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import map_on_threads
 from pukeko.learners import Learner
-from pukeko.learners.ensembles.bagging import bootstrap_counts, score_out_of_bag
+from pukeko.learners.ensembles.bagging import score_out_of_bag
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.grower import FEWEST_CELLS_FOR_THREADS, grow_from
 from pukeko.learners.trees.impurity import GINI
@@ -21,7 +21,7 @@ from pukeko.models.trees.forest import Forest
 from pukeko.models.trees.nodes import Nodes, impurity_falls, joined
 from pukeko.models.trees.walk import Walker
 from pukeko.table import Table
-from pukeko.table.folds import rows_where
+from pukeko.table.folds import bootstrap_counts, rows_where
 
 # Each thread holds a few copies of the rows; all of them together stay within this many bytes.
 THREADS_MEMORY = 1 << 30
@@ -104,7 +104,7 @@ class Forests(Learner, ABC):
         """(rows,) the weights that one tree sees."""
         if not self.bootstrap:
             return table.weights
-        return table.weights * bootstrap_counts(len(table), 1.0, rng)
+        return table.weights * bootstrap_counts(table, 1.0, rng)
 
 
 class RandomForest(Forests):

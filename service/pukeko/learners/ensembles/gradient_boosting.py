@@ -10,7 +10,7 @@ from pukeko.learners import Learner
 from pukeko.learners.ensembles.lifting import Inputs, lift_booster
 from pukeko.models.trees.booster import Booster
 from pukeko.table import Table
-from pukeko.table.folds import choose_share
+from pukeko.table.folds import holdout_rows
 
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
 FEWEST_ROWS_TO_STOP_EARLY = 10_000
@@ -75,12 +75,12 @@ class GradientBoosting(Learner):
         # Weights of 1 would only turn off its fast paths.
         weights = None if (table.weights == 1).all() else table.weights
         arguments: dict[str, Floats | None] = {"X": x, "y": y, "sample_weight": weights}
-        held = self._held_out(table, x[:, inputs.is_categorical], rng)
+        trained, held = self._held_out(table, x[:, inputs.is_categorical], rng)
         if held.any():
             arguments = {
                 name + suffix: array[rows]
                 for name, array in arguments.items()
-                for suffix, rows in (("", ~held), ("_val", held))
+                for suffix, rows in (("", trained), ("_val", held))
                 if array is not None
             }
         del x
@@ -101,15 +101,21 @@ class GradientBoosting(Learner):
             return booster.fit(**arguments)
 
     def _held_out(self, table: Table, categories: Floats, rng: np.random.Generator) -> Bools:
-        """(rows,) which judge when to stop. scikit-learn's own choice fails on a class of one."""
+        """(2, rows) which are learnt from, and which judge when to stop.
+
+        scikit-learn's own choice fails on a class of one, and knows no groups or times.
+        """
         stops = self.early_stopping
+        sides = np.zeros((2, len(table)), dtype=np.bool_)
         if not (len(table) > FEWEST_ROWS_TO_STOP_EARLY if stops is None else stops):
-            return np.zeros(len(table), dtype=np.bool_)
-        held = choose_share(table, 0.1, rng)
-        # Training keeps a row of every class, and a known value of every feature.
-        held[np.unique(table.y, return_index=True)[1] if table.schema.classes else []] = False
-        held[np.isnan(table.x).argmin(axis=0)] = False
-        # scikit-learn numbers the categories that it trains on, so a gap would shift the rest.
-        for codes in categories.T:
-            held[np.unique(codes, return_index=True)[1]] = False
-        return held
+            return sides
+        for side, rows in zip(sides, holdout_rows(table, 0.1, rng), strict=True):
+            side[rows] = True
+        # Training keeps a row of every class, and a known value of every feature. scikit-learn
+        # numbers the categories that it trains on, so a gap would shift the rest.
+        order = np.argsort(~sides[0], kind="stable")
+        needed = [np.isnan(table.x)[order].argmin(axis=0)]
+        for codes in (*categories.T, *([table.y] if table.schema.classes else [])):
+            needed.append(np.unique(codes[order], return_index=True)[1])
+        sides[:, order[np.concatenate(needed)]] = [[True], [False]]
+        return sides

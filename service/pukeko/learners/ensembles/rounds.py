@@ -1,6 +1,7 @@
 """What the ensembles over any learner have in common."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -36,7 +37,8 @@ def resampled(table: Table, rng: np.random.Generator) -> Table:
     """As many rows again, drawn by weight with replacement, each with a weight of 1."""
     counts = rng.multinomial(len(table), table.weights / table.weights.sum())
     rows = np.repeat(np.arange(len(table)), counts)
-    return Table(table.schema, table.x[rows], table.y[rows], np.ones(len(rows)))
+    # Copies of a row are a group, or a split inside the learner would test on what it had learnt.
+    return replace(table.sample(rows), weights=np.ones(len(rows)), groups=table.group_codes[rows])
 
 
 class Rounds(Learner):

@@ -11,7 +11,7 @@ from pukeko.learners.linear.logistic import Logistic
 from pukeko.models import Model
 from pukeko.models.stack import Stack, stacked_outputs, stacked_schema
 from pukeko.table import Table
-from pukeko.table.folds import fold_rows
+from pukeko.table.folds import fold_rows, rows_where
 
 
 class Stacking(Learner):
@@ -40,13 +40,15 @@ class Stacking(Learner):
         members = self._fit_members(table, rng)
         schema = stacked_schema(table.schema, len(members))
         answers = np.empty((len(table), len(schema.features)))
+        tested = np.full(len(table), len(table) == 1)
         if len(table) == 1:
             answers[:] = stacked_outputs(members, table.x)
         for train, test in fold_rows(table, self.folds, rng):
             unaware = self._fit_members(table.take(train), rng)
             answers[test] = stacked_outputs(unaware, table.x[test])
+            tested[test] = True
         combiner = self.combiner or (Logistic() if schema.classes else LinearRegression())
-        answered = Table(schema, answers, table.y, table.weights)
+        answered = table.with_features(schema, answers).sample(rows_where(tested))
         return Stack(table.schema, members, fit_weighted(combiner, answered, rng))
 
     def check(self, table: Table) -> None:

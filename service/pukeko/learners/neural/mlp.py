@@ -24,6 +24,7 @@ from pukeko.models import Model
 from pukeko.models.layers import MOST_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
 from pukeko.notices import warn
 from pukeko.table import Table
+from pukeko.table.folds import holdout_rows
 
 USUAL_HIDDEN_UNITS = 32
 USUAL_STEPS = 200_000
@@ -193,13 +194,9 @@ class Mlp(Learner):
         return "sigmoid" if self.loss == "squared" else "softmax"
 
     def _lessons(self, table: Table, rows: Rows, rng: np.random.Generator) -> Lessons:
-        # Every so many rows along the sorted targets are held out, which stratifies them.
-        held_out = np.zeros(len(table), dtype=np.bool_)
-        if self.validation:
-            by_target = np.lexsort((rng.random(len(table)), table.y))
-            quota = np.floor(np.arange(len(table) + 1) * self.validation)
-            held_out[by_target] = np.diff(quota) > 0
-        training, held = (np.flatnonzero(part).astype(np.int32) for part in (~held_out, held_out))
+        training, held = np.arange(len(table), dtype=np.int32), np.empty(0, dtype=np.int32)
+        if self.validation * len(table) >= 1:
+            training, held = holdout_rows(table, self.validation, rng)
         if len(held):
             held = rows_by_weight(held, table.weights[held], rng)
         return Lessons(rows, training, table.weights[training], rows.take(held))

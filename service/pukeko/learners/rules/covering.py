@@ -25,7 +25,7 @@ from pukeko.learners.wrappers.discretized import step_from_cuts
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.table import Table
 from pukeko.table.discretizers import find_cuts, sorted_columns
-from pukeko.table.folds import choose_share, rows_where
+from pukeko.table.folds import holdout_rows, rows_where
 
 # A rule may cut a number at this many quantiles, and wherever the entropy discretiser does.
 QUANTILES = 64
@@ -109,10 +109,10 @@ class Covering(Learner):
         whole = items.class_weights(rows)
         if not whole[label]:
             return None
-        held_out = np.zeros(len(rows), dtype=np.bool_)
+        growing, held_out = rows, rows[:0]
         if self.pruning == "reduced_error":
-            held_out = choose_share(table.take(rows), 1 / 3, rng)
-        growing = rows[~held_out]
+            parts = holdout_rows(table.without_features().sample(rows), 1 / 3, rng)
+            growing, held_out = (rows[part] for part in parts)
         quality = Quality(self.quality, items.class_weights(growing), self.m)
         if not quality.whole[label]:
             return None
@@ -123,8 +123,8 @@ class Covering(Learner):
         if not chosen:
             return None
         rule = Rule([tests.condition(test) for test in chosen], label)
-        if held_out.any():
-            pruned, accuracy = Pruner(table.take(rows[held_out])).prune(rule)
+        if len(held_out):
+            pruned, accuracy = Pruner(table.take(held_out)).prune(rule)
             rule = pruned if accuracy else rule
         covers = uncovered & rule.covers(table)
         counts = items.class_weights(rows_where(covers))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from pukeko.learners.rules.description_length import exception_bits, rule_bits
 from pukeko.learners.rules.ripper_growth import conditions_met, grow_rule
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.table import Table
-from pukeko.table.folds import rows_where
+from pukeko.table.folds import holdout_rows, rows_where
 
 # Rules are added until the description is this much longer than the shortest so far.
 SURPLUS_BITS = 64
@@ -100,6 +101,8 @@ class ClassSearch:
         self.sides = np.maximum([self.signed, -self.signed], 0)
         self.positives, self.total = float(table.class_weights[label]), float(table.weights.sum())
         self.all_rows = np.arange(len(table), dtype=np.int32)
+        # Splits are stratified by this class against the rest.
+        self.sides_only = replace(table.without_features(), y=1.0 * self.is_positive)
         self.rules: list[_Rule] = []
         self.times_covered = np.zeros(len(table), dtype=np.int32)
 
@@ -152,17 +155,11 @@ class ClassSearch:
 
     def _split(self, available: Bools) -> tuple[Floats, Ints]:
         """Signed weights to grow on, and the rows to prune on, stratified."""
-        folds = self.ripper.folds
-        held_out = np.concatenate(
-            [
-                self.rng.choice(rows, len(rows) // folds, replace=False, shuffle=False)
-                for side in (self.is_positive, ~self.is_positive)
-                for rows in [rows_where(available & side)]
-            ]
-        )
-        growing = self.signed * available
-        growing[held_out] = 0
-        return growing, held_out
+        rows = rows_where(available)
+        kept, held_out = holdout_rows(self.sides_only.sample(rows), 1 / self.ripper.folds, self.rng)
+        growing = np.zeros(len(available))
+        growing[rows[kept]] = self.signed[rows[kept]]
+        return growing, rows[held_out]
 
     def _along(self, tests: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """The right and the wrong weight under the first condition, the first two, and so on."""

@@ -1,5 +1,6 @@
 """From a machine's duels to probabilities that keep its decisions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,13 @@ from scipy.special import expit
 from pukeko.arrays import Floats, Ints
 from pukeko.learners.sharpness import FLATTEST, fit_sharpness
 from pukeko.models.svm import SupportVectorMachine, worst_defeats
+from pukeko.table import Table
+from pukeko.table.folds import fold_rows
 
 FEWEST_ROWS_PER_CLASS = 20
 NEWTON_STEPS = 12
+FOLDS = 3
+MAX_ROWS_PER_FOLD = 1000
 
 
 def sample_by_class(
@@ -42,6 +47,26 @@ def calibrated(
     if classes > 2:
         slopes *= fit_sharpness(worst_defeats(duels, slopes, classes), labels, weights)
     return replace(machine, slopes=slopes)
+
+
+def calibrated_by_folds(
+    machine: SupportVectorMachine,
+    table: Table,
+    fit: Callable[[Table, np.random.Generator], SupportVectorMachine],
+    rng: np.random.Generator,
+) -> SupportVectorMachine:
+    """Calibrated anew on other machines' answers: leaving out one row is no test among groups."""
+    rows, duels = [], []
+    for train, test in fold_rows(table, FOLDS, rng):
+        part = table.take(train)
+        if np.array_equal(np.flatnonzero(part.class_weights), machine.present):
+            rows.append(rng.permutation(test)[:MAX_ROWS_PER_FOLD])
+            duels.append(fit(part, rng).decision_function(table.x[rows[-1]]))
+    tested = np.concatenate(rows or [np.empty(0, np.int32)])
+    labels = np.searchsorted(machine.present, table.labels[tested]).astype(np.int32)
+    if len(np.unique(labels)) < len(machine.present):
+        return machine
+    return calibrated(machine, np.vstack(duels), labels, table.weights[tested])
 
 
 def _slopes(duels: Floats, labels: Ints, weights: Floats, classes: int) -> Floats:

@@ -7,10 +7,12 @@ from pukeko.errors import TooLarge
 from pukeko.learners import Learner
 from pukeko.learners.encoding import Scaling, encoded_width, fit_encoding
 from pukeko.learners.rules.zero_r import ZeroR
+from pukeko.learners.svm.calibration import calibrated_by_folds
 from pukeko.learners.svm.dual import LIBSVM_KERNELS, fit_dual
 from pukeko.learners.svm.primal import fit_primal
 from pukeko.models import Model
 from pukeko.models.encoding import Encoding
+from pukeko.models.svm import SupportVectorMachine
 from pukeko.models.svm_kernels import HIGHEST_DEGREE, KernelName, SvmKernel, spline_diagonal
 from pukeko.notices import warn
 from pukeko.table import Table
@@ -109,6 +111,14 @@ class Svm(Learner):
         self.check(table)
         if np.count_nonzero(table.class_weights) == 1:
             return ZeroR().fit(table, rng)
+        machine = self._machine(table, rng)
+        return (
+            calibrated_by_folds(machine, table, self._machine, rng)
+            if table.has_row_roles
+            else machine
+        )
+
+    def _machine(self, table: Table, rng: np.random.Generator) -> SupportVectorMachine:
         if self._is_primal(table):
             return fit_primal(
                 table, fit_encoding(table, self.scaling), self.c, self.iterations, rng

@@ -75,7 +75,7 @@ def grow_at_best_price(
 
     It takes the highest price within `spread` standard errors of the best (Breiman et al. 1984).
     """
-    schema, needed = table.schema, math.ceil(ENOUGH_HELD_OUT * folds / len(table))
+    schema, needed = table.schema, math.ceil(ENOUGH_HELD_OUT * folds / table.units)
     parts = list(islice(fold_rows(table, folds, rng), needed))
     table.order  # noqa: B018  Sorted here once, and not by each thread.
     nodes, *trees = map_on_threads(
@@ -94,7 +94,7 @@ def grow_at_best_price(
         own_loss, test_loss = training_loss(tree, schema), held_out_loss(tree, held_out)
         for number, price in enumerate(prices * tree.weight[0] / nodes.weight[0]):
             losses[number] += test_loss[_leaves_at(tree, own_loss + price)].sum()
-        weight, rows = weight + held_out.weights.sum(), rows + len(held_out)
+        weight, rows = weight + held_out.weights.sum(), rows + held_out.units
     best = losses.min() / weight
     # The variance of one row's loss: of a coin, or of a squared normal error.
     variance = max(best * (1 - best), 0) if schema.classes else 2 * best**2

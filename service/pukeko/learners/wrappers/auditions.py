@@ -14,7 +14,7 @@ from pukeko.learners.wrappers.portfolio import PROBE_EFFORT, Candidate, load
 from pukeko.learners.wrappers.trials import Answers
 from pukeko.models import Model
 from pukeko.table import Table
-from pukeko.table.folds import choose_share, fold_rows, rows_where
+from pukeko.table.folds import describe_folds, fold_rows, holdout_rows
 
 SMALL_TABLE = 1000
 # Between these sizes a holdout serves only where the budget would not stretch to folds.
@@ -72,12 +72,11 @@ class Stage:
         hurried = table.x.size > CELLS_FOR_FOLDS_PER_SECOND * seconds
         self.is_holdout = len(table) > (FEWEST_ROWS_FOR_HOLDOUT if hurried else MOST_ROWS_FOR_FOLDS)
         if self.is_holdout:
-            held = choose_share(table, min(0.2, MOST_ROWS_HELD_OUT / len(table)), rng)
-            splits = [(rows_where(~held), rows_where(held))]
-            self.validation = f"a holdout of {held.sum():,} rows"
+            splits = [holdout_rows(table, min(0.2, MOST_ROWS_HELD_OUT / len(table)), rng)]
+            self.validation = f"a holdout of {len(splits[0][1]):,} rows"
         else:
             splits = list(fold_rows(table, 5 if len(table) <= SMALL_TABLE else 3, rng))
-            self.validation = f"{len(splits)}-fold cross-validation"
+            self.validation = describe_folds(table, len(splits))
         # Training rows are shuffled, so that the first of them are a sample.
         self.splits = [(rng.permutation(train), test) for train, test in splits]
         self.tested = table.take(np.concatenate([test for _, test in splits]))
@@ -174,6 +173,4 @@ class Stage:
         return rows, min(max(effort, least), 1.0)
 
     def _sample(self, shuffled: Ints, rows: int) -> Table:
-        """Not `Table.take`, which would sort the whole table for the sake of a few of its rows."""
-        table, chosen = self.table, np.sort(shuffled[:rows])
-        return Table(table.schema, table.x[chosen], table.y[chosen], table.weights[chosen])
+        return self.table.sample(np.sort(shuffled[:rows]))

@@ -41,13 +41,14 @@ class Calibrating(Learner):
 
     def fit(self, table: Table, rng: np.random.Generator) -> Calibrated:
         curves: list[Curve] = [_UNCHANGED] * table.schema.outputs
-        if len(present := np.flatnonzero(table.class_weights)) > 1:
+        if np.count_nonzero(table.class_weights) > 1:
             folds = list(fold_rows(table, self.folds, rng))
-            outputs = out_of_fold(self.base, table, folds, draw_seed(rng)).outputs
+            answers = out_of_fold(self.base, table, folds, draw_seed(rng))
+            outputs, tested = answers.outputs, answers.tested
             fit_curve = _fit_sigmoid if self.method == "sigmoid" else _fit_isotonic
-            for code in present:
-                targets = _softened(table.labels == code)
-                curves[code] = fit_curve(outputs[:, code], targets, table.weights)
+            for code in np.flatnonzero(tested.class_weights):
+                targets = _softened(tested.labels == code)
+                curves[code] = fit_curve(outputs[:, code], targets, tested.weights)
         return Calibrated(table.schema, fit_weighted(self.base, table, rng), tuple(curves))
 
     def fits(self) -> int:

@@ -90,14 +90,15 @@ class Answers:
 
 
 def out_of_fold(learner: Learner, table: Table, folds: Splits, seed: int) -> Answers:
-    """`folds` test each row once. Their models are dropped, and their warnings with them."""
+    """`folds` test no row twice. Their models are dropped, and their warnings with them."""
     outputs, labels = np.empty((len(table), table.schema.outputs)), np.zeros(len(table), np.int32)
     with collect_notices():
         for number, (train, test) in enumerate(folds):
             model = fit_weighted(learner, table.take(train), np.random.default_rng([seed, number]))
             outputs[test] = model.predict(table.x[test])
             labels[test] = model.choose(outputs[test])
-    return Answers(table, outputs, labels)
+    tested = np.sort(np.concatenate([test for _, test in folds]))
+    return Answers(table.without_features().sample(tested), outputs[tested], labels[tested])
 
 
 def usual_metric(table: Table) -> ClassMetric | NumberMetric:

@@ -25,7 +25,7 @@ from pukeko.learners.wrappers.trials import (
 from pukeko.models.searched import Searched
 from pukeko.notices import warn
 from pukeko.table import Table, Task
-from pukeko.table.folds import fold_rows
+from pukeko.table.folds import describe_folds, fold_rows
 
 MOST_TRIALS = 1000
 DRAWS_PER_TRIAL = 5
@@ -106,7 +106,7 @@ class Tuned(Learner):
             table.schema,
             fit_weighted(winner, table, rng),
             metric,
-            f"{len(folds)}-fold cross-validation",
+            describe_folds(table, len(folds)),
             (replace(best, weight=1.0), *(trial for _, trial, _ in others)),
         )
 
