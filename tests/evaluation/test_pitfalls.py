@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from pukeko.evaluation.entities import repeated_entity
 from pukeko.evaluation.outside import evaluate_model
 from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks, overlap
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.training import training_facts, training_hashes
 from pukeko.table.problem import Roles, pose
-from tests.data import fit, public_table
+from pukeko.table.readers import read_file
+from tests.data import fit, public_file, public_table
 from tests.evaluation.made import codes, dataset, estimated, noisy_line
 
 RNG = np.random.default_rng(0)
@@ -113,3 +115,17 @@ def test_a_test_set_that_overlaps_the_training_rows(first, overlaps):
     )
     assert codes(held.notices) == ["test_overlaps_training"] * overlaps
     assert all("50 of the 150 test rows" in notice.message for notice in held.notices)
+
+
+@pytest.mark.parametrize("name", ["autoMpg", "cpu", "vehicle", "credit-g"])
+def test_a_measurement_that_recurs_is_no_entity(name):
+    data = read_file(public_file(f"uci/{name}.arff")).dataset
+    assert repeated_entity(data, pose(data)) is None
+
+
+@pytest.mark.parametrize(("name", "likeness"), [("no_hint", 1), ("patient", 0)])
+def test_an_entity_is_known_by_its_rows_or_by_its_name(name, likeness):
+    who = np.arange(300) // 5
+    columns = {"a": likeness * NOISE[who] + AMOUNT / 100, "b": likeness * AMOUNT[who] + NOISE / 100}
+    data = dataset(**{name: who}, **columns, y=OUTCOME[who])
+    assert repeated_entity(data, pose(data)) == name

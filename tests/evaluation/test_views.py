@@ -143,7 +143,7 @@ def test_thresholds_among_many_classes():
 @pytest.mark.parametrize(
     ("costs", "words"),
     [
-        ({"a": {"b": 1}, "b": {"A": 1}}, "no class 'A'. Did you mean 'a'"),
+        ({"a": {"b": 1}, "b": {"z": 1}}, "no class 'z'. Choose from 'a'"),
         ({"a": {"b": 1}}, "predicting 'a' when the class is 'b'"),
         (None, "either 'costs' or 'utilities'"),
     ],

@@ -9,7 +9,7 @@ from pukeko.errors import quoted
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.summary import Metrics
 from pukeko.notices import Notice
-from pukeko.table import Dataset
+from pukeko.table import Dataset, Table
 from pukeko.table.identifiers import is_named_like_id
 from pukeko.table.problem import Problem
 
@@ -38,32 +38,39 @@ def repeated_entity(dataset: Dataset, problem: Problem) -> str | None:
         if column.is_coded and len(column.values) < fewest:
             continue
         cells = dataset[column.name][1][problem.rows]
-        if np.any(cells[:_MAX_PAIRS] % 1 > 0) or (pairs := _pairs(cells, fewest)) is None:
+        if np.any(cells[:_MAX_PAIRS] % 1 > 0) or (paired := _pairs(cells, fewest)) is None:
             continue
+        pairs, neighbours = paired
         target = _likeness(table.y, pairs, bool(table.schema.classes))
         if target < max(_MIN_TARGET_LIKENESS, 3 / np.sqrt(len(pairs))):
             continue
-        others = [
-            _likeness(table.x[:, at], pairs, feature.is_coded)
-            for at, feature in enumerate(table.schema.features[:_MAX_FEATURES])
-            if feature.name != column.name
-        ]
-        alike = float(np.median(others)) if others else 0.0
+        alike = _feature_likeness(table, column.name, pairs)
+        if not column.is_coded:  # Of a measurement, the next value is about as alike as the same.
+            alike -= max(_feature_likeness(table, column.name, neighbours), 0)
         if is_named or alike > 0.5 or (column.is_coded and target > 0.8):
             found[column.name] = is_named, target + alike
     return max(found, key=found.__getitem__, default=None)
 
 
-def _pairs(cells: Floats, fewest: int) -> Ints | None:
-    """(pairs, 2) rows that share a value; None if there are few values, or few recur."""
+def _pairs(cells: Floats, fewest: int) -> tuple[Ints, Ints] | None:
+    """(pairs, 2) rows that share a value, and rows of neighbouring values.
+
+    None if there are few values, or few recur.
+    """
     shuffled = np.random.default_rng(0).permutation(len(cells)).astype(np.int32)
-    order = shuffled[np.argsort(cells[shuffled])]
+    order = shuffled[np.argsort(cells[shuffled])][: np.count_nonzero(~np.isnan(cells))]
     same = cells[order[1:]] == cells[order[:-1]]
-    values = np.count_nonzero(~np.isnan(cells)) - same.sum()
-    if values < fewest or same.sum() < _MIN_REPEATED_SHARE * len(cells):
+    if len(order) - same.sum() < fewest or same.sum() < _MIN_REPEATED_SHARE * len(cells):
         return None
-    pairs = np.column_stack([order[:-1][same], order[1:][same]])
-    return pairs[:: -(-len(pairs) // _MAX_PAIRS)]
+    pairs = np.column_stack([order[:-1], order[1:]])
+    shared, neighbours = (own[:: -(-len(own) // _MAX_PAIRS)] for own in (pairs[same], pairs[~same]))
+    return shared, neighbours
+
+
+def _feature_likeness(table: Table, but: str, pairs: Ints) -> float:
+    features = enumerate(table.schema.features[:_MAX_FEATURES])
+    each = [_likeness(table.x[:, at], pairs, f.is_coded) for at, f in features if f.name != but]
+    return float(np.median(each)) if each else 0.0
 
 
 def _likeness(cells: Floats, pairs: Ints, is_coded: bool) -> float:
