@@ -166,10 +166,15 @@ def test_numbers_beside_semicolons(words, values):
         (["Male", "male", "MALE", "male."], 1),
         (["PhD", "phd", "PayPal", "paypal", "iPhone12", "IPHONE12", "Type1", "type1"], 4),
         (["a", "a."], 1),
+        (["TRUE", "true", "1", "False", "0"], 2),
     ],
 )
 def test_letters_and_codes_keep_their_case_and_words_do_not(words, kept):
     assert len(upload(words).dataset.columns[0].values) == kept
+
+
+def test_numbers_that_the_named_decimal_mark_rules_out_are_told():
+    assert "'2,5' in line 2" in warnings(upload(["2,5", "3,5"], decimal="."))["mixed_column"]
 
 
 def test_the_text_of_every_cell_is_stored():

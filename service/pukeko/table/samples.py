@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, Schema, Task
 from pukeko.table.table import Table
 
 _FEATURES = (
-    Column("length"),
+    Column("length", reading=Reading(decimal=",", missing=("999",))),
     Column("colour", "nominal", ("red", "green", "blue", "never seen")),
     Column("noise"),
     Column("size", "nominal", ("small", "medium", "large"), ordered=True),

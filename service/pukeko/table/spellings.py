@@ -19,6 +19,7 @@ _TRUTH = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "faux", "falso"), False),
 }
+_BOOLEANS = ("true", "false", "1", "0", "1.0", "0.0")
 _MIN_RANDOM_CODES = 10
 _AMBIGUOUS = -1
 
@@ -34,8 +35,9 @@ def are_codes(words: Collection[str]) -> bool:
 def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Each rarer spelling of a category, and the commonest one, which it becomes."""
     alike = defaultdict(list)
+    are_booleans = len(counts) > 2 and all(word.lower() in _BOOLEANS for word in counts)
     for word in counts:
-        alike[fold(word)].append(word)
+        alike[truth_of(word) if are_booleans else fold(word)].append(word)
     merged = {}
     for spellings in alike.values():
         if len(spellings) == 1:

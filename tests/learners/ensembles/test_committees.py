@@ -14,7 +14,6 @@ from pukeko.kernels import thread_budget
 from pukeko.learners import Learner, parse_learner
 from pukeko.learners.bayes.naive_bayes import NaiveBayes
 from pukeko.learners.checks import CHECKS
-from pukeko.learners.ensembles.bagging import bootstrap_counts
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.models.committee import Committee
@@ -22,6 +21,7 @@ from pukeko.models.constant import Constant
 from pukeko.models.selection import Selection
 from pukeko.notices import collect_notices
 from pukeko.table import Column, Schema, Table
+from pukeko.table.folds import draw_counts
 from pukeko.table.samples import mixed_table
 from tests.data import example_table, fit
 
@@ -64,7 +64,7 @@ def committee_of(outputs, weights, **options):
 
 def test_a_sample_of_ten_holds_the_worked_share_of_the_rows():
     rng = np.random.default_rng(0)
-    held = np.mean([bootstrap_counts(10, 1.0, rng) > 0 for _ in range(10_000)])
+    held = np.mean([draw_counts(10, 1.0, rng) > 0 for _ in range(10_000)])
     assert held == pytest.approx(0.6513, abs=0.003)
 
 

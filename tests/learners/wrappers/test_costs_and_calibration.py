@@ -51,7 +51,7 @@ def test_with_no_costs_the_classes_fare_alike(method):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"costs": {"Yes": {"no": 1}}}, "Did you mean 'yes'"),
+        ({"costs": {"yess": {"no": 1}}}, "Did you mean 'yes'"),
         ({"costs": {"yes": {"no": 1}}}, "predicting 'yes' when the class is 'no'"),
         ({"costs": {"yes": {"no": 0}, "no": {"yes": 0}}, "method": "reweight"}, "No error costs"),
     ],

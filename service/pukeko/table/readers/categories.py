@@ -57,8 +57,8 @@ def _merge_spellings(written: Written, words: list[str], table: RawTable) -> dic
         more = ", …" if len(shown) > _MOST_MERGES_SHOWN else ""
         table.warn(
             "merged_categories",
-            f"In {quoted(written.name)}, spellings that differ only in letter case or a final "
-            f"period were read as one: {', '.join(shown[:_MOST_MERGES_SHOWN])}{more}. "
+            f"In {quoted(written.name)}, spellings of one word "
+            f"were read as one: {', '.join(shown[:_MOST_MERGES_SHOWN])}{more}. "
             "?merge_case=false keeps them apart.",
             written.name,
             np.array([word in merged for word in words])[written.codes],

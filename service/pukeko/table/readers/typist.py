@@ -93,12 +93,12 @@ def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
     nearly, markers = None, Markers(options.missing, options.merge_case)
     for read_all, read in ((read_numbers, read_number), (read_dates, read_date)):
         if may_suit(column, read):
-            both = read_all(column, read).without(markers)
-            both = both.held_to(options.first_way(both.type))
+            either = read_all(column, read).without(markers)
+            both = either.held_to(options.first_way(either.type))
             if both.unreadable.any():
                 if stray_words(both):
                     return both
-                nearly = both if _is_spoilt(both) else nearly
+                nearly = both if _is_spoilt(both) or not either.unreadable.any() else nearly
             elif both.readable.any() or _is_empty(column, markers):
                 return both
     if nearly is not None:
