@@ -99,7 +99,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
         """For each row, the `explanation` that the API gives."""
-        return [self.model_.explain(row) for row in self._rows(X)]
+        rows, model = self._rows(X), self.model_
+        labels = model.choose(model.predict(rows)).tolist()
+        pairs = zip(rows, labels, strict=True)
+        return [model.explain_answer(row, code, shows_rows=True) for row, code in pairs]
 
     @property
     def feature_importances_(self) -> Floats:

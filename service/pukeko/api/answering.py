@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from pukeko.api.problems import Problem, invalid_request
 from pukeko.api.requests import Body, without_mark
 from pukeko.arrays import Floats, Ints
-from pukeko.errors import InvalidInput, TooLarge, listed, quoted
+from pukeko.errors import InvalidInput, TooLarge, listed, printable, quoted
 from pukeko.models import Json, Model
 from pukeko.models.decisions import Costs, Thresholds, decision_rule
 from pukeko.notices import Notice, collect_notices
@@ -66,6 +66,13 @@ class Answers(NamedTuple):
     explanations: list[Json]
 
 
+class Recipient(NamedTuple):
+    """may_read: its key may read datasets, so explanations may show it training rows."""
+
+    wants_csv: bool
+    may_read: bool
+
+
 class Reply(NamedTuple):
     body: bytes
     notices: tuple[Notice, ...]
@@ -98,33 +105,35 @@ class Predictor:
         # As last measured. It tells the route whether an answer is too slow for the event loop.
         self.seconds_a_row = math.inf
 
-    def answer_records(self, request: PredictRequest, as_csv: bool) -> Reply:
+    def answer_records(self, request: PredictRequest, recipient: Recipient) -> Reply:
         started = time.thread_time()
         encoded = self.encoder.encode_records(
             request.rows, strict=request.strict, row_errors=request.on_error == "row"
         )
         kept = _kept(request.rows, request.keep) if request.keep else {}
-        reply = self.answer(encoded, kept, request, as_csv)
+        reply = self.answer(encoded, kept, request, recipient)
         if request.rows and not request.explain:
             self.seconds_a_row = (time.thread_time() - started) / len(request.rows)
         return reply
 
-    def answer_table(self, table: RawTable, options: PredictOptions, as_csv: bool) -> Reply:
+    def answer_table(self, table: RawTable, options: PredictOptions, recipient: Recipient) -> Reply:
         features, row_errors = self.model.schema.features, options.on_error == "row"
         encoded = encode_table(features, table, strict=options.strict, row_errors=row_errors)
-        return self.answer(encoded, kept_columns(table, options.keep), options, as_csv)
+        return self.answer(encoded, kept_columns(table, options.keep), options, recipient)
 
-    def answer(self, encoded: Encoded, kept: Kept, options: PredictOptions, as_csv: bool) -> Reply:
+    def answer(
+        self, encoded: Encoded, kept: Kept, options: PredictOptions, recipient: Recipient
+    ) -> Reply:
         with collect_notices() as found:
-            answers = self.answers(encoded.x, options)
+            answers = self.answers(encoded.x, options, recipient.may_read)
         notices = (*encoded.notices, *found)
-        if as_csv:
+        if recipient.wants_csv:
             return Reply(self._csv(answers, encoded.errors, kept, options), notices)
         predictions = self._predictions(answers, encoded.errors, kept)
         body = {"model": self.id, "predictions": predictions, "warnings": notices}
         return Reply(to_json(body, inf_nan_mode="null"), notices)
 
-    def answers(self, x: Floats, options: PredictOptions) -> Answers:
+    def answers(self, x: Floats, options: PredictOptions, shows_rows: bool = False) -> Answers:
         if options.explain and len(x) > MOST_ROWS_EXPLAINED:
             raise TooLarge(
                 "too_many_rows",
@@ -134,11 +143,18 @@ class Predictor:
         rule = decision_rule(classes, options.threshold, options.costs)
         outputs = model.predict(x) if len(x) else np.empty((0, model.schema.outputs))
         chosen = (rule or model.choose)(outputs) if classes else None
-        explanations = [model.explain(row) for row in x] if options.explain else []
-        if explanations and rule and chosen is not None:
+        if not options.explain:
+            return Answers(outputs, chosen, [])
+        labels = [0] * len(x) if chosen is None else chosen.tolist()
+        explanations = [
+            model.explain_answer(row, label, shows_rows)
+            for row, label in zip(x, labels, strict=True)
+        ]
+        if rule and chosen is not None:
             decider = "threshold changes" if options.threshold else "costs change"
             for row in np.flatnonzero(chosen != model.choose(outputs)).tolist():
-                explanations[row]["text"] += f" The {decider} the answer to {classes[chosen[row]]}."
+                answer = printable(classes[chosen[row]])
+                explanations[row]["text"] += f" The {decider} the answer to {answer}."
         return Answers(outputs, chosen, explanations)
 
     def _predictions(self, answers: Answers, errors: Errors, kept: Kept) -> list[Json]:

@@ -18,10 +18,12 @@ from pukeko.api.answering import (
     PredictOptions,
     Predictor,
     PredictRequest,
+    Recipient,
     Reply,
     parse_request,
 )
 from pukeko.api.formats import also
+from pukeko.api.guard import KEY_SCOPE
 from pukeko.api.problems import Problem, invalid_request
 from pukeko.api.requests import json_limited, new_router
 from pukeko.api.service import Running, Service
@@ -65,6 +67,9 @@ class Explanation(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     text: str
+    label: str | None = Field(
+        default=None, description="The class that it speaks of, which is the class answered."
+    )
 
 
 class Prediction(BaseModel):
@@ -132,18 +137,18 @@ async def predict(request: Request, id: str) -> Response:
     service: Service = request.app.state.service
     query = _query(request)
     predictor = await service.predictors.get(id)
-    as_csv = _wants_csv(request)
+    recipient = _recipient(request)
     label = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     body = None
     if label == "application/json" or (label in _UNLABELLED and _fits_memory(request, service)):
         body = await json_limited(request).body()
     if body is not None and _is_request(body, label):
-        reply = await _answer_request(service, predictor, body, query, as_csv)
+        reply = await _answer_request(service, predictor, body, query, recipient)
     else:
         async with received(request, body) as upload:
             reading = upload, query or PredictQuery(), service.settings.limits
-            reply = await service.chore(partial(_answer_file, predictor.id, *reading, as_csv))
-    return _response(reply, as_csv)
+            reply = await service.chore(partial(_answer_file, predictor.id, *reading, recipient))
+    return _response(reply, recipient)
 
 
 @router.post("/datasets/{id}/predict", response_model=Predictions, responses=also("text/csv"))
@@ -151,11 +156,11 @@ async def predict_dataset(
     service: Running, request: Request, id: str, body: PredictDatasetRequest
 ) -> Response:
     """Answer for each record of a stored dataset, as for its file. Nothing is stored."""
-    finished, as_csv = service.store.resources.finished, _wants_csv(request)
+    finished, recipient = service.store.resources.finished, _recipient(request)
     dataset = await asyncio.to_thread(finished, "dataset", id)
     model = await asyncio.to_thread(finished, "model", body.model)
-    task = partial(_answer_dataset, model.id, dataset.id, body, service.settings.limits, as_csv)
-    return _response(await service.chore(task), as_csv)
+    task = partial(_answer_dataset, model.id, dataset.id, body, service.settings.limits, recipient)
+    return _response(await service.chore(task), recipient)
 
 
 async def _predict_directly(request: Request) -> Response:
@@ -181,15 +186,21 @@ def _is_request(body: bytes, label: str) -> bool:
 
 
 async def _answer_request(
-    service: Service, predictor: Predictor, body: bytes, query: PredictQuery | None, as_csv: bool
+    service: Service,
+    predictor: Predictor,
+    body: bytes,
+    query: PredictQuery | None,
+    recipient: Recipient,
 ) -> Reply:
     if len(body) > IN_PROCESS_BYTES:
         reading = body, query, service.settings.limits
-        return await service.chore(partial(_answer_large_request, predictor.id, *reading, as_csv))
+        return await service.chore(
+            partial(_answer_large_request, predictor.id, *reading, recipient)
+        )
     parsed = parse_request(body, service.settings, query)
     if not parsed.explain and predictor.seconds_a_row * len(parsed.rows) < INLINE_SECONDS:
-        return predictor.answer_records(parsed, as_csv)
-    return await asyncio.to_thread(predictor.answer_records, parsed, as_csv)
+        return predictor.answer_records(parsed, recipient)
+    return await asyncio.to_thread(predictor.answer_records, parsed, recipient)
 
 
 def _answer_large_request(
@@ -197,11 +208,11 @@ def _answer_large_request(
     body: bytes,
     query: PredictQuery | None,
     limits: Limits,
-    as_csv: bool,
+    recipient: Recipient,
     library: Library,
 ) -> Reply:
     predictor = Predictor(model_id, library.model(model_id))
-    return predictor.answer_records(parse_request(body, limits, query), as_csv)
+    return predictor.answer_records(parse_request(body, limits, query), recipient)
 
 
 def _answer_file(
@@ -209,12 +220,12 @@ def _answer_file(
     upload: Upload,
     query: PredictQuery,
     limits: Limits,
-    as_csv: bool,
+    recipient: Recipient,
     library: Library,
 ) -> Reply:
     model = library.model(model_id)
     table = read_records_for(model.schema.features, upload.path, query, limits, upload.filename)
-    return Predictor(model_id, model).answer_table(table, query, as_csv)
+    return Predictor(model_id, model).answer_table(table, query, recipient)
 
 
 def _answer_dataset(
@@ -222,20 +233,21 @@ def _answer_dataset(
     dataset_id: str,
     options: PredictOptions,
     limits: Limits,
-    as_csv: bool,
+    recipient: Recipient,
     library: Library,
 ) -> Reply:
     table = raw_table(library.dataset(dataset_id))
     limits.check_predict_rows(len(table))
-    return Predictor(model_id, library.model(model_id)).answer_table(table, options, as_csv)
+    return Predictor(model_id, library.model(model_id)).answer_table(table, options, recipient)
 
 
-def _wants_csv(request: Request) -> bool:
-    return "text/csv" in request.headers.get("accept", "").lower().partition("application/json")[0]
+def _recipient(request: Request) -> Recipient:
+    before_json = request.headers.get("accept", "").lower().partition("application/json")[0]
+    return Recipient("text/csv" in before_json, request.scope.get(KEY_SCOPE) != "predict")
 
 
-def _response(reply: Reply, as_csv: bool) -> Response:
-    if as_csv:
+def _response(reply: Reply, recipient: Recipient) -> Response:
+    if recipient.wants_csv:
         return Response(reply.body, headers=_warnings_header(reply.notices), media_type="text/csv")
     return Response(reply.body, media_type="application/json")
 

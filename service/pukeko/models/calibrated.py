@@ -78,15 +78,13 @@ class Calibrated(Wrapped):
         probabilities: Floats = np.divide(mended, totals, out=given.copy(), where=totals > 0)
         return probabilities
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         classes = self.schema.classes
-        given, mended = self.inner.predict(row[np.newaxis])[0], self.predict(row[np.newaxis])
-        chosen = int(self.choose(mended)[0])
-        inner = self.inner.explain(row)
+        given, mended = self.inner.predict(row[np.newaxis])[0], self.predict(row[np.newaxis])[0]
+        inner = super().reasons_for(row, label, shows_rows)
         return inner | {
-            "text": f"Calibration moves the probability of {classes[chosen]} from "
-            f"{given[chosen]:.3f} to {mended[0, chosen]:.3f}. Before it: {inner['text']}",
-            "label": classes[chosen],
+            "text": f"Calibration moves the probability of {classes[label]} from "
+            f"{given[label]:.3f} to {mended[label]:.3f}. Before it: {inner['text']}",
             "uncalibrated": dict(zip(classes, given.tolist(), strict=True)),
         }
 

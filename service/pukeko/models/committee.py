@@ -145,26 +145,28 @@ class Committee(Ensemble):
         )
         return output
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        output, classes = self.predict(row[np.newaxis])[0, label], self.schema.classes
+        shown = self.schema.target.short_label
+        if not (classes or shows_rows):
+            # One member's number can be a training row's own target.
+            return {"text": f"The members' weighted mean is {shown(output)}."}
         votes = [
             {"member": number, "weight": float(self.weights[number]), **answer_of(member, row)}
             for number, member in enumerate(self.members)
         ]
-        answer = answer_of(self, row)
-        if not self.schema.classes:
-            shown = self.schema.target.short_label
+        if not classes:
             values = [vote["value"] for vote in votes]
             text = (
                 f"The members answer from {shown(min(values))} to {shown(max(values))}, "
-                f"and their weighted mean is {shown(answer['value'])}."
+                f"and their weighted mean is {shown(output)}."
             )
             return {"text": text, "votes": votes}
-        label = answer["label"]
-        agreeing = np.array([vote["label"] == label for vote in votes])
+        agreeing = np.array([vote["label"] == classes[label] for vote in votes])
         text = (
-            f"{agreeing.sum()} of {len(votes)} members say {label}, with "
+            f"{agreeing.sum()} of {len(votes)} members say {classes[label]}, with "
             f"{self.weights[agreeing].sum() / self.weights.sum():.0%} of the voting weight. "
-            f"Together they give it a probability of {answer['probabilities'][label]:.3f}."
+            f"Together they give it a probability of {output:.3f}."
         )
         return {"text": text, "votes": votes}
 

@@ -21,7 +21,10 @@ class Constant(Model):
     def predict(self, x: Floats) -> Floats:
         return np.tile(self.output, (len(x), 1))
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        if label != self.output.argmax():
+            name, chance = self.schema.classes[label], self.output[label]
+            return {"text": f"The model gives {name} a probability of {chance:.3f} for every row."}
         return {"text": f"The model answers {self._answer()} for every row."}
 
     def structure(self, view: View) -> Json:

@@ -10,6 +10,7 @@ from pukeko.kernels import kernel
 from pukeko.models.encoding import Encoding
 from pukeko.models.model import Json, Model
 from pukeko.models.stored import IntVector, Nested, require
+from pukeko.table import Schema
 
 MOST_EFFECTS = 50
 EFFECTS_IN_TEXT = 3
@@ -44,17 +45,22 @@ class EncodedModel(Model):
         classes = len(self.schema.classes)
         return _probabilities(scores, self.present, classes) if classes else scores
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         """A feature's effect is what the answer would lose with it at its training mean."""
+        if self.schema.classes and label not in self.present:
+            return never_seen(self.schema, label)
         encoded = self.encoding.transform(row[np.newaxis])
         scores = self.scores(encoded)[0]
         if self.schema.classes:
-            first, second = np.argsort(-scores, kind="stable")[:2]
+            own = int(np.searchsorted(self.present, label))
+            other = next(place for place in np.argsort(-scores, kind="stable") if place != own)
             contrast = np.zeros(len(scores))
-            contrast[[first, second]] = 1, -1
-            label, rival = self.labels[first], self.labels[second]
-            opening = f"{label} leads {rival} by {scores @ contrast:.3g} in log-odds"
-            about: Json = {"label": label, "against": rival}
+            contrast[[own, other]] = 1, -1
+            lead, rival = scores @ contrast, self.labels[other]
+            opening = f"{self.labels[own]} leads {rival} by {lead:.3g} in log-odds"
+            if lead < 0:
+                opening = f"{self.labels[own]} trails {rival}, with log-odds of {lead:.3g}"
+            about: Json = {"against": rival}
         else:
             contrast, about = np.ones(1), {}
             opening = f"{self.schema.target.name} is put at {scores[0]:.6g}"
@@ -99,6 +105,11 @@ class EncodedModel(Model):
     def check(self) -> None:
         self.encoding.require_takes(self.schema.features)
         require_classes(self.present, len(self.schema.classes))
+
+
+def never_seen(schema: Schema, label: int) -> Json:
+    """The reasons for a class that had no training rows, which costs can still choose."""
+    return {"text": f"No training row was {schema.classes[label]}, so its probability is 0."}
 
 
 def require_classes(present: Ints, classes: int) -> None:

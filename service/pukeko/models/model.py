@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, printable
 from pukeko.models import dot
 from pukeko.models.stored import Stored, StoredSchema
 
 Json = dict[str, Any]
+
+# The figures of a leaf or a rule with fewer training rows describe those very rows.
+MIN_ANONYMOUS_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,37 @@ class Model(Stored, ABC):
         chosen: Ints = probabilities.argmax(axis=1).astype(np.int32)
         return chosen
 
-    @abstractmethod
     def explain(self, row: Floats) -> Json:
         """Why one row gets its answer: a sentence under "text", and the data behind it."""
+        return self.explain_answer(row, self._own_label(row), shows_rows=True)
+
+    def explain_answer(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        """The explanation that a caller gets: `reasons_for`, with the class named under "label"."""
+        reasons = self.reasons_for(row, label, shows_rows)
+        named = {"label": self.schema.classes[label]} if self.schema.classes else {}
+        return reasons | {"text": printable(reasons["text"]), **named}
+
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        """What speaks for one answer to a row: a sentence under "text", and the data behind it.
+
+        label: the code of the class answered, or 0 for a number. A threshold, costs or a wrapper
+            can make it another than the model's own choice.
+        shows_rows: false if the caller may not learn of single training rows.
+
+        This default serves a plug-in that writes only `explain`. That speaks of the model's own
+        choice and may show anything, so it is passed on only where both are in order.
+        """
+        has_own = shows_rows and type(self).explain is not Model.explain
+        own_label = self._own_label(row)
+        if has_own and label == own_label:
+            return self.explain(row)
+        output, target = self.predict(row[np.newaxis])[0, label], self.schema.target
+        if not target.values:
+            return {"text": f"{target.name} is put at {target.short_label(output)}."}
+        reasons: Json = {"text": f"{target.values[label]} has a probability of {output:.3f}."}
+        if has_own:
+            reasons["own_answer"] = self.explain(row) | {"label": target.values[own_label]}
+        return reasons
 
     @abstractmethod
     def structure(self, view: View) -> Json:
@@ -76,3 +107,6 @@ class Model(Stored, ABC):
             "Only a single tree or a list of crisp rules can be written as SQL. "
             "Every model exports with format=pukeko.",
         )
+
+    def _own_label(self, row: Floats) -> int:
+        return int(self.choose(self.predict(row[np.newaxis]))[0]) if self.schema.classes else 0

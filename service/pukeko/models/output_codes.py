@@ -8,7 +8,7 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.models.committee import Ensemble
-from pukeko.models.encoded import require_classes
+from pukeko.models.encoded import never_seen, require_classes
 from pukeko.models.encoding import BATCH_CELLS
 from pukeko.models.model import Json
 from pukeko.models.stored import IntMatrix, IntVector, require
@@ -71,22 +71,21 @@ class OutputCodes(Ensemble):
         distances: Floats = np.hstack([bits, 1 - bits]) @ self._sides
         return distances
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        if label not in self.present:
+            return never_seen(self.schema, label)
         bits, chances = self._hear(row[np.newaxis])
         distances = self.distances(bits)[0].astype(int)
         votes = np.count_nonzero(self.codes, axis=1) - distances
-        winner = self.decode(bits, chances)[0].argmax()
+        place = int(np.searchsorted(self.present, label))
+        name, distance = self._labels[place], distances[place]
+        wins = place == self.decode(bits, chances)[0].argmax()
         word, sureness = _word(bits[0] * 2 - 1), np.where(bits, chances, 1 - chances)[0]
-        text = (
-            f"{self._labels[winner]} has {votes[winner]} of its "
-            f"{votes[winner] + distances[winner]} possible votes."
-        )
+        text = f"{name} has {votes[place]} of its {votes[place] + distance} possible votes."
         if self.scheme == "ecoc":
-            text = (
-                f"The members answer {word}, and the nearest codeword is that of "
-                f"{self._labels[winner]}, at a distance of {distances[winner]}."
-            )
-        if np.count_nonzero(distances == distances[winner]) > 1:
+            codeword = f"nearest codeword is that of {name}," if wins else f"codeword of {name} is"
+            text = f"The members answer {word}, and the {codeword} at a distance of {distance}."
+        if wins and np.count_nonzero(distances == distance) > 1:
             text += " The members' probabilities broke a tie."
         return {
             "text": text,

@@ -50,8 +50,8 @@ class Pipeline(Model):
     def choose(self, probabilities: Floats) -> Ints:
         return self.inner.choose(probabilities)
 
-    def explain(self, row: Floats) -> Json:
-        return self.inner.explain(self.step.transform(row[np.newaxis])[0])
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        return self.inner.reasons_for(self.step.transform(row[np.newaxis])[0], label, shows_rows)
 
     def structure(self, view: View) -> Json:
         return self.inner.structure(view)

@@ -42,16 +42,21 @@ class Stack(Ensemble):
     def choose(self, probabilities: Floats) -> Ints:
         return self.combiner.choose(probabilities)
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        shown = self.schema.target.short_label
+        if not (self.schema.classes or shows_rows):
+            # One member's number can be a training row's own target, and the combiner quotes them.
+            output = self.predict(row[np.newaxis])[0, 0]
+            return {"text": f"The members' answers combine to {shown(output)}."}
         votes = [
             {"member": number, **answer_of(member, row)}
             for number, member in enumerate(self.members)
         ]
-        shown = self.schema.target.short_label
         answers = ", ".join(
             vote["label"] if self.schema.classes else shown(vote["value"]) for vote in votes
         )
-        combined = self.combiner.explain(stacked_outputs(self.members, row[np.newaxis])[0])
+        said = stacked_outputs(self.members, row[np.newaxis])[0]
+        combined = self.combiner.explain_answer(said, label, shows_rows)
         text = f"The members say {answers}. {combined['text']}"
         return {"text": text, "votes": votes, "combiner": combined}
 

@@ -85,27 +85,20 @@ class SupportVectorMachine(EncodedModel):
     def scores(self, encoded: Floats) -> Floats:
         return worst_defeats(self.duels(encoded), self.slopes, len(self.present))
 
-    def explain(self, row: Floats) -> Json:
-        explanation = super().explain(row)
-        winner, rival = (self.labels.index(explanation[key]) for key in ("label", "against"))
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        reasons = super().reasons_for(row, label, shows_rows)
+        if label not in self.present:
+            return reasons
+        own, rival = map(self.labels.index, (self.schema.classes[label], reasons["against"]))
         encoded = self.encoding.transform(row[np.newaxis])
-        pair = self._pairs.index((min(winner, rival), max(winner, rival)))
-        duel = self.duels(encoded)[0, pair] * (1 if winner > rival else -1)
-        similarity = self.kernel.gram(encoded, self.encoded_vectors, self._norms)[0]
-        signed = self.alphas[:, rival] * (self.sides == winner)
-        signed -= self.alphas[:, winner] * (self.sides == rival)
-        pulls = signed * np.clip(similarity, -_FARTHEST_DUEL, _FARTHEST_DUEL)
-        strongest = np.argsort(-np.abs(pulls), kind="stable")[:VECTORS_EXPLAINED]
+        pair = self._pairs.index((min(own, rival), max(own, rival)))
+        duel = self.duels(encoded)[0, pair] * (1 if own > rival else -1)
         place = "inside" if abs(duel) < 1 else "outside"
-        return explanation | {
-            "text": f"{explanation['text']} The row is {place} the margin, at {duel:.3g}.",
-            "margin": float(duel),
-            "support_vectors": [
-                self._vector(vector) | {"pull": float(pulls[vector])}
-                for vector in strongest
-                if signed[vector]
-            ],
-        }
+        reasons["text"] += f" The row is {place} the margin, at {duel:.3g}."
+        reasons["margin"] = float(duel)
+        if shows_rows:
+            reasons["support_vectors"] = self._hardest_pulls(encoded, own, rival)
+        return reasons
 
     def structure(self, view: View) -> Json:
         labels = self.labels
@@ -199,6 +192,15 @@ class SupportVectorMachine(EncodedModel):
 
     def _heaviest(self, most: int) -> list[int]:
         return [int(v) for v in np.argsort(-self.alphas.sum(axis=1), kind="stable")[:most]]
+
+    def _hardest_pulls(self, encoded: Floats, own: int, rival: int) -> list[Json]:
+        """The support vectors that weigh most in a row's duel. A positive pull is for `own`."""
+        similarity = self.kernel.gram(encoded, self.encoded_vectors, self._norms)[0]
+        signed = self.alphas[:, rival] * (self.sides == own)
+        signed -= self.alphas[:, own] * (self.sides == rival)
+        pulls = signed * np.clip(similarity, -_FARTHEST_DUEL, _FARTHEST_DUEL)
+        strongest = np.argsort(-np.abs(pulls), kind="stable")[:VECTORS_EXPLAINED]
+        return [self._vector(v) | {"pull": float(pulls[v])} for v in strongest if signed[v]]
 
     def _vector(self, vector: int) -> Json:
         cells = zip(self.schema.features, self.support_vectors[vector].tolist(), strict=True)

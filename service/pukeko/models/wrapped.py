@@ -25,8 +25,8 @@ class Wrapped(Model):
     def choose(self, probabilities: Floats) -> Ints:
         return self.inner.choose(probabilities)
 
-    def explain(self, row: Floats) -> Json:
-        return self.inner.explain(row)
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        return self.inner.reasons_for(row, label, shows_rows)
 
     def structure(self, view: View) -> Json:
         return {"form": self.form, "model": self.inner.structure(view)}
@@ -61,17 +61,18 @@ class LeastCost(Wrapped):
     def choose(self, probabilities: Floats) -> Ints:
         return cheapest(probabilities, self.costs)
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         classes, probabilities = self.schema.classes, self.predict(row[np.newaxis])
-        expected = (probabilities @ self.costs)[0]
-        chosen, likeliest = int(self.choose(probabilities)[0]), int(probabilities.argmax())
-        text = f"Answering {classes[chosen]} has the least expected cost, {expected[chosen]:.4g}"
-        if likeliest != chosen:
+        expected, likeliest = (probabilities @ self.costs)[0], int(probabilities.argmax())
+        cost = (
+            "the least expected cost," if label == self._own_label(row) else "an expected cost of"
+        )
+        text = f"Answering {classes[label]} has {cost} {expected[label]:.4g}"
+        if likeliest != label:
             text += f", against {expected[likeliest]:.4g} for the likelier {classes[likeliest]}"
-        inner = self.inner.explain(row)
+        inner = super().reasons_for(row, label, shows_rows)
         return inner | {
             "text": f"{text}. Before costs: {inner['text']}",
-            "label": classes[chosen],
             "expected_costs": dict(zip(classes, expected.tolist(), strict=True)),
         }
 

@@ -13,7 +13,7 @@ export function explanation(data, model) {
     h("p", data.text),
     data.path?.length > 0 && steps(data.path),
     data.rules?.slice(0, MOST_ITEMS).map(rule),
-    Array.isArray(effects) && effectBars(effects),
+    Array.isArray(effects) && effectBars(effects, data.label),
     data.neighbours && neighbours(data.neighbours, model),
     data.votes && votes(data.votes),
   ];
@@ -34,14 +34,15 @@ function rule({ number: place, conditions }) {
   return conditions?.length > 0 && [h("p.note", `Rule ${place}`), steps(conditions)];
 }
 
-function effectBars(effects) {
+function effectBars(effects, label) {
   const items = effects
     .map((each) => ({
       name: `${each.feature} = ${each.value ?? "missing"}`,
       value: each.effect ?? each.contribution ?? each.log_odds,
     }))
     .filter(({ value }) => Math.abs(value) > 1e-9);
-  return items.length > 0 && signedBars(items.slice(0, MOST_ITEMS));
+  const caption = label !== undefined && h("p.note", "For and against ", h("bdi", label));
+  return items.length > 0 && [caption, signedBars(items.slice(0, MOST_ITEMS))];
 }
 
 function neighbours(found, { target, features }) {

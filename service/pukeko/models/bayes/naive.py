@@ -70,14 +70,14 @@ class NaiveTables(Model):
     def predict(self, x: Floats) -> Floats:
         return _posteriors(self._arrays, x, np.empty((x.shape[1], len(self.priors))))
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         logs = np.empty((len(row), len(self.priors)))
         probabilities = _posteriors(self._arrays, row[np.newaxis], logs)[0]
         ranked = np.argsort(-probabilities, kind="stable")
-        chosen, rival = ranked[0], ranked[min(1, len(ranked) - 1)]
+        rival = next((code for code in ranked if code != label), label)
         known = np.flatnonzero(~np.isnan(row))
         with np.errstate(invalid="ignore"):
-            odds = np.nan_to_num(logs[:, chosen] - logs[:, rival], posinf=np.inf, neginf=-np.inf)
+            odds = np.nan_to_num(logs[:, label] - logs[:, rival], posinf=np.inf, neginf=-np.inf)
         known = known[np.argsort(-np.abs(odds[known]), kind="stable")]
 
         features, classes = self.schema.features, self.schema.classes
@@ -90,19 +90,23 @@ class NaiveTables(Model):
             }
             for feature in known
         ]
+        if not shows_rows:
+            # A kernel's likelihood peaks at training values, as does any in a class of one row.
+            for finding in evidence:
+                del finding["likelihoods"]
         text = (
-            f"{classes[chosen]} has a probability of {probabilities[chosen]:.3f}, "
-            f"from a prior of {self.priors[chosen]:.3f}."
+            f"{classes[label]} has a probability of {probabilities[label]:.3f}, "
+            f"from a prior of {self.priors[label]:.3f}."
         )
         if np.isneginf(logs.sum(axis=0) + self._arrays.log_priors).all():
             text += " The row is impossible in every class, so the priors stand."
         else:
-            for label, backing in ((chosen, odds[known] > 0), (rival, odds[known] < 0)):
+            for side, backing in (("For", odds[known] > 0), ("Against", odds[known] < 0)):
                 if reasons := [
                     f"{features[feature].name} = {features[feature].label(row[feature])}"
                     for feature in known[backing][:MOST_REASONS]
                 ]:
-                    text += f" For {classes[label]}: {', '.join(reasons)}."
+                    text += f" {side} {classes[label]}: {', '.join(reasons)}."
         return {
             "text": text,
             "priors": self._by_class(self.priors),

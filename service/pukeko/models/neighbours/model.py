@@ -67,10 +67,19 @@ class Neighbours(Model):
         shares: Floats = totals.astype(np.float64).round(12)
         return shares
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         (found,) = self.find(row[np.newaxis])
         votes, output = self._votes(found), self.tally(found)[0]
         features, target = self.schema.features, self.schema.target
+        if not shows_rows:
+            # Only the answer itself: distances from a few rows locate a neighbour exactly, and so
+            # do the shares and the number of the voters, which change at known distances.
+            outcome = (
+                f"give {target.values[label]} {output[label]:.0%} of the vote"
+                if target.values
+                else f"have a weighted mean {target.name} of {target.short_label(output[0])}"
+            )
+            return {"text": f"The nearest training rows {outcome}."}
         neighbours = [
             {
                 "row": int(own := found.rows[pair]),
@@ -85,7 +94,6 @@ class Neighbours(Model):
             for pair in np.lexsort((found.rows, found.distances))[:MOST_LISTED]
         ]
         if target.values:
-            label = output.argmax()
             verdict = (
                 f"{np.sum(self.y[found.rows] == label)} of the {len(votes)} nearest training rows "
                 f"are {target.values[label]}, with {output[label]:.0%} of the vote."

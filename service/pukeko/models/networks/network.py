@@ -59,21 +59,20 @@ class Network(Model):
         probabilities: Floats = softmax(logs, axis=1) if len(logs) else logs
         return probabilities
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         classes, features = self.schema.classes, self.schema.features
         probabilities, priors = self.predict(row[np.newaxis])[0], softmax(self._log_priors)
-        chosen = probabilities.argmax()
         text = (
-            f"{classes[chosen]} has a probability of {probabilities[chosen]:.3f}, "
-            f"from a prior of {priors[chosen]:.3f}."
+            f"{classes[label]} has a probability of {probabilities[label]:.3f}, "
+            f"from a prior of {priors[label]:.3f}."
         )
         known = np.flatnonzero(~np.isnan(row) & (self.schema.levels > 1))
         without = np.empty(len(known))
         for start in range(0, len(known), ROWS_PER_BATCH):
             batch = slice(start, start + ROWS_PER_BATCH)
             erased = np.where(known[batch, np.newaxis] == np.arange(len(row)), np.nan, row)
-            without[batch] = self.predict(erased)[:, chosen]
-        effects = probabilities[chosen] - without
+            without[batch] = self.predict(erased)[:, label]
+        effects = probabilities[label] - without
         evidence = [
             {
                 "feature": features[known[place]].name,

@@ -66,7 +66,7 @@ class FuzzyRuleSet(Model):
         """(rows, rules). A missing value belongs to no set."""
         return _memberships(x, self.starts, self.features, self._triangles)
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         x = np.array(row, ndmin=2)
         memberships = self.memberships(x)[0]
         strengths = memberships * self.certainties
@@ -76,16 +76,22 @@ class FuzzyRuleSet(Model):
             | {"membership": float(memberships[rule]), "strength": float(strengths[rule])}
             for rule in fired
         ]
-        classes = self.schema.classes
-        answer = f"{self.schema.target.name} = {classes[self.predict(x)[0].argmax()]}"
+        if not shows_rows:
+            rules = [*map(listing.anonymous, rules)]
+        classes, probabilities = self.schema.classes, self.predict(x)[0]
+        answer, cited = f"{self.schema.target.name} = {classes[label]}", rules
+        if label != probabilities.argmax():
+            answer += f" with a probability of {probabilities[label]:.3f}"
+            cited = [rule for rule in rules if rule["label"] == classes[label]]
         strongest = "; ".join(
             f"rule {rule['number']} ({listing.premise_text(rule)}) says {rule['label']} "
             f"with strength {rule['strength']:.2f}"
-            for rule in rules[:_MOST_RULES_IN_A_SENTENCE]
+            for rule in cited[:_MOST_RULES_IN_A_SENTENCE]
         )
-        text = f"No rule fires, so the commonest class applies: {answer}."
+        text = f"No rule fires, so the class shares apply: {answer}."
         if rules:
-            text = f"The rules that fire sum to {answer}. The strongest: {strongest}."
+            text = f"The rules that fire sum to {answer}."
+            text += f" The strongest: {strongest}." if cited else " None of them is for it."
         totals = (memberships @ self._votes + self._default_strengths).tolist()
         return {"text": text, "rules": rules, "votes": dict(zip(classes, totals, strict=True))}
 

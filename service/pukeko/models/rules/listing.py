@@ -7,11 +7,13 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.models import Json, dot
+from pukeko.models.model import MIN_ANONYMOUS_ROWS
 from pukeko.models.stored import require
 from pukeko.table import Schema
 
 MOST_RULES_DRAWN = 30
 _HEAVIEST = 1e300
+_FIGURES = ("rows", "coverage", "accuracy", "distribution", "alone")
 _CHARACTERS_ACROSS = 70
 _CLASS_COLOURS = ("#cfe2f7", "#fde0c2", "#d3ecd0", "#f7d2d2", "#e3d7f0", "#f6efc0", "#cdeceb")
 
@@ -48,6 +50,13 @@ def figures_json(counts: Floats, label: int, total: float) -> Json:
         "coverage": min(rows / total, 1.0),
         "accuracy": float(counts[label]) / rows if rows else None,
     }
+
+
+def anonymous(rule: Json) -> Json:
+    """The rule, less its figures if they are those of very few training rows."""
+    if rule["rows"] >= MIN_ANONYMOUS_ROWS:
+        return rule
+    return {name: value for name, value in rule.items() if name not in _FIGURES}
 
 
 def figures_text(figures: Json) -> dict[str, str]:

@@ -54,15 +54,17 @@ class RuleList(Model):
         totals /= totals.sum(axis=1, keepdims=True)
         return totals
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         shares = self.premises.firing(row, ordered=self.votes is None)
         if self.votes is not None:
             shares[-1] = not shares[:-1].any()
         strengths = shares if self.votes is None else shares * self.votes
         fired = sorted(np.flatnonzero(shares).tolist(), key=lambda rule: -strengths[rule])
         rules = [self._rule_json(rule) | {"share": float(shares[rule])} for rule in fired]
-        label = self.schema.classes[self.predict(np.array(row, ndmin=2))[0].argmax()]
-        explanation = {"text": self._sentence(rules, label), "rules": rules}
+        if not shows_rows:
+            rules = [*map(listing.anonymous, rules)]
+        probabilities = self.predict(np.array(row, ndmin=2))[0]
+        explanation = {"text": self._sentence(rules, probabilities, label), "rules": rules}
         if self.votes is None or shares[-1]:
             return explanation
         totals = np.bincount(self.labels[:-1], strengths[:-1], len(self.schema.classes))
@@ -219,16 +221,20 @@ class RuleList(Model):
         )
         return [how, *self.remarks], lines, self._default - shown
 
-    def _sentence(self, rules: list[Json], label: str) -> str:
-        answer = f"{self.schema.target.name} = {label}"
+    def _sentence(self, rules: list[Json], probabilities: Floats, label: int) -> str:
+        answer = f"{self.schema.target.name} = {self.schema.classes[label]}"
+        is_likeliest = label == probabilities.argmax()
+        if not is_likeliest:
+            answer += f" with a probability of {probabilities[label]:.3f}"
         if len(rules) == 1 and rules[0]["number"] is None:
             return f"No rule matches, so the default applies: {answer}."
         if len(rules) == 1:
-            figures = listing.figures_text(rules[0])
-            return (
-                f"Rule {rules[0]['number']} fires: {listing.premise_text(rules[0])}, so {answer} "
-                f"(coverage {figures['coverage']}, accuracy {figures['accuracy']})."
-            )
+            text = f"Rule {rules[0]['number']} fires: {listing.premise_text(rules[0])}, so {answer}"
+            # Its accuracy is that of its own class.
+            if is_likeliest and "rows" in rules[0]:
+                figures = listing.figures_text(rules[0])
+                text += f" (coverage {figures['coverage']}, accuracy {figures['accuracy']})"
+            return f"{text}."
         parts = [
             f"{_name(rule)} says {rule['label']} with "
             + (f"{rule['share']:.0%}" if self.votes is None else f"a vote of {rule['vote']:.3g}")

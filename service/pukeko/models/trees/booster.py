@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.models.encoded import never_seen
 from pukeko.models.model import Json
 from pukeko.models.stored import FloatVector, IntVector, require
 from pukeko.models.trees.checks import check_nodes
@@ -40,24 +41,26 @@ class Booster(Grove):
             scores /= scores.sum(axis=1, keepdims=True)
         return scores
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        if np.isneginf(self.baseline[label]):
+            return never_seen(self.schema, label)
         output, classes = self.predict(row[np.newaxis])[0], self.schema.classes
-        ranked = np.lexsort((-self.baseline, -output))
-        score, baseline, moved = self._score(row, ranked[0])
+        score, baseline, moved = self._score(row, label)
         detail: Json = {}
         if not classes:
             shown = self.schema.target.short_label
             text = f"The trees' sum is {shown(score)}, from {shown(baseline)} before any test."
         elif np.isfinite(self.baseline).sum() == 1:
-            text = f"Every training row was {classes[ranked[0]]}."
+            text = f"Every training row was {classes[label]}."
         else:
             # Only differences between scores mean anything.
-            rival_score, rival_baseline, rival_moved = self._score(row, ranked[1])
+            rival = next(code for code in np.lexsort((-self.baseline, -output)) if code != label)
+            rival_score, rival_baseline, rival_moved = self._score(row, rival)
             score, baseline = score - rival_score, baseline - rival_baseline
             moved = moved - rival_moved
-            detail = {"against": classes[ranked[1]]}
+            detail = {"against": classes[rival]}
             text = (
-                f"The log-odds of {classes[ranked[0]]} against {classes[ranked[1]]} are "
+                f"The log-odds of {classes[label]} against {classes[rival]} are "
                 f"{score:.3g}, from {baseline:.3g} before any test."
             )
         contributions, reasons = self._contributions(row, moved)

@@ -32,27 +32,25 @@ class Forest(Grove):
         sums /= sums.sum(axis=1, keepdims=True) if self.schema.classes else len(self.roots)
         return sums
 
-    def explain(self, row: Floats) -> Json:
-        output = self.predict(row[np.newaxis])[0]
-        chosen, trees, classes = int(output.argmax()), len(self.roots), self.schema.classes
-        answers, moved = self._trace(row, self.roots, chosen)
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        output = self.predict(row[np.newaxis])[0, label]
+        trees, classes, shown = len(self.roots), self.schema.classes, self.schema.target.short_label
+        answers, moved = self._trace(row, self.roots, label)
         contributions, reasons = self._contributions(row, moved / trees)
-        baseline = float(self.nodes.value[self.roots, chosen].mean())
+        baseline = float(self.nodes.value[self.roots, label].mean())
+        detail: Json = {}
         if classes:
             votes = np.bincount(answers.argmax(axis=1), minlength=len(classes)).tolist()
-            detail: Json = {"votes": dict(zip(classes, votes, strict=True))}
+            detail["votes"] = dict(zip(classes, votes, strict=True))
             text = (
-                f"{votes[chosen]} of {trees} trees say {classes[chosen]}. Its probability is "
-                f"{output[chosen]:.3f}, from {baseline:.3f} before any test."
+                f"{votes[label]} of {trees} trees say {classes[label]}. Its probability is "
+                f"{output:.3f}, from {baseline:.3f} before any test."
             )
         else:
-            low, high = float(answers.min()), float(answers.max())
-            shown = self.schema.target.short_label
-            detail = {"range": [low, high]}
-            text = (
-                f"The {trees} trees answer from {shown(low)} to {shown(high)}. Their mean is "
-                f"{shown(output[0])}, from {shown(baseline)} before any test."
-            )
+            text = f"The trees' mean is {shown(output)}, from {shown(baseline)} before any test."
+            if shows_rows:  # One tree's number is often a training row's own target.
+                low, high = detail["range"] = [float(answers.min()), float(answers.max())]
+                text = f"The {trees} trees answer from {shown(low)} to {shown(high)}. {text}"
         return {
             "text": text + reasons,
             **detail,

@@ -4,7 +4,7 @@ import heapq
 import math
 
 from pukeko.arrays import Floats
-from pukeko.models.model import Json
+from pukeko.models.model import MIN_ANONYMOUS_ROWS, Json
 from pukeko.models.trees.conditions import conditions
 from pukeko.models.trees.nodes import LEAF, children
 from pukeko.models.trees.outline import Outline
@@ -18,13 +18,24 @@ MOST_STEPS_IN_WORDS = 12
 Trail = tuple[int, "Trail | None"]
 
 
-def explain_path(outline: Outline, row: Floats, answer: str) -> Json:
+def explain_path(outline: Outline, row: Floats, answer: str, label: int, shows_rows: bool) -> Json:
     """The path that most of the row takes and, where missing values divide it, the next few."""
-    paths = [
+    main, *others = (
         {"share": share, "path": _steps(outline, row, trail), "leaf": outline.summary(trail[0])}
         for share, trail in _heaviest_trails(outline, row)
-    ]
-    return {"text": _sentence(paths[0], answer), **paths[0], "other_paths": paths[1:]}
+    )
+    text = _sentence(main, answer)
+    if not shows_rows:
+        others = [path for path in others if _is_anonymous(path)]
+    if shows_rows or _is_anonymous(main):
+        text += f" {_support(main, outline.schema.classes, label)}"
+    else:
+        del main["leaf"]
+    return {"text": text, **main, "other_paths": others}
+
+
+def _is_anonymous(path: Json) -> bool:
+    return bool(path["leaf"]["rows"] >= MIN_ANONYMOUS_ROWS)
 
 
 def _heaviest_trails(outline: Outline, row: Floats) -> list[tuple[float, Trail]]:
@@ -60,25 +71,28 @@ def _steps(outline: Outline, row: Floats, trail: Trail) -> list[Json]:
 
 
 def _sentence(main: Json, answer: str) -> str:
-    steps, leaf = main["path"], main["leaf"]
+    steps = main["path"]
     reasons = [step["text"] for step in steps[:MOST_STEPS_IN_WORDS]]
     if len(steps) > len(reasons):
         reasons.append(f"{len(steps) - len(reasons)} more tests")
     path = " and ".join(reasons)
-    rows = number_label(round(leaf["rows"], 2))
-    if leaf["rows"] == 0:
-        support = "No training row came that way, so the node above answers."
-    elif "label" in leaf:
-        right = number_label(round(leaf["rows"] - leaf["errors"], 2))
-        support = f"Of {rows} training rows there, {right} were {leaf['label']}."
-    else:
-        support = f"The {rows} training rows there average {leaf['value']:.6g}."
     if not steps:
-        return f"The tree has no tests, and answers {answer} for every row. {support}"
+        return f"The tree has no tests, and answers {answer} for every row."
     lacking = dict.fromkeys(step["feature"] for step in steps if step["share"] < 1)
     if not lacking:
-        return f"{answer}, because {path}. {support}"
+        return f"{answer}, because {path}."
     return (
         f"{answer}, from several leaves, because the row lacks {', '.join(lacking)}. "
-        f"The largest part of it ({main['share']:.0%}) follows {path}. {support}"
+        f"The largest part of it ({main['share']:.0%}) follows {path}."
     )
+
+
+def _support(main: Json, classes: tuple[str, ...], label: int) -> str:
+    leaf = main["leaf"]
+    if leaf["rows"] == 0:
+        return "No training row came that way, so the node above answers."
+    rows = number_label(round(leaf["rows"], 2))
+    if not classes:
+        return f"The {rows} training rows there average {leaf['value']:.6g}."
+    agreeing = number_label(round(leaf["counts"][classes[label]], 2))
+    return f"Of {rows} training rows there, {agreeing} were {classes[label]}."

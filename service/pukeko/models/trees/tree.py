@@ -28,10 +28,12 @@ class Tree(Model):
     def predict(self, x: Floats) -> Floats:
         return self._walker.sums(x, self.schema.outputs)
 
-    def explain(self, row: Floats) -> Json:
-        output = self.predict(row[np.newaxis])[0]
-        cell = output.argmax() if self.schema.classes else output[0]
-        return explain_path(self._outline, row, self.schema.target.short_label(float(cell)))
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        output, target = self.predict(row[np.newaxis])[0], self.schema.target
+        answer = target.short_label(label if target.values else float(output[0]))
+        if label != output.argmax():
+            answer += f" with a probability of {output[label]:.3f}"
+        return explain_path(self._outline, row, answer, label, shows_rows)
 
     def structure(self, view: View) -> Json:
         return {"form": self.form, **self.size(), **self._outline.json(view.depth)}
