@@ -6,7 +6,7 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
-from pukeko.models.sql import sql_answer
+from pukeko.models.sql.values import sql_answer
 from pukeko.models.stored import FloatVector, require
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
 from pukeko.models.pipeline import Step
-from pukeko.models.sql import sql_bound, sql_name, sql_value
+from pukeko.models.sql.columns import over_columns, with_columns
+from pukeko.models.sql.values import sql_at_most, sql_name, sql_value
 from pukeko.models.stored import FloatVector, IntVector, require, require_dates, require_spans
 from pukeko.table import Column
 from pukeko.table.discretizers import binned_column
@@ -51,15 +52,12 @@ class Discretize(Step):
         return binned
 
     def sql(self, features: tuple[Column, ...], inner: str) -> str:
-        """A subquery's columns hide the table's own of the same name."""
-        binned = [
-            _bin_sql(features[feature], cuts)
+        bins = {
+            features[feature]: _bin_sql(features[feature], cuts)
             for feature, cuts in self.cuts_by_feature().items()
             if sql_name(features[feature]) in inner
-        ]
-        if not binned:
-            return inner
-        return f"(SELECT\n{inner.rstrip()}\nFROM (SELECT\n" + ",\n".join(binned) + "\n) AS binned)"
+        }
+        return over_columns(bins, with_columns(inner, bins, "binned"))
 
     def check(self) -> None:
         require(len(self.starts) == len(self.numeric) + 1, "each numeric feature has its cuts")
@@ -70,12 +68,15 @@ class Discretize(Step):
 
 
 def _bin_sql(column: Column, cuts: Floats) -> str:
-    name, bins = sql_name(column), binned_column(column, cuts)
-    tests = [f"<= {sql_bound(column, cut)}" for cut in cuts.tolist()] + ["IS NOT NULL"]
+    bins = binned_column(column, cuts)
+    tests = [
+        *(sql_at_most(column, cut) for cut in cuts.tolist()),
+        f"{sql_name(column)} IS NOT NULL",
+    ]
     cases = "".join(
-        f"    WHEN {name} {test} THEN {sql_value(bins, code)}\n" for code, test in enumerate(tests)
+        f"    WHEN {test} THEN {sql_value(bins, code)}\n" for code, test in enumerate(tests)
     )
-    return f"  CASE\n{cases}  END AS {name}"
+    return f"CASE\n{cases}  END"
 
 
 @kernel

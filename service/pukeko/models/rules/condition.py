@@ -8,7 +8,7 @@ import numpy as np
 
 from pukeko.arrays import Bools, Floats
 from pukeko.models.model import Json
-from pukeko.models.sql import sql_bound, sql_name, sql_value
+from pukeko.models.sql.values import sql_above, sql_at_most, sql_name, sql_value
 from pukeko.table import Column
 
 
@@ -123,9 +123,9 @@ def condition_sql(condition: Condition, column: Column) -> str:
     elif condition.takes_no_value:
         return f"{name} IS NULL" if takes_missing else "1 = 0"
     else:
-        for operator, bound in ((">", condition.low), ("<=", condition.high)):
+        for test, bound in ((sql_above, condition.low), (sql_at_most, condition.high)):
             if math.isfinite(bound):
-                tests.append(f"{name} {operator} {sql_bound(column, bound)}")
+                tests.append(test(column, bound))
     known = " AND ".join(tests) or f"{name} IS NOT NULL"
     return f"({name} IS NULL OR {known})" if takes_missing else known
 

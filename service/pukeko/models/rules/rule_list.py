@@ -10,9 +10,10 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
 from pukeko.models.rules import listing
-from pukeko.models.rules.condition import condition_json, condition_sql, condition_text
-from pukeko.models.rules.premises import MISSING, Premises
-from pukeko.models.sql import sql_value
+from pukeko.models.rules.condition import condition_json, condition_text
+from pukeko.models.rules.premises import Premises
+from pukeko.models.rules.sql import ordered_sql, voting_sql
+from pukeko.models.sql.values import sql_value
 from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Nested, require
 
 # Votes are counted in whole millionths, so that every database adds them up as we do.
@@ -97,31 +98,11 @@ class RuleList(Model):
         )
 
     def sql(self) -> str:
-        answers = [sql_value(self.schema.target, label) for label in self.labels.tolist()]
-        tests = [self._premise_sql(rule) for rule in range(self._default)]
-        if not tests:
-            return answers[-1]
-        shares = self.premises.limits[:, MISSING]
-        comment = (
-            "/* The model shares a row with a missing value or an unseen category among several "
-            "rules.\n   Here such a value fails the test, so its label may differ. */\n"
-            if ((shares > 0) & (shares < 1)).any()
-            else "/* Missing values and unseen categories give the same label as in the model. */\n"
-        )
+        if not self._default:
+            return sql_value(self.schema.target, int(self.labels[-1]))
         if self.votes is None:
-            cases = "".join(f"  WHEN {test} THEN {answers[r]}\n" for r, test in enumerate(tests))
-            return f"{comment}CASE\n{cases}  ELSE {answers[-1]}\nEND"
-        ballots = ",\n".join(
-            f"  ({answers[r]}, {self.labels[r]}, "
-            f"CASE WHEN {test} THEN {self._ballots[r]:.0f} ELSE 0 END)"
-            for r, test in enumerate(tests)
-        )
-        # SQLite and Postgres both name these columns column1, column2 and column3.
-        return (
-            f"{comment}COALESCE((SELECT column1 FROM (VALUES\n{ballots}\n) AS ballots "
-            "WHERE column3 > 0 GROUP BY column1, column2\n"
-            f"ORDER BY SUM(column3) DESC, column2 LIMIT 1), {answers[-1]})"
-        )
+            return ordered_sql(self.schema, self.premises, self.labels, self._probabilities)
+        return voting_sql(self.schema, self.premises, self.labels, self._ballots)
 
     def check(self) -> None:
         rules, classes = len(self.premises), len(self.schema.classes)
@@ -173,11 +154,6 @@ class RuleList(Model):
 
     def _shown(self, depth: int | None) -> int:
         return self._default if depth is None else min(depth, self._default)
-
-    def _premise_sql(self, rule: int) -> str:
-        columns = self.schema.features
-        tests = [condition_sql(c, columns[c.feature]) for c in self.premises[rule]]
-        return " AND ".join(tests) or "1 = 1"
 
     def _figures(self, counts: Floats, rule: int) -> Json:
         total = float(self.counts_alone[-1].sum())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pukeko.models.model import Json
-from pukeko.models.sql import sql_name, sql_value
+from pukeko.models.sql.values import sql_above, sql_at_most, sql_name, sql_value
 from pukeko.models.trees.nodes import AT_MOST, EQUALS, ROUTED, Nodes, children
 from pukeko.table import Column, Schema
 
@@ -73,17 +73,11 @@ class Condition:
         if self.above == math.inf:
             return "1 = 0"
         bounds = [
-            f"{name} {operator} {self._sql_bound(cell)}"
-            for operator, cell in ((">", self.above), ("<=", self.at_most))
+            test(self.column, cell)
+            for test, cell in ((sql_above, self.above), (sql_at_most, self.at_most))
             if math.isfinite(cell)
         ]
         return " AND ".join(bounds) or f"{name} IS NOT NULL"
-
-    def _sql_bound(self, cell: float) -> str:
-        bound = sql_value(self.column, cell)
-        # SQLite compares dates as text, where a bare day sorts before its own midnight.
-        is_bare_day = self.column.type == "date" and "T" not in bound
-        return bound[:-1] + "T00:00:00'" if is_bare_day else bound
 
     def _cells(self) -> list[float]:
         if self.column.is_coded:

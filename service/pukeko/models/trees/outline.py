@@ -1,4 +1,4 @@
-"""One tree laid out for a reader: as text, nested JSON, a drawing or SQL."""
+"""One tree laid out for a reader: as text, nested JSON or a drawing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ import numpy as np
 from pukeko.arrays import Ints
 from pukeko.models import dot
 from pukeko.models.model import Json
-from pukeko.models.sql import sql_answer
 from pukeko.models.trees.conditions import Condition, conditions
 from pukeko.models.trees.nodes import LEAF, Nodes, children, depths, parents
 from pukeko.table import Schema
@@ -28,13 +27,6 @@ CLASS_COLOURS = (
     *("#cfe2f6", "#fde0c2", "#d3ecd0", "#f8d0d0", "#e2d8f1"),
     *("#cdeceb", "#f8efbe", "#f9d9ec", "#e6d8cd", "#e1e1e1"),
 )
-
-SQL_PREFACE = """\
--- The first WHEN that holds gives the answer.
--- A NULL or an unseen category follows the branch that took most training rows. The model
--- blends all the branches instead, so it can answer such a row differently.
-"""
-SQL_DATES = "-- Dates are in UTC. In SQLite, store them as YYYY-MM-DD or YYYY-MM-DDTHH:MM:SS.\n"
 
 
 class Visit(NamedTuple):
@@ -108,37 +100,6 @@ class Outline:
             statements.append(f"n{parent} -> more{parent} [style=dashed]")
         # Many leaves side by side make a strip too wide to read; stacked, they scroll.
         return dot.digraph(statements, "LR" if tips > MOST_LEAVES_ACROSS else "TB")
-
-    def sql(self) -> str:
-        """One flat CASE, since SQLite cannot parse deep nesting.
-
-        A node's heaviest branch comes last and needs no condition. That catches NULL, and keeps
-        each WHEN to about lg(rows) conditions however deep the tree.
-        """
-        nodes, cases = self.nodes, []
-        waiting: list[tuple[int, tuple[str, ...]]] = [(0, ())]
-        while waiting:
-            node, path = waiting.pop()
-            if nodes.test[node] == LEAF:
-                answer = sql_answer(self.schema, nodes.value[node])
-                cases.append(
-                    f"WHEN {' AND '.join(path)} THEN {answer}" if path else f"ELSE {answer}"
-                )
-                continue
-            below = children(nodes, node)
-            heaviest = max(below, key=self._share)
-            waiting.append((heaviest, path))
-            branches = zip(below, conditions(nodes, node, self.schema), strict=True)
-            waiting.extend(
-                (child, (*path, condition.sql()))
-                for child, condition in reversed(list(branches))
-                if child != heaviest
-            )
-        if len(cases) == 1:
-            return cases[0].removeprefix("ELSE ")
-        tested = np.unique(nodes.feature[nodes.test != LEAF])
-        has_dates = any(self.schema.features[feature].type == "date" for feature in tested)
-        return SQL_PREFACE + SQL_DATES * has_dates + "\n  ".join(["CASE", *cases]) + "\nEND"
 
     def answer(self, node: int) -> str:
         value = self.nodes.value[node]

@@ -12,6 +12,7 @@ from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.nodes import LEAF, StoredNodes, depths, impurity_falls, parents
 from pukeko.models.trees.outline import Outline
 from pukeko.models.trees.path import explain_path
+from pukeko.models.trees.sql import tree_sql
 from pukeko.models.trees.walk import Walker
 
 
@@ -49,7 +50,7 @@ class Tree(Model):
         return self._outline.dot(view.depth)
 
     def sql(self) -> str:
-        return self._outline.sql()
+        return tree_sql(self._walker.nodes, self.schema)
 
     def size(self) -> dict[str, int]:
         return {
