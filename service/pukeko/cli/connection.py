@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pukeko.cli.output import Result, tell
+from pukeko.cli.output import Result, tell, warn
 from pukeko.errors import InvalidInput, PukekoWarning, Unauthorized
 
 if TYPE_CHECKING:
@@ -120,5 +120,5 @@ def _connected(
 @contextmanager
 def _warnings_told() -> Iterator[None]:
     with warnings.catch_warnings(action="always", category=PukekoWarning):
-        warnings.showwarning = lambda message, *place, **more: tell(f"warning: {message}")
+        warnings.showwarning = lambda message, *place, **more: warn(message)
         yield

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-# In a user's text these would be commands to the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from pukeko.errors import printable
+
+_WITHIN_A_LINE = re.compile(r"[^\n\t]+")
 
 
 @dataclass(frozen=True)
@@ -43,17 +44,23 @@ class Result:
 
 
 def tell(message: object) -> None:
-    print(_inert(str(message)), file=sys.stderr)
+    """Print a message. Its later lines are indented, so that none passes for another message."""
+    print(_inert(str(message)).replace("\n", "\n  "), file=sys.stderr)
+
+
+def warn(message: object) -> None:
+    tell(f"warning: {printable(str(message))}")
 
 
 def _inert(text: str) -> str:
-    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+    """Text that is laid out already, with its other control codes escaped."""
+    return _WITHIN_A_LINE.sub(lambda found: printable(found[0]), text)
 
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
-    return "" if value is None else _inert(str(value)).replace("\n", " ").replace("\t", " ")
+    return "" if value is None else printable(str(value))
 
 
 def _print_table(table: Table) -> None:

@@ -12,7 +12,7 @@ import typer
 
 from pukeko.cli import arguments as given
 from pukeko.cli.connection import client_command
-from pukeko.cli.output import Result, Table, tell
+from pukeko.cli.output import Result, Table, warn
 from pukeko.cli.summaries import summary
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def predict(
 
 def _warn(warnings: list[given.Json]) -> None:
     for warning in warnings:
-        tell(f"warning: {warning['message']}")
+        warn(warning["message"])
 
 
 def _unanswered(rows: int) -> str:

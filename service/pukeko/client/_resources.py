@@ -11,7 +11,7 @@ from pukeko.client._encoding import format_named_by, route
 from pukeko.client._errors import Cancelled, StillRunning, issue_warnings, warnings_in
 from pukeko.client._options import Json, Labels, Status
 from pukeko.client._session import Session
-from pukeko.errors import PukekoWarning, Unavailable, WorkFailed
+from pukeko.errors import PukekoWarning, Unavailable, WorkFailed, printable
 
 Value = TypeVar("Value")
 Kind = TypeVar("Kind", bound="Record")
@@ -57,7 +57,7 @@ class Record:
         return hash(self.id)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.id}: {self._summary()}>"
+        return printable(f"<{type(self).__name__} {self.id}: {self._summary()}>")
 
     @property
     def created_at(self) -> datetime:
@@ -119,7 +119,7 @@ class Job(Record):
                 if not left and self.status in _UNFINISHED:
                     raise StillRunning("still_running", f"{self.id} is still {self.status}.")
                 bar.n, bar.total = self.progress["done"], self.progress["total"] or 1
-                bar.set_description_str(self.progress["message"])
+                bar.set_description_str(printable(self.progress["message"] or ""))
 
 
 class Resource(Record):

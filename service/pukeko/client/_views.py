@@ -12,7 +12,7 @@ from pukeko.client._errors import issue_warnings
 from pukeko.client._frames import records_frame
 from pukeko.client._options import Json
 from pukeko.client._session import Session
-from pukeko.errors import InvalidInput, TooLarge
+from pukeko.errors import InvalidInput, TooLarge, printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,7 +50,8 @@ class View(Mapping[str, Any]):
         if self._table is None:
             return self.render("text").decode()
         facts = [f"{name}: {v}" for name, v in self.items() if isinstance(v, str | int | float)]
-        return "\n".join([*facts, repr(self.to_frame())])
+        frame = self.to_frame().map(_shown).rename(index=_shown, columns=_shown)
+        return "\n".join(map(printable, [*facts, *repr(frame).split("\n")]))
 
     def to_frame(self) -> DataFrame:
         """Its points, its matrix or its items."""
@@ -80,3 +81,7 @@ class View(Mapping[str, Any]):
     def _with_warnings_issued(self) -> View:
         issue_warnings(self.json)
         return self
+
+
+def _shown(cell: object) -> object:
+    return printable(cell) if isinstance(cell, str) else cell

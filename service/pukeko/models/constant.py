@@ -8,6 +8,7 @@ from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
 from pukeko.models.sql.values import sql_answer
 from pukeko.models.stored import FloatVector, require
+from pukeko.models.text import as_lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Constant(Model):
         return {"form": self.form, "label": self._answer(), "probabilities": probabilities}
 
     def text(self, view: View) -> str:
-        return f"Always {self.schema.target.name} = {self._answer()}\n"
+        return as_lines(f"Always {self.schema.target.name} = {self._answer()}")
 
     def size(self) -> dict[str, int]:
         return {"rules": 1}

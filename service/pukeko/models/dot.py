@@ -4,12 +4,14 @@ import html
 import re
 from collections.abc import Iterable
 
+from pukeko.errors import printable
+
 # The PNG renderer ships this font and drops labels in one that it lacks.
 FONT = "Liberation Sans"
 MOST_PANEL_LINES = 120
 LONGEST_LINE = 200
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")
+_NOT_IN_XML = re.compile(r"[\ufffe\uffff]")
 
 
 def escaped(text: str) -> str:
@@ -27,7 +29,7 @@ def label(*lines: str) -> str:
 
 
 def _plain_line(text: str) -> str:
-    line = _CONTROL_CHARACTERS.sub(" ", text)
+    line = _NOT_IN_XML.sub(" ", printable(text))
     if len(line) > LONGEST_LINE:
         line = line[:LONGEST_LINE] + "…"
     # Graphviz expands \N and its like in every kind of label.
@@ -47,7 +49,7 @@ def digraph(statements: Iterable[str], direction: str = "TB") -> str:
 
 
 def text_panel(text: str) -> str:
-    lines = text.splitlines()
+    lines = text.replace("\t", " ").splitlines()
     if len(lines) > MOST_PANEL_LINES:
         lines[MOST_PANEL_LINES:] = [f"… and {len(lines) - MOST_PANEL_LINES} more lines"]
     body = "".join(f'{escaped(line)}<br align="left"/>' for line in lines)

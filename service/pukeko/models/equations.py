@@ -9,6 +9,7 @@ from pukeko.arrays import Floats
 from pukeko.models import dot
 from pukeko.models.encoding import Encoding
 from pukeko.models.model import Json
+from pukeko.models.text import as_lines
 from pukeko.table import Column
 
 MOST_TERMS_DRAWN = 20
@@ -51,11 +52,11 @@ class Equations:
     def text(self) -> str:
         blocks = []
         for place, title in enumerate(self.titles):
-            terms = "".join(
-                f"  {'-' if coefficient < 0 else '+'} {abs(coefficient):12.6g} * {term}\n"
+            terms = (
+                f"  {'-' if coefficient < 0 else '+'} {abs(coefficient):12.6g} * {term}"
                 for term, coefficient in zip(self.terms, self.coefficients[:, place], strict=True)
             )
-            blocks.append(f"{title} =\n    {self.intercepts[place]:12.6g}\n{terms}")
+            blocks.append(as_lines(f"{title} =", f"    {self.intercepts[place]:12.6g}", *terms))
         return "\n".join(blocks)
 
     def dot(self) -> str:

@@ -7,6 +7,7 @@ from pukeko.models.encoded import EncodedModel, require_weights
 from pukeko.models.equations import Equations, linear_equations
 from pukeko.models.model import Json, View
 from pukeko.models.stored import FloatMatrix, FloatVector
+from pukeko.models.text import as_lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +27,8 @@ class LogisticModel(EncodedModel):
 
     def text(self, view: View) -> str:
         note = "\nEach probability is in proportion to exp(score).\n" * (len(self.present) > 2)
-        return (
-            f"Logistic regression of {self.schema.target.name}\n\n{self._equations().text()}{note}"
-        )
+        heading = as_lines(f"Logistic regression of {self.schema.target.name}", "")
+        return heading + self._equations().text() + note
 
     def dot(self, view: View) -> str:
         return self._equations().dot()

@@ -12,7 +12,7 @@ from pukeko.models.encoded import never_seen, require_classes
 from pukeko.models.encoding import BATCH_CELLS
 from pukeko.models.model import Json
 from pukeko.models.stored import IntMatrix, IntVector, require
-from pukeko.models.text import aligned
+from pukeko.models.text import aligned, as_lines
 
 Scheme = Literal["one_vs_rest", "one_vs_one", "ecoc"]
 
@@ -122,10 +122,11 @@ class OutputCodes(Ensemble):
     def overview_text(self) -> str:
         heading = f"{self.scheme}: {len(self.members)} two-class models\n\n"
         if self.scheme != "ecoc":
-            return heading + "".join(
-                f"{number:>4}  {second} against {first}\n"
-                for number, (first, second) in enumerate(self._contests())
+            contests = enumerate(self._contests())
+            lines = (
+                f"{number:>4}  {second} against {first}" for number, (first, second) in contests
             )
+            return heading + as_lines(*lines)
         words = aligned(list(zip(self._labels, map(_word, self.codes), strict=True)))
         return (
             f"{heading}{words}\nCodewords differ in {self.distance} bits or more, "

@@ -12,6 +12,7 @@ from pukeko.models.encoding import NO_COLUMN, Encoding
 from pukeko.models.equations import Equations, term_names
 from pukeko.models.model import Json, View
 from pukeko.models.stored import FloatVector, IntMatrix, require
+from pukeko.models.text import as_lines
 from pukeko.table import Column
 
 HIGHEST_DEGREE = 10
@@ -69,7 +70,7 @@ class Polynomial(EncodedModel):
                 f"Rank-deficient: rank {self.rank} for {len(self.terms) + 1} coefficients, "
                 "so others fit as well."
             )
-        return "\n".join([self._equations().text(), *notes, ""])
+        return self._equations().text() + as_lines("", *notes)
 
     def dot(self, view: View) -> str:
         return self._equations().dot()

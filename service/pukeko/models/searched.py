@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pydantic import FiniteFloat, JsonValue
 
 from pukeko.models.model import Json, View
-from pukeko.models.text import aligned
+from pukeko.models.text import aligned, as_lines
 from pukeko.models.wrapped import Wrapped
 
 
@@ -51,11 +51,12 @@ class Searched(Wrapped):
             ]
             for trial in self.leaderboard
         ]
-        return (
+        heading = as_lines(
             f"Leaderboard, by {self.validation}. The winner's score is optimistic: "
-            "trust the model's evaluation.\n\n"
-            f"{aligned([['learner', self.metric, 'weight'], *lines])}\n{self.inner.text(view)}"
+            "trust the model's evaluation."
         )
+        table = aligned([["learner", self.metric, "weight"], *lines])
+        return f"{heading}\n{table}\n{self.inner.text(view)}"
 
     def sql(self) -> str:
         return self.inner.sql()

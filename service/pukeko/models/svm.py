@@ -14,6 +14,7 @@ from pukeko.models.equations import Equations, linear_equations
 from pukeko.models.model import Json, View
 from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Nested, require
 from pukeko.models.svm_kernels import SvmKernel, squared_norms
+from pukeko.models.text import as_lines
 
 MOST_VECTORS_SHOWN = 1000
 MOST_VECTORS_IN_TEXT = 50
@@ -142,7 +143,7 @@ class SupportVectorMachine(EncodedModel):
             lines.append(f"{self.alphas[vector].max():10.4g}  {label}: {row}")
         if len(self.sides) > MOST_VECTORS_IN_TEXT:
             lines.append(f"… and {len(self.sides) - MOST_VECTORS_IN_TEXT:,} more")
-        return heading + "\n".join([*lines, ""])
+        return heading + as_lines(*lines)
 
     def dot(self, view: View) -> str:
         return self._equations().dot() if len(self.weights) else dot.text_panel(self.text(view))

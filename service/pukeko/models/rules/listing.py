@@ -9,6 +9,7 @@ from pukeko.arrays import Floats, Ints
 from pukeko.models import Json, dot
 from pukeko.models.model import MIN_ANONYMOUS_ROWS
 from pukeko.models.stored import require
+from pukeko.models.text import as_lines
 from pukeko.table import Schema
 
 MOST_RULES_DRAWN = 30
@@ -99,7 +100,7 @@ def as_text(schema: Schema, heading: Sequence[str], lines: Sequence[Line], hidde
             written.append(f"{f'{line.number}.':>{margin}} IF {premise} THEN {answer}")
     if hidden:
         written.insert(-1, f"{'':{margin}} {_more(hidden)}")
-    return "\n".join([*heading, "", *written, ""])
+    return as_lines(*heading, "", *written)
 
 
 def as_drawing(schema: Schema, heading: Sequence[str], lines: Sequence[Line], hidden: int) -> str:

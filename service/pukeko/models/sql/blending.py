@@ -42,7 +42,8 @@ def blended_case(
     )
     reached = "FROM walk JOIN ends ON ends.node = walk.node"
     answer = (
-        f"SELECT label {reached}\nGROUP BY code, label ORDER BY SUM(part * amount) DESC, code LIMIT 1"
+        f"SELECT label {reached}\n"
+        "GROUP BY code, label ORDER BY SUM(part * amount) DESC, code LIMIT 1"
         if schema.classes
         else f"SELECT CAST(SUM(part * amount) AS NUMERIC) {reached}"
     )

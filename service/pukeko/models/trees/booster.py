@@ -105,7 +105,7 @@ class Booster(Grove):
         }
 
     def _heading(self) -> str:
-        return f"Gradient boosting, {self._rounds():,} rounds"
+        return f"Gradient boosting, {self._rounds():,} rounds\n"
 
     def _rounds(self) -> int:
         return int(np.bincount(self.slots).max())

@@ -9,6 +9,7 @@ from pukeko.arrays import Floats
 from pukeko.models.committee import OutOfBag
 from pukeko.models.model import Json
 from pukeko.models.stored import FloatVector, require
+from pukeko.models.text import as_lines
 from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.grove import Grove
 from pukeko.models.trees.nodes import one_tree
@@ -78,8 +79,10 @@ class Forest(Grove):
 
     def _heading(self) -> str:
         if bag := self.out_of_bag:
-            return f"{self.title}\nOut-of-bag {bag.metric}: {bag.value:.4g} on {bag.rows:,} rows"
-        return self.title
+            return as_lines(
+                self.title, f"Out-of-bag {bag.metric}: {bag.value:.4g} on {bag.rows:,} rows"
+            )
+        return as_lines(self.title)
 
     @cached_property
     def _walker(self) -> Walker:

@@ -34,7 +34,7 @@ class Grove(Model, ABC):
 
     @abstractmethod
     def _heading(self) -> str:
-        """What `text` says of the whole, above the features."""
+        """The lines in which `text` speaks of the whole, above the features."""
 
     def structure(self, view: View) -> Json:
         if view.member is not None:
@@ -58,7 +58,7 @@ class Grove(Model, ABC):
         ]
         size = self.size()
         return (
-            f"{self._heading()}\n{size['trees']:,} trees with {size['leaves']:,} leaves in all. "
+            f"{self._heading()}{size['trees']:,} trees with {size['leaves']:,} leaves in all. "
             f"Ask for a member from 0 to {size['trees'] - 1} to see one.\n\n{aligned(rows)}"
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 from pukeko.arrays import Ints
 from pukeko.models import dot
 from pukeko.models.model import Json
+from pukeko.models.text import as_lines
 from pukeko.models.trees.conditions import Condition, conditions
 from pukeko.models.trees.nodes import LEAF, Nodes, children, depths, parents
 from pukeko.table import Schema
@@ -54,8 +55,8 @@ class Outline:
             if visit.folded:
                 line += f" [{self._leaves_below[visit.node]} leaves not shown]"
             if line:
-                lines.append(line + "\n")
-        return "".join(lines)
+                lines.append(line)
+        return as_lines(*lines)
 
     def json(self, depth: int | None) -> Json:
         described: dict[int, Json] = {}

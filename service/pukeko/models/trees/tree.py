@@ -8,6 +8,7 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
 from pukeko.models.stored import require
+from pukeko.models.text import as_lines
 from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.nodes import LEAF, StoredNodes, depths, impurity_falls, parents
 from pukeko.models.trees.outline import Outline
@@ -42,7 +43,7 @@ class Tree(Model):
     def text(self, view: View) -> str:
         size = self.size()
         return (
-            f"{self.title}\n------------------\n\n{self._outline.text(view.depth)}\n"
+            f"{as_lines(self.title)}------------------\n\n{self._outline.text(view.depth)}\n"
             f"Number of Leaves  : \t{size['leaves']}\n\nSize of the tree : \t{size['nodes']}\n"
         )
 
