@@ -1,5 +1,6 @@
 """Who may call what."""
 
+import json
 import re
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from starlette.applications import Starlette
 
 from pukeko.api.guard import Guard
 from pukeko.api.keyring import Keyring
+from pukeko.api.predict import IN_PROCESS_BYTES
 from pukeko.settings import Settings
+from tests.compatibility.freeze import RELEASES, ROWS
 from tests.serving import Server, answer, eventually, problem
 
 SCOPES = ["predict", "read", "write", "admin"]
@@ -65,6 +68,30 @@ def test_every_route_takes_its_scope_and_no_narrower(locked):
         refusals = [] if needed is None else [401, 401] + [403] * SCOPES.index(needed)
         assert statuses[: len(refusals)] == refusals, (method, path)
         assert not {401, 403, 500} & set(statuses[len(refusals) :]), (method, path)
+
+
+def test_only_a_key_that_may_read_is_shown_neighbours(locked):
+    api, admin = locked.api, bearing(ADMIN_KEY)
+    export = (RELEASES / "0.1.0" / "exports" / "knn.pukeko").read_bytes()
+    model = answer(api.post("/v1/models/import", content=export, headers=admin), 201)
+    keys = {
+        scope: answer(api.post("/v1/keys", json={"scope": scope}, headers=admin), 201)["key"]
+        for scope in ("predict", "read")
+    }
+    roads = [
+        {"json": {"rows": ROWS}},
+        {"json": {"rows": [ROWS[0] | {"padding": "x" * IN_PROCESS_BYTES}]}},
+        {"files": {"file": ("rows.json", json.dumps(ROWS[:1]))}},
+    ]
+    for scope, key in keys.items():
+        for road in roads:
+            for accept in ("application/json", "text/csv"):
+                headers = bearing(key) | {"Accept": accept}
+                route = f"/v1/models/{model['id']}/predict?explain=true"
+                text = api.post(route, headers=headers, **road).raise_for_status().text
+                assert "nearest training rows" in text
+                assert ("distance" in text) == (scope == "read")
+                assert ('"neighbours"' in text) == (scope == "read" and "json" in accept)
 
 
 def test_pages_stay_open_and_a_listed_origin_may_send_a_key(locked):

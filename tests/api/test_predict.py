@@ -152,7 +152,9 @@ def test_an_explanation_says_when_a_threshold_overrules_the_model(predict):
     other = {"y": "n", "n": "y"}[plain["label"]]
     (moved,) = predict(ROW, explain=True, threshold={other: 0})["predictions"]
     ending = f" The threshold changes the answer to {other}."
-    assert moved["explanation"]["text"] == plain["explanation"]["text"] + ending
+    text = moved["explanation"]["text"]
+    assert text.startswith(f"{moved['label']} has a probability") and text.endswith(ending)
+    assert moved["explanation"]["label"] == moved["label"] != plain["explanation"]["label"]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_a_prediction_names_its_rule_and_the_list_exports_as_sql(api, loans):
     assert [rule["label"] for rule in fired] == [prediction["label"] for prediction in predictions]
     assert {1, None} <= {rule["number"] for rule in fired}
     sql = api.get(f"/v1/models/{model['id']}/export", params={"format": "sql"}).text
-    assert sql.count("WHEN") == len(rules) == model["size"]["rules"] - 1
+    assert sql.partition("FROM")[0].count("WHEN") == len(rules) == model["size"]["rules"] - 1
 
 
 def test_a_bound_that_was_met_is_a_warning_on_the_model(api, loans):

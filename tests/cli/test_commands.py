@@ -16,7 +16,7 @@ import typer
 
 from pukeko import cli
 from pukeko.cli import arguments
-from pukeko.cli.output import Result, Table
+from pukeko.cli.output import Result, Table, warn
 from pukeko.client import _session
 from tests.serving import LOANS, ROOT
 
@@ -188,7 +188,7 @@ def test_columns_line_up(capsys):
     Result(None, Table(["name", "rows"], [("低高", 5), ("a\nb", 0.123456), (None, None)])).show(
         False
     )
-    assert capsys.readouterr().out == "name    rows\n低高       5\na b   0.1235\n\n"
+    assert capsys.readouterr().out == "name    rows\n低高       5\na\\nb  0.1235\n\n"
 
 
 def test_text_stays_text(pukeko):
@@ -254,3 +254,22 @@ def test_every_command_is_in_the_manual():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     for name in typer.main.get_command(cli.app).commands:
         assert re.search(rf"(`|pukeko ){name}\b", manual), name
+
+
+def test_a_name_cannot_forge_a_line_or_command_the_terminal(pukeko, monkeypatch, api):
+    name = "late\nFORGED\x1b[2J\u202e"
+    rows = [{name: f"{n % 2}{name}", "y": f"{n % 2}{name}"} for n in range(20)]
+    Path("rows.json").write_text(json.dumps(rows))
+    dataset = api.upload(Path("rows.json"))
+    model = api.train(dataset, target="y", evaluation=None)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    runs = [pukeko("show", made["id"]) for made in (dataset, model)]
+    runs.append(pukeko("predict", model["id"], "rows.json", "--explain", "--keep", name))
+    for run in runs:
+        assert "late\\nFORGED\\x1b[2J\\u202e" in run.out
+        assert not re.search("\x1b|\u202e|^FORGED", run.out + run.err, re.MULTILINE)
+
+
+def test_a_warning_is_one_line(capsys):
+    warn("a\nwarning: b\x1b")
+    assert capsys.readouterr().err == "warning: a\\nwarning: b\\x1b\n"

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+import pandas as pd
 import pytest
 
 import pukeko.client
@@ -186,3 +187,11 @@ def test_every_public_name_is_in_the_manual():
         ours = [base for base in kind.__mro__ if base.__module__.startswith("pukeko")]
         members = {member for base in ours for member in vars(base) if not member.startswith("_")}
         assert {name, *members} <= words
+
+
+def test_a_repr_escapes_line_breaks_and_terminal_codes(client):
+    rows = [{"x\nFORGED\x1b[2J": n % 2, "y": f"{n % 2}a\nFORGED\x1b[2J"} for n in range(20)]
+    model = client.train(client.upload(pd.DataFrame(rows)), "c45", target="y")
+    for shown in map(repr, (model.structure(), model.importance(), model.evaluation.confusion())):
+        assert "\\nFORGED\\x1b[2J" in shown
+        assert "\x1b" not in shown and "\nFORGED" not in shown

@@ -86,8 +86,9 @@ def rows_with_gaps():
     "learner",
     [
         *({"algorithm": name} for name in ("zero_r", "one_r", "ripper", "c45_rules", "covering")),
-        *({"algorithm": name} for name in ("cba", "rough_set", "genetic_rules")),
+        *({"algorithm": name} for name in ("part", "cba", "rough_set", "genetic_rules")),
         {"algorithm": "covering", "ordered": False},
+        {"algorithm": "discretized", "base": {"algorithm": "part"}},
         {"algorithm": "covering", "ordered": False, "votes": "equal"},
         {"algorithm": "discretized", "method": "equal_depth", "base": {"algorithm": "ripper"}},
         {"algorithm": "discretized", "base": {"algorithm": "covering", "ordered": False}},
@@ -101,13 +102,9 @@ def test_every_row_gets_the_models_label(database, learner):
     assert len(set(expected)) > 1 or learner["algorithm"] == "zero_r"
 
 
-def test_part_agrees_on_whole_rows_and_says_that_others_may_differ(database):
-    model, x = fit(awkward_table(0, missing=0.05), "part"), awkward_table(1, missing=0).x
-    assert labels_from_sql(database, model, x) == labels_from_model(model, x)
-    assert "its label may differ" in model.sql()
-
-
-@pytest.mark.parametrize("spell", [datetime.isoformat, lambda moment: moment.date().isoformat()])
+@pytest.mark.parametrize(
+    "spell", [datetime.isoformat, str, lambda moment: moment.date().isoformat()]
+)
 def test_every_kind_of_condition(database, spell):
     table, x = awkward_table(0, missing=0.1), rows_with_gaps()
     for condition in [

@@ -58,10 +58,11 @@ def labels(model, x):
     return [model.schema.classes[code] for code in model.choose(model.predict(x))]
 
 
-def complete_rows():
-    x = mixed_table(rows=500).x
+def rows_with_gaps():
+    x = mixed_table(rows=300).x
     x[::7, 1] = 3
-    return x[~np.isnan(x).any(axis=1)]
+    x[::10, 0] = np.nan
+    return x
 
 
 @pytest.mark.parametrize(
@@ -77,13 +78,13 @@ def complete_rows():
 def test_same_labels_whatever_the_names(run, learner):
     table = replace(mixed_table(rows=400), schema=AWKWARD)
     table.y[::4] = np.arange(100) % 3
-    model, x = fit(table, **learner), complete_rows()
+    model, x = fit(table, **learner), rows_with_gaps()
     assert run(model, x) == labels(model, x)
 
 
 def test_same_numbers(run):
-    model, x = fit(mixed_table("regression"), "cart", pruning="none"), complete_rows()
-    assert list(map(float, run(model, x))) == pytest.approx(model.predict(x)[:, 0], rel=1e-14)
+    model, x = fit(mixed_table("regression"), "cart", pruning="none"), rows_with_gaps()
+    assert list(map(float, run(model, x))) == pytest.approx(model.predict(x)[:, 0], rel=1e-13)
 
 
 @pytest.mark.parametrize("algorithm", ["c45", "cart"])
@@ -104,10 +105,9 @@ def test_a_value_on_the_cut_falls_on_the_same_side(run, algorithm, column, cells
     assert run(model, cells[:, np.newaxis]) == ["c0", "c1", "c0", "c1"]
 
 
-def test_null_follows_the_heaviest_branch_as_the_export_says(run):
-    model, lacking = fit(counted_table([[4, 0], [0, 5], [4, 0]]), "c45"), np.array([[np.nan]])
-    assert (run(model, lacking), labels(model, lacking)) == (["c1"], ["c0"])
-    assert "A NULL or an unseen category follows the branch that took most" in model.sql()
+def test_null_is_shared_among_the_branches_though_the_heaviest_disagrees(run):
+    model = fit(counted_table([[4, 0], [0, 5], [4, 0]]), "c45")
+    assert run(model, np.array([[np.nan], [1]])) == ["c0", "c1"]
 
 
 @pytest.mark.parametrize("y", [[1, 0, 0, 0, 1], [0, 0, 0, 0, 1]])
