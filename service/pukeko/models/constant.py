@@ -6,8 +6,9 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
-from pukeko.models.sql import sql_answer
+from pukeko.models.sql.values import sql_answer
 from pukeko.models.stored import FloatVector, require
+from pukeko.models.text import as_lines
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,10 @@ class Constant(Model):
     def predict(self, x: Floats) -> Floats:
         return np.tile(self.output, (len(x), 1))
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        if label != self.output.argmax():
+            name, chance = self.schema.classes[label], self.output[label]
+            return {"text": f"The model gives {name} a probability of {chance:.3f} for every row."}
         return {"text": f"The model answers {self._answer()} for every row."}
 
     def structure(self, view: View) -> Json:
@@ -31,7 +35,7 @@ class Constant(Model):
         return {"form": self.form, "label": self._answer(), "probabilities": probabilities}
 
     def text(self, view: View) -> str:
-        return f"Always {self.schema.target.name} = {self._answer()}\n"
+        return as_lines(f"Always {self.schema.target.name} = {self._answer()}")
 
     def size(self) -> dict[str, int]:
         return {"rules": 1}

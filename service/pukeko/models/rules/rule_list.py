@@ -10,9 +10,10 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
 from pukeko.models.rules import listing
-from pukeko.models.rules.condition import condition_json, condition_sql, condition_text
-from pukeko.models.rules.premises import MISSING, Premises
-from pukeko.models.sql import sql_value
+from pukeko.models.rules.condition import condition_json, condition_text
+from pukeko.models.rules.premises import Premises
+from pukeko.models.rules.sql import ordered_sql, voting_sql
+from pukeko.models.sql.values import sql_value
 from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Nested, require
 
 # Votes are counted in whole millionths, so that every database adds them up as we do.
@@ -54,15 +55,17 @@ class RuleList(Model):
         totals /= totals.sum(axis=1, keepdims=True)
         return totals
 
-    def explain(self, row: Floats) -> Json:
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         shares = self.premises.firing(row, ordered=self.votes is None)
         if self.votes is not None:
             shares[-1] = not shares[:-1].any()
         strengths = shares if self.votes is None else shares * self.votes
         fired = sorted(np.flatnonzero(shares).tolist(), key=lambda rule: -strengths[rule])
         rules = [self._rule_json(rule) | {"share": float(shares[rule])} for rule in fired]
-        label = self.schema.classes[self.predict(np.array(row, ndmin=2))[0].argmax()]
-        explanation = {"text": self._sentence(rules, label), "rules": rules}
+        if not shows_rows:
+            rules = [*map(listing.anonymous, rules)]
+        probabilities = self.predict(np.array(row, ndmin=2))[0]
+        explanation = {"text": self._sentence(rules, probabilities, label), "rules": rules}
         if self.votes is None or shares[-1]:
             return explanation
         totals = np.bincount(self.labels[:-1], strengths[:-1], len(self.schema.classes))
@@ -95,31 +98,11 @@ class RuleList(Model):
         )
 
     def sql(self) -> str:
-        answers = [sql_value(self.schema.target, label) for label in self.labels.tolist()]
-        tests = [self._premise_sql(rule) for rule in range(self._default)]
-        if not tests:
-            return answers[-1]
-        shares = self.premises.limits[:, MISSING]
-        comment = (
-            "/* The model shares a row with a missing value or an unseen category among several "
-            "rules.\n   Here such a value fails the test, so its label may differ. */\n"
-            if ((shares > 0) & (shares < 1)).any()
-            else "/* Missing values and unseen categories give the same label as in the model. */\n"
-        )
+        if not self._default:
+            return sql_value(self.schema.target, int(self.labels[-1]))
         if self.votes is None:
-            cases = "".join(f"  WHEN {test} THEN {answers[r]}\n" for r, test in enumerate(tests))
-            return f"{comment}CASE\n{cases}  ELSE {answers[-1]}\nEND"
-        ballots = ",\n".join(
-            f"  ({answers[r]}, {self.labels[r]}, "
-            f"CASE WHEN {test} THEN {self._ballots[r]:.0f} ELSE 0 END)"
-            for r, test in enumerate(tests)
-        )
-        # SQLite and Postgres both name these columns column1, column2 and column3.
-        return (
-            f"{comment}COALESCE((SELECT column1 FROM (VALUES\n{ballots}\n) AS ballots "
-            "WHERE column3 > 0 GROUP BY column1, column2\n"
-            f"ORDER BY SUM(column3) DESC, column2 LIMIT 1), {answers[-1]})"
-        )
+            return ordered_sql(self.schema, self.premises, self.labels, self._probabilities)
+        return voting_sql(self.schema, self.premises, self.labels, self._ballots)
 
     def check(self) -> None:
         rules, classes = len(self.premises), len(self.schema.classes)
@@ -172,11 +155,6 @@ class RuleList(Model):
     def _shown(self, depth: int | None) -> int:
         return self._default if depth is None else min(depth, self._default)
 
-    def _premise_sql(self, rule: int) -> str:
-        columns = self.schema.features
-        tests = [condition_sql(c, columns[c.feature]) for c in self.premises[rule]]
-        return " AND ".join(tests) or "1 = 1"
-
     def _figures(self, counts: Floats, rule: int) -> Json:
         total = float(self.counts_alone[-1].sum())
         return listing.figures_json(counts[rule], int(self.labels[rule]), total)
@@ -219,16 +197,20 @@ class RuleList(Model):
         )
         return [how, *self.remarks], lines, self._default - shown
 
-    def _sentence(self, rules: list[Json], label: str) -> str:
-        answer = f"{self.schema.target.name} = {label}"
+    def _sentence(self, rules: list[Json], probabilities: Floats, label: int) -> str:
+        answer = f"{self.schema.target.name} = {self.schema.classes[label]}"
+        is_likeliest = label == probabilities.argmax()
+        if not is_likeliest:
+            answer += f" with a probability of {probabilities[label]:.3f}"
         if len(rules) == 1 and rules[0]["number"] is None:
             return f"No rule matches, so the default applies: {answer}."
         if len(rules) == 1:
-            figures = listing.figures_text(rules[0])
-            return (
-                f"Rule {rules[0]['number']} fires: {listing.premise_text(rules[0])}, so {answer} "
-                f"(coverage {figures['coverage']}, accuracy {figures['accuracy']})."
-            )
+            text = f"Rule {rules[0]['number']} fires: {listing.premise_text(rules[0])}, so {answer}"
+            # Its accuracy is that of its own class.
+            if is_likeliest and "rows" in rules[0]:
+                figures = listing.figures_text(rules[0])
+                text += f" (coverage {figures['coverage']}, accuracy {figures['accuracy']})"
+            return f"{text}."
         parts = [
             f"{_name(rule)} says {rule['label']} with "
             + (f"{rule['share']:.0%}" if self.votes is None else f"a vote of {rule['vote']:.3g}")

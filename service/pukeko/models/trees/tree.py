@@ -8,10 +8,12 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
 from pukeko.models.stored import require
+from pukeko.models.text import as_lines
 from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.nodes import LEAF, StoredNodes, depths, impurity_falls, parents
 from pukeko.models.trees.outline import Outline
 from pukeko.models.trees.path import explain_path
+from pukeko.models.trees.sql import tree_sql
 from pukeko.models.trees.walk import Walker
 
 
@@ -28,10 +30,12 @@ class Tree(Model):
     def predict(self, x: Floats) -> Floats:
         return self._walker.sums(x, self.schema.outputs)
 
-    def explain(self, row: Floats) -> Json:
-        output = self.predict(row[np.newaxis])[0]
-        cell = output.argmax() if self.schema.classes else output[0]
-        return explain_path(self._outline, row, self.schema.target.short_label(float(cell)))
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        output, target = self.predict(row[np.newaxis])[0], self.schema.target
+        answer = target.short_label(label if target.values else float(output[0]))
+        if label != output.argmax():
+            answer += f" with a probability of {output[label]:.3f}"
+        return explain_path(self._outline, row, answer, label, shows_rows)
 
     def structure(self, view: View) -> Json:
         return {"form": self.form, **self.size(), **self._outline.json(view.depth)}
@@ -39,7 +43,7 @@ class Tree(Model):
     def text(self, view: View) -> str:
         size = self.size()
         return (
-            f"{self.title}\n------------------\n\n{self._outline.text(view.depth)}\n"
+            f"{as_lines(self.title)}------------------\n\n{self._outline.text(view.depth)}\n"
             f"Number of Leaves  : \t{size['leaves']}\n\nSize of the tree : \t{size['nodes']}\n"
         )
 
@@ -47,7 +51,7 @@ class Tree(Model):
         return self._outline.dot(view.depth)
 
     def sql(self) -> str:
-        return self._outline.sql()
+        return tree_sql(self._walker.nodes, self.schema)
 
     def size(self) -> dict[str, int]:
         return {
