@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 from tests.data import EXAMPLES
@@ -85,3 +87,16 @@ def test_the_wrapper_takes_numbers_and_reasons_in_bins(api, loan):
     assert "income = (80, 97.5]" in prediction["explanation"]["text"]
     # These cuts part the classes perfectly, so any error shows that each fold found its own.
     assert model["metrics"]["accuracy"] < 1
+
+
+def test_cuts_that_follow_the_class_do_not_flatter_the_evaluation(api):
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.random((150, 10)).round(4)).add_prefix("x")
+    source = api.upload(noise.assign(y=rng.choice(["a", "b"], 150)).to_csv(index=False))
+    route = f"/v1/datasets/{source['id']}"
+    binned = answer(api.post(f"{route}/discretize", json={"method": "chi_merge"}), 201)
+    honest = api.train(binned, "naive_bayes")
+    api.delete(route, params={"cascade": False}).raise_for_status()
+    flattered = api.train(binned, "naive_bayes")
+    assert honest["metrics"]["auc"] < 0.65 < 0.8 < flattered["metrics"]["auc"]
+    assert "optimistic_estimate" in set(codes(flattered)) - set(codes(honest))

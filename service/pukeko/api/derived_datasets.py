@@ -22,7 +22,7 @@ from pukeko.store.library import Library
 from pukeko.store.records import Content, Draft, Resource
 from pukeko.table import Dataset
 from pukeko.table.derive import retype, split
-from pukeko.table.discretizers import MOST_BINS, Method, discretize_dataset
+from pukeko.table.discretizers import MOST_BINS, NEEDS_CLASSES, Method, discretize_dataset
 from pukeko.table.labels import Label
 from pukeko.table.readers.options import ReadingOptions
 from pukeko.table.schema import ColumnType
@@ -80,7 +80,11 @@ class DiscretizeRequest(Labelled):
                 source, self.method, self.columns, self.bins, self.target
             )
         content = dataset_content(blobs, binned, condensed(notices))
-        return {"discretized": content | Content({}, {"cuts": cuts})}
+        fields = {}
+        if self.method in NEEDS_CLASSES:
+            target = self.target or source.columns[-1].name
+            fields = {"cut_by": {"target": target, "method": self.method}}
+        return {"discretized": content | Content(fields, {"cuts": cuts})}
 
 
 class ScoreRequest(Labelled, Decisions):
@@ -113,7 +117,7 @@ async def split_dataset(
 async def discretize(
     service: Running, id: str, body: DiscretizeRequest, repeats: Repeats, response: Response
 ) -> DatasetAnswer:
-    """A copy with numbers in bins. To train on bins, the `discretized` learner is sounder."""
+    """A copy with numbers in bins. The `discretized` learner makes a model that takes numbers."""
     return DatasetAnswer.of((await _derive(service, id, body, repeats, response))[0])
 
 
@@ -153,10 +157,11 @@ async def _derive(
 ) -> list[Resource]:
     source = await asyncio.to_thread(service.store.resources.finished, "dataset", source_id)
     made = await service.chore(partial(_make, body.make, source.id))
+    inherited = {"source": source.id, "cut_by": source.fields.get("cut_by")}
     drafts = [
         Draft(
             "dataset",
-            content | Content({"source": source.id}),
+            Content(inherited) | content,
             body.name
             if body.name and len(made) == 1
             else _name_after(body.name or source.name, word),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, printable
 
 if TYPE_CHECKING:
     from pukeko.settings import Settings
@@ -121,7 +121,8 @@ def list_keys(database: Database = None) -> None:
     """Show each key's id, scope, state and name."""
     for key in _store(database).keys.all():
         state = "revoked" if key.revoked_at else "active"
-        print(f"{key.id}  {key.scope:7}  {state:7}  {key.created_at:%Y-%m-%d}  {key.name or ''}")
+        name = printable(key.name or "")
+        print(f"{key.id}  {key.scope:7}  {state:7}  {key.created_at:%Y-%m-%d}  {name}")
 
 
 @keys.command()

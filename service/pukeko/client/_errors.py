@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 
 from pukeko import errors
-from pukeko.errors import PukekoWarning
+from pukeko.errors import PukekoWarning, printable
 
 
 class Unreachable(errors.Unavailable):
@@ -71,7 +71,9 @@ def without_password(url: str) -> str:
 
 def warnings_in(answer: Mapping[str, Any]) -> list[PukekoWarning]:
     return [
-        PukekoWarning(found["message"], found["code"], found.get("column"), found.get("rows", ()))
+        PukekoWarning(
+            printable(found["message"]), found["code"], found.get("column"), found.get("rows", ())
+        )
         for found in answer.get("warnings", ())
     ]
 

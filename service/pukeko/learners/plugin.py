@@ -1,6 +1,7 @@
 """The base class with which a scikit-learn estimator becomes a learner."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -62,16 +63,17 @@ class EstimatorLearner(Learner):
         if len(present) and not hasattr(estimator, "predict_proba"):
             scores = estimator_scores(estimator, encoded, len(present))
             sharpness = fit_sharpness(scores, labels[sample], table.weights[sample])
-        return PickledEstimator(
+        model = PickledEstimator(
             table.schema,
             encoding,
             present,
             algorithm=self.algorithm,
             description=repr(estimator),
             pickle=pickled(estimator),
-            probes=encoded[:MOST_PROBES].copy(),
+            probes=encoded[:0].copy(),
             sharpness=sharpness,
         )
+        return replace(model, importances=tuple(model.mean_losses(encoded[:MOST_PROBES]).tolist()))
 
 
 def _seeded(estimator: Any, rng: np.random.Generator) -> Any:

@@ -24,7 +24,8 @@ class PickledEstimator(EncodedModel):
     It is unpickled at first use, so the model still describes itself without its plug-in.
 
     sharpness: turns decision values into log-odds, for a classifier with no probabilities.
-    probes: a few encoded training rows, on which importance is measured.
+    importances: each feature's, as measured at the fit.
+    probes: encoded training rows to measure it on, which only models from 0.1.0 have.
     """
 
     form = "estimator"
@@ -35,6 +36,7 @@ class PickledEstimator(EncodedModel):
     pickle: Annotated[NDArray[np.uint8], stored_array(np.uint8, 1)]
     probes: FloatMatrix
     sharpness: float = 1.0
+    importances: tuple[float, ...] = ()
 
     @cached_property
     def estimator(self) -> Any:
@@ -79,7 +81,7 @@ class PickledEstimator(EncodedModel):
         return {"estimator_bytes": len(self.pickle)}
 
     def importance(self) -> Floats:
-        return self.mean_losses(self.probes)
+        return np.array(self.importances) if self.importances else self.mean_losses(self.probes)
 
     def check(self) -> None:
         super().check()

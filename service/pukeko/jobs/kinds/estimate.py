@@ -6,16 +6,18 @@ from functools import partial
 from statistics import median_low
 from typing import NamedTuple
 
-from pukeko.errors import PukekoError
+from pukeko.errors import PukekoError, quoted
 from pukeko.evaluation import protocols
 from pukeko.evaluation.entities import MIN_ENTITIES, Score, entity_warning, repeated_entity
 from pukeko.evaluation.running import SplitResult, pool
 from pukeko.evaluation.summary import summarize
-from pukeko.jobs.attempt import Attempt
+from pukeko.jobs.attempt import Attempt, in_database
 from pukeko.jobs.kinds.study import Study
+from pukeko.learners.wrappers.discretized import Discretized
+from pukeko.notices import Notice
 from pukeko.store.contents import evaluation_content, warnings_field
 from pukeko.store.library import Library
-from pukeko.store.records import Content, Json
+from pukeko.store.records import Content, Json, Resource
 
 
 class _Suspect(NamedTuple):
@@ -29,8 +31,13 @@ class _Suspect(NamedTuple):
 
 async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "") -> Content:
     """The evaluation, with the usual size and fitting time of its models."""
+    dataset = await in_database(attempt.store.resources.get, "dataset", study.dataset)
+    notices: list[Notice] = []
+    if dataset.fields.get("cut_by"):
+        study, notices = await attempt.run(partial(_cutting_in_folds, study, dataset))
     results = await study.run_splits(attempt, splits, about)
-    content, suspect = await attempt.run(partial(_measure, study, results, attempt.lease.job_id))
+    measure = partial(_measure, study, results, notices, attempt.lease.job_id)
+    content, suspect = await attempt.run(measure)
     if suspect is not None:
         with suppress(PukekoError):  # The result that was asked for stands without it.
             attempt.total += suspect.splits
@@ -41,10 +48,41 @@ async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "")
     return content
 
 
+def _cutting_in_folds(
+    study: Study, binned: Resource, library: Library
+) -> tuple[Study, list[Notice]]:
+    """Bins that follow the class have seen the test rows' labels, so each fold cuts its own."""
+    schema, cut_by = study.problem(library).table.schema, binned.fields["cut_by"]
+    if schema.target.name != cut_by["target"]:
+        return study, []
+    if "cuts" in binned.fields and not len(schema.numeric):
+        with suppress(PukekoError):  # Its source may have been deleted.
+            names = tuple(feature.name for feature in schema.features)
+            own = {
+                "dataset": binned.fields["source"],
+                "learner": Discretized(base=study.learner, method=cut_by["method"]),
+                "roles": study.roles.model_copy(update={"features": names}),
+                "read_like": (),
+            }
+            source = library.store.resources.finished("dataset", binned.fields["source"])
+            if not source.fields.get("cut_by"):
+                (uncut := study.model_copy(update=own)).plan(library)
+                return uncut, []
+    message = (
+        f"This dataset's bins were cut to follow {quoted(cut_by['target'])} in all its rows, so "
+        "the figures are optimistic. Train the `discretized` learner on the original numbers."
+    )
+    return study, [Notice(code="optimistic_estimate", message=message)]
+
+
 def _measure(
-    study: Study, results: Sequence[SplitResult], job_id: str, library: Library
+    study: Study,
+    results: Sequence[SplitResult],
+    notices: list[Notice],
+    job_id: str,
+    library: Library,
 ) -> tuple[Content, _Suspect | None]:
-    held = study.held_out(results, library)
+    held = study.held_out(results, library).warned(*notices)
     units = [unit for unit in results[0].size if all(unit in result.size for result in results)]
     size = {unit: median_low(result.size[unit] for result in results) for unit in units}
     blobs = library.store.blobs
