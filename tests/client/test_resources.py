@@ -106,6 +106,13 @@ def test_predictions_made_elsewhere(client):
     assert evaluation.metrics["accuracy"] == 0.75
 
 
+def test_an_export_that_holds_rows_warns(client, dataset, tmp_path):
+    model = client.train(dataset, "knn", evaluation=None)
+    with pytest.warns(pukeko.client.PukekoWarning, match="training rows") as heard:
+        model.export(tmp_path / "near.joblib")
+    assert [warning.message.code for warning in heard] == ["holds_training_rows"]
+
+
 def test_export_import_and_query(client, model, tmp_path):
     copy = client.import_model(model.export(tmp_path / "loans.pukeko"), name="copy")
     assert copy != model and copy.predict(LOANS).equals(model.predict(LOANS))

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
 
 from playwright.sync_api import expect
 
@@ -73,6 +74,21 @@ def test_reading_options_reach_the_server_and_warnings_show(console, api):
     messages = [warning["message"] for warning in dataset["warnings"]]
     assert messages
     expect(console.main.locator(".warning li")).to_have_text(messages)
+
+
+def test_an_export_that_holds_rows_is_saved_only_after_a_warning(console, api, loans):
+    model, saved = api.train(loans, "knn", evaluation=None), []
+    console.page.on("download", lambda download: saved.append(download))
+    console.visit(f"/models/{model['id']}")
+    warning = console.dialog.filter(has_text="holds the training rows")
+    for choice in ("Cancel", "Download anyway"):
+        console.press("Export")
+        console.press("Download", console.dialog)
+        expect(warning).to_be_visible()
+        assert saved == []
+        with console.page.expect_download() if choice != "Cancel" else nullcontext():
+            console.press(choice, warning)
+        expect(console.dialog).to_have_count(0)
 
 
 def test_a_model_is_renamed_exported_tested_and_deleted(console, api):

@@ -3,7 +3,7 @@ import pytest
 
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.boundary import boundary
-from pukeko.evaluation.training import training_facts
+from pukeko.evaluation.training import training_facts, without_rows
 from pukeko.table.problem import pose
 from tests.data import fit
 from tests.evaluation.made import dataset
@@ -30,6 +30,13 @@ def test_an_svms_margin_lies_where_its_output_is_one():
     rows = np.array([[np.median(NOISE), x, y, 1] for x, y, _, _ in view.margin])
     assert model.margin(rows) == pytest.approx(1, abs=0.01) and len(rows) > 100
     assert len(view.support_vectors) == len(model.support_vectors)
+
+
+def test_without_the_rows_it_is_drawn_over_round_numbers_near_theirs():
+    view = boundary(fit(TABLE, "c45"), without_rows(FACTS, TABLE.schema), "a", "b")
+    assert view.points == [] and (view.labels[0][0], view.labels[99][99]) == (0, 1)
+    assert A.min() - 1 < view.x.values[0] < A.min() and A.max() < view.x.values[-1] < A.max() + 1
+    assert view.held_at == {"noise": round(np.median(NOISE), 1), "shop": "y"}
 
 
 @pytest.mark.parametrize("axes", [("a", "a"), ("a", "shop")])

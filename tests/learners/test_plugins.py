@@ -13,6 +13,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from pukeko.errors import InvalidInput
+from pukeko.models.kept_rows import rows_notice, without_spare_rows
 from pukeko.plugins import EstimatorLearner
 from tests.learners.clouds import clouds
 from tests.serving import ROOT, problem, training
@@ -82,6 +83,14 @@ def test_the_estimators_probabilities_keep_their_classes_where_one_has_no_rows()
     theirs = GaussianNB().fit(table.x, table.y).predict_proba(table.x)
     ours = learn(GaussianNB, table).predict(table.x)
     assert_allclose(ours, np.insert(theirs, 1, 0, axis=1), atol=1e-6)
+
+
+def test_an_export_keeps_no_rows_to_measure_importance_on_and_warns_of_the_estimators():
+    model = learn(GaussianNB, clouds())
+    bare = without_spare_rows(model)
+    assert not np.isin(bare.probes, model.probes).all(axis=1).any()
+    assert_allclose(bare.importance(), model.importance(), rtol=0.5)
+    assert "plug-in" in rows_notice(bare).message
 
 
 def test_the_seed_reaches_the_estimator():

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import json
 from functools import partial
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ from pydantic import Field
 
 from pukeko.api.formats import also, as_download
 from pukeko.api.models import ModelAnswer, parse_study
+from pukeko.api.predict import WARNINGS_HEADER
 from pukeko.api.requests import Body, Name, Repeats, Tags, new_router
 from pukeko.api.resources import keep, location
 from pukeko.api.service import Running
@@ -20,9 +22,10 @@ from pukeko.errors import InvalidInput
 from pukeko.evaluation.running import answers
 from pukeko.models import Model, View
 from pukeko.models.archive import dump_model
+from pukeko.models.kept_rows import rows_notice, without_spare_rows
 from pukeko.models.networks.files import read_network, write_network
 from pukeko.models.networks.network import Network
-from pukeko.notices import collect_notices
+from pukeko.notices import Notice, collect_notices
 from pukeko.store.bundle import About, read_bundle, write_bundle
 from pukeko.store.contents import model_content, schema_content
 from pukeko.store.library import Library
@@ -57,18 +60,28 @@ class ImportOptions(Body):
 async def export_model(service: Running, id: str, format: ModelFormat = "pukeko") -> Response:
     """`pukeko` for another server; `sql` for trees and rules; `bif` or `xmlbif` for networks;
     `joblib` for a scikit-learn estimator.
+
+    A model that is made of training rows says so in the header `Pukeko-Warnings`.
     """
     model = await asyncio.to_thread(service.store.resources.finished, "model", id)
     suffix, media_type = _FILES[format]
-    data = await service.chore(partial(_export, model, format))
+    data, warning = await service.chore(partial(_export, model, format))
     headers = as_download(f"{model.name or model.id}.{suffix}")
+    if warning:
+        headers[WARNINGS_HEADER] = json.dumps([warning.model_dump(mode="json")])
     return Response(data, headers=headers, media_type=media_type)
 
 
-def _export(resource: Resource, format: ModelFormat, library: Library) -> bytes:
+def _export(
+    resource: Resource, format: ModelFormat, library: Library
+) -> tuple[bytes, Notice | None]:
+    model = without_spare_rows(library.model(resource.id))
+    return _write(resource, model, format, library), rows_notice(model)
+
+
+def _write(resource: Resource, model: Model, format: ModelFormat, library: Library) -> bytes:
     if format == "pukeko":
-        return write_bundle(library.store.blobs, resource)
-    model = library.model(resource.id)
+        return write_bundle(resource, model, library.training_facts(resource.id))
     if format == "sql":
         return model.sql().encode()
     if format != "joblib":

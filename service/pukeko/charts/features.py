@@ -66,11 +66,10 @@ def boundary_chart(view: Boundary) -> Spec:
     regions = _regions(view)
     fill = {"field": "fill", "type": "nominal", "scale": None}
     ring = {"color": s.INK, "size": 85, "strokeWidth": 1, "opacity": 0.8, "clip": True}
-    subtitle = ["Paler is less sure; the dots are training rows"]
+    subtitle = ["Paler is less sure" + ("; the dots are training rows" if view.points else "")]
     if view.held_at:
-        subtitle.append(
-            "The other features are held at typical values, which the dots need not have"
-        )
+        held = "The other features are held at typical values"
+        subtitle.append(held + (", which the dots need not have" if view.points else ""))
     if view.support_vectors or margin:
         subtitle.append("Rings are support vectors, and the lines are the margin")
     return s.chart(

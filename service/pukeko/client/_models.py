@@ -126,7 +126,10 @@ class Model(Resource):
         return posteriors
 
     def export(self, path: str | os.PathLike[str], format: ModelFormat | None = None) -> Path:
-        """By default in the format that the path's suffix names, such as `.pukeko`."""
+        """By default in the format that the path's suffix names, such as `.pukeko`.
+
+        It warns `holds_training_rows` if the model is made of them.
+        """
         return self._export(Path(path), format)
 
     def set_alias(self, name: str) -> None:

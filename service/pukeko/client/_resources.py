@@ -1,5 +1,6 @@
 """What the server keeps, as objects: their fields, their work, and the lists of them."""
 
+import json
 import time
 from collections.abc import Mapping
 from datetime import datetime
@@ -180,6 +181,8 @@ class Resource(Record):
     def _export(self, path: Path, format: str | None) -> Path:
         format = format or format_named_by(path)
         exported = self._session.request("GET", self._route("export"), params={"format": format})
+        # First, so that a program that makes warnings errors is left with no file.
+        issue_warnings({"warnings": json.loads(exported.headers.get("Pukeko-Warnings", "[]"))})
         path.write_bytes(exported.content)
         return path
 

@@ -42,7 +42,9 @@ class Boundary(BaseModel):
         description="A line for each y: the answer at each x, as a place in `classes`."
     )
     probabilities: list[list[float]] = Field(description="Likewise, that answer's probability.")
-    points: list[Spot] = Field(description="A sample of the training rows.")
+    points: list[Spot] = Field(
+        description="A sample of the training rows. An export does not carry it."
+    )
     support_vectors: list[Spot] = Field(
         description=f"An SVM's, up to {MOST_SUPPORT_VECTORS}; empty for other models."
     )
@@ -67,9 +69,11 @@ def boundary(
             "This model came without its training rows, so there are no typical values to draw "
             "it at. Train it here to see its boundary.",
         )
-    sample = np.array(facts.sample, dtype=np.float64)[:, np.searchsorted(schema.numeric, plane)]
+    places = np.searchsorted(schema.numeric, plane)
+    sample = np.array(facts.sample, dtype=np.float64).reshape(-1, len(schema.numeric))[:, places]
+    spans = sample.T if facts.sample else [np.array(facts.ranges[at] or ()) for at in places]
     steps = int(np.clip((MOST_GRID_CELLS / len(schema.features)) ** 0.5, 20, STEPS))
-    across, up = (_grid_lines(cells, steps) for cells in sample.T)
+    across, up = (_grid_lines(cells, steps) for cells in spans)
     grid = np.tile(np.array(facts.typical, dtype=np.float64), (steps * steps, 1))
     grid[:, plane] = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     outputs, labels = answers(model, grid)

@@ -1,5 +1,7 @@
 """What is kept of a model's training rows, so that it can be judged once they are gone."""
 
+import math
+
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -7,11 +9,13 @@ from pukeko.arrays import Floats
 from pukeko.evaluation.measures import defined
 from pukeko.evaluation.pitfalls import row_hashes, twins_by_chance
 from pukeko.evaluation.running import prior_of
-from pukeko.table import Column, Table
+from pukeko.table import Column, Schema, Table
+from pukeko.table.dates import EARLIEST, LATEST
 from pukeko.table.folds import choose_share
 
 MOST_SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, MOST_SAMPLE_CELLS = 400, 20, 20_000
 MOST_ROWS_FOR_TYPICAL = 100_000
+MAX_ROUND_NUMBER = 1e300
 
 
 class TrainingFacts(BaseModel):
@@ -21,8 +25,13 @@ class TrainingFacts(BaseModel):
     prior: list[float] = Field(description="The class weights, or the mean.")
     twins_by_chance: float
     typical: list[float | None] = Field(description="Each feature's median or commonest value.")
-    sample: list[list[float | None]] = Field(description="Some rows, by their numeric features.")
-    sample_targets: list[float]
+    sample: list[list[float | None]] = Field(
+        default=[], description="Some rows, by their numeric features. An export has none."
+    )
+    sample_targets: list[float] = []
+    ranges: list[tuple[float, float] | None] = Field(
+        default=[], description="In place of a sample: roughly where each numeric feature lies."
+    )
 
 
 def training_facts(table: Table) -> TrainingFacts:
@@ -39,6 +48,53 @@ def training_facts(table: Table) -> TrainingFacts:
         sample=[list(map(defined, row)) for row in table.x[sample][:, schema.numeric].tolist()],
         sample_targets=table.y[sample].tolist(),
     )
+
+
+def without_rows(facts: TrainingFacts, schema: Schema) -> TrainingFacts:
+    """The facts that an export may hold: no sample, and round numbers in place of cells.
+
+    A median, a least and a greatest value are each some row's own.
+    """
+    if not facts.sample:
+        return facts
+    typical, ranges = list(facts.typical), []
+    sample = np.array(facts.sample, dtype=np.float64)
+    for feature, cells in zip(schema.numeric, sample.T, strict=True):
+        known, middle = cells[~np.isnan(cells)], typical[feature]
+        ranges.append(_round_range(known) if len(known) else None)
+        if middle is not None:
+            middle = _round_middle(middle, known)
+            is_date = schema.features[feature].type == "date"
+            typical[feature] = min(max(middle, EARLIEST), LATEST) if is_date else middle
+    return TrainingFacts(
+        rows=facts.rows,
+        prior=facts.prior,
+        twins_by_chance=facts.twins_by_chance,
+        typical=typical,
+        ranges=ranges,
+    )
+
+
+def _round_range(known: Floats) -> tuple[float, float]:
+    low, high = float(known.min()), float(known.max())
+    step = _power_below(high - low or abs(high)) / 2
+    return _finite(step * np.floor(low / step)), _finite(step * np.ceil(high / step))
+
+
+def _round_middle(middle: float, known: Floats) -> float:
+    """To the second digit of the quartiles' distance, which a few huge values cannot stretch."""
+    low, high = np.quantile(known, [0.25, 0.75], method="nearest") if len(known) else (0, 0)
+    step = _power_below(float(high) - float(low) or abs(middle)) / 10
+    return _finite(step * np.round(middle / step))
+
+
+def _power_below(size: float) -> float:
+    return 10.0 ** math.floor(math.log10(min(max(size, 1e-300), MAX_ROUND_NUMBER)))
+
+
+def _finite(number: float) -> float:
+    """Also without the stray digits that multiplying by a step leaves."""
+    return float(f"{min(max(number, -MAX_ROUND_NUMBER), MAX_ROUND_NUMBER):.15g}")
 
 
 def training_hashes(table: Table) -> bytes:

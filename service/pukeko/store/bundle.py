@@ -1,6 +1,7 @@
 """A model as one file that another server can import.
 
-It is a zip file, not compressed, of `about.json` and the model's blobs. Nothing in one is trusted.
+It is a zip file, not compressed, of `about.json` and the model's blobs. Nothing in one is trusted,
+and none is written with more of the training rows than the model is made of.
 """
 
 import io
@@ -10,17 +11,27 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pukeko.errors import InvalidInput
-from pukeko.evaluation.training import TrainingFacts
+from pukeko.errors import InvalidInput, quoted
+from pukeko.evaluation.training import TrainingFacts, without_rows
 from pukeko.models import Model
-from pukeko.models.archive import load_model
+from pukeko.models.archive import dump_model, load_model
 from pukeko.models.stored import require
 from pukeko.notices import Notice
-from pukeko.store.blobs import Blobs
 from pukeko.store.records import Json, Resource
 
-VERSION = 1
-ROLES = ("model", "training", "row_hashes")
+# Version 1 also held a sample of the training rows, and a hash of each row.
+VERSION = 2
+
+# Warnings whose words are only of columns, classes, counts and settings. Others may quote cells.
+_WARNINGS_WITHOUT_CELLS = frozenset(
+    {
+        *("boosting_stopped", "budget_too_small", "class_never_predicted", "default_target"),
+        *("duplicate_rows", "k_covers_all_rows", "learning_rate_lowered", "many_classes"),
+        *("no_better_than_baseline", "not_converged", "nothing_to_tune", "optimistic_estimate"),
+        *("rank_deficient", "rare_class", "rare_values_pooled", "rule_limit", "search_limit"),
+        *("spline_normalized", "target_leak", "unconnected_nodes", "values_pooled"),
+    }
+)
 
 
 class About(BaseModel):
@@ -42,14 +53,38 @@ class About(BaseModel):
     warnings: list[Notice] = []
 
 
-def write_bundle(blobs: Blobs, model: Resource) -> bytes:
-    about = About.model_validate(model.fields | {"name": model.name})
+def write_bundle(resource: Resource, model: Model, facts: TrainingFacts | None) -> bytes:
+    about = About.model_validate(resource.fields | {"name": resource.name})
+    about.settings = about.settings and _without_row_folds(about.settings)
+    about.warnings = list(dict.fromkeys(map(_without_cells, about.warnings)))
+    entries: dict[str, str | bytes] = {
+        "about.json": about.model_dump_json(indent=1),
+        "model": dump_model(model),
+        "training": without_rows(facts, model.schema).model_dump_json() if facts else "",
+    }
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as bundle:
-        bundle.writestr(zipfile.ZipInfo("about.json"), about.model_dump_json(indent=1))
-        for role in ROLES:
-            bundle.writestr(zipfile.ZipInfo(role), blobs.read(model.id, role))
+        for name, data in entries.items():
+            bundle.writestr(zipfile.ZipInfo(name), data)
     return buffer.getvalue()
+
+
+def _without_row_folds(settings: Json) -> Json:
+    """A fold for each training row is of no use with other rows."""
+    if not (settings.get("protocol") or {}).get("assignment"):
+        return settings
+    return settings | {"protocol": None, "default_evaluation": True}
+
+
+def _without_cells(warning: Notice) -> Notice:
+    message = warning.message
+    if warning.code not in _WARNINGS_WITHOUT_CELLS:
+        about = "" if warning.column is None else f" about {quoted(warning.column)}"
+        message = (
+            f"Training gave the warning {quoted(warning.code)}{about}. Its words may quote the "
+            "data, so they stayed on the server that trained the model."
+        )
+    return Notice(code=warning.code, message=message, column=warning.column)
 
 
 def read_bundle(data: bytes) -> tuple[About, Model, dict[str, bytes]]:
@@ -60,7 +95,8 @@ def read_bundle(data: bytes) -> tuple[About, Model, dict[str, bytes]]:
             raise InvalidInput(
                 "newer_model", "A newer release of pukeko exported this model. Upgrade pukeko."
             )
-        blobs = {role: entries[role] for role in ROLES}
+        blobs = {role: entries[role] for role in ("model", "training")}
+        blobs["row_hashes"] = entries.get("row_hashes", b"")
         _require_plain(zipfile.ZipFile(io.BytesIO(blobs["model"])), len(data))
         model = load_model(blobs["model"])
         require(about.positive in (None, *model.schema.classes), "the positive class is a class")
@@ -98,8 +134,10 @@ def _check_facts(facts: TrainingFacts, model: Model) -> None:
     require(not schema.classes or (prior.min() >= 0 < prior.sum()), "class weights are positive")
     require(0 < facts.rows < 2**31 and 0 <= facts.twins_by_chance <= 1, "counts are in range")
     require(len(facts.typical) == len(schema.features), "each feature has a typical value")
-    require(0 < len(facts.sample) == len(facts.sample_targets), "each sample row has a target")
-    require({len(row) for row in facts.sample} == {len(schema.numeric)}, "sample rows are whole")
+    require(len(facts.sample) == len(facts.sample_targets), "each sample row has a target")
+    require(all(len(row) == len(schema.numeric) for row in facts.sample), "sample rows are whole")
+    require(bool(facts.sample) or len(facts.ranges) == len(schema.numeric), "numbers have ranges")
+    require(np.isfinite([ends for ends in facts.ranges if ends]).all(), "ranges are finite")
     require(not np.isinf(np.array(facts.sample, dtype=np.float64)).any(), "samples are finite")
     cells = [*zip(schema.features, facts.typical, strict=True)]
     for column, cell in (*cells, *((schema.target, y) for y in facts.sample_targets)):

@@ -35,6 +35,15 @@ export function renameButton(path, resource) {
   );
 }
 
+const confirmExport = (notices) =>
+  ask({
+    title: "Before you download",
+    body: warnings(notices),
+    verb: "Download anyway",
+    look: "danger",
+    act() {},
+  });
+
 /** formats: [name, description] pairs. notices: warnings to see before the file leaves. */
 export function exportButton(path, formats, { query = () => ({}), notices } = {}) {
   return button(
@@ -45,7 +54,7 @@ export function exportButton(path, formats, { query = () => ({}), notices } = {}
         title: "Export",
         body: [warnings(notices), field("Format", format)],
         verb: "Download",
-        act: () => download({ path, query: { ...query(), format: format.value } }),
+        act: () => download({ path, query: { ...query(), format: format.value } }, confirmExport),
       });
     },
     "quiet",

@@ -101,8 +101,11 @@ export async function change(call) {
   return response.status === 204 ? null : response.json();
 }
 
-export async function download(call) {
+/** `accepts` is given the answer's warnings, if it has any, and says whether to save it still. */
+export async function download(call, accepts = () => true) {
   const response = await respond(call, { lasting: true });
+  const notices = JSON.parse(response.headers.get("Pukeko-Warnings") ?? "[]");
+  if (notices.length > 0 && !(await accepts(notices))) return response.body.cancel();
   const named = response.headers.get("Content-Disposition")?.match(/filename\*=UTF-8''(.+)/);
   const anchor = document.createElement("a");
   anchor.href = URL.createObjectURL(await response.blob());
