@@ -36,7 +36,9 @@ class Settings(BaseSettings, Limits):
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
     port: int = Field(default=8000, ge=0, le=65535, description="The port to listen on.")
     database: str = Field(
-        default="sqlite:///pukeko.db", description="An SQLAlchemy URL, for SQLite or Postgres."
+        default="sqlite:///pukeko.db",
+        description="An SQLAlchemy URL, for SQLite or Postgres. "
+        "Dask workers need it too, if it has a password.",
     )
     workers: int = Field(
         default=min(CORES, 8),
@@ -50,7 +52,8 @@ class Settings(BaseSettings, Limits):
     )
 
     open: bool = Field(
-        default=False, description="Serve beyond loopback without keys, until a key is made."
+        default=False,
+        description="Serve beyond loopback, or behind a proxy, without keys, until a key is made.",
     )
     admin_key: SecretStr | None = Field(
         default=None,
@@ -63,7 +66,8 @@ class Settings(BaseSettings, Limits):
     allowed_hosts: Words = Field(
         default=[],
         description="Host names, separated by commas, that a server without keys answers to, "
-        "besides loopback's. Under `open`, the default is any.",
+        "besides loopback's. Under `open` it also answers to addresses and the machine's name, "
+        "and by default to names that no web site can have, such as `api` or `api.internal`.",
     )
 
     max_json_bytes: int = Field(

@@ -1,8 +1,11 @@
 """Who may call what."""
 
 import re
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import httpx
@@ -12,7 +15,7 @@ from starlette.applications import Starlette
 from pukeko.api.guard import Guard
 from pukeko.api.keyring import Keyring
 from pukeko.settings import Settings
-from tests.serving import Server, answer, eventually, problem
+from tests.serving import Api, Server, answer, eventually, problem, training
 
 SCOPES = ["predict", "read", "write", "admin"]
 ADMIN_KEY = "an admin key, seeded by a variable"
@@ -39,6 +42,13 @@ def bearing(key):
 def pukeko(*arguments):
     command = [sys.executable, "-m", "pukeko", *arguments]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def assert_ends_unfinished(stream):
+    """The job has no worker, so only a loss of access closes its stream."""
+    # An open stream is pinged every 15 seconds, so waiting for its end would never time out.
+    first, *pings = islice(filter(None, stream.iter_lines()), 6)
+    assert '"queued"' in first and len(pings) < 5
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +95,10 @@ def test_the_first_key_locks_a_running_server_for_good(serve, tmp_path):
     server = serve(workers=0)
     api, database = server.api, ("--database", server.database)
     problem(api.post("/v1/keys", json={"scope": "admin"}), 409)
-    (key,) = pukeko("keys", "create", "--scope", "read", *database).splitlines()
+    events = f"/v1/jobs/{api.queue(api.upload())['job']}/events"
+    with api.stream("GET", events) as stream:
+        (key,) = pukeko("keys", "create", "--scope", "read", *database).splitlines()
+        assert_ends_unfinished(stream)
     eventually(lambda: api.get("/v1/models").status_code == 401)
     assert api.get("/v1/models", headers=bearing(key)).status_code == 200
     assert api.get("/v1/models", params={"key": key, "access_token": key}).status_code == 401
@@ -94,6 +107,42 @@ def test_the_first_key_locks_a_running_server_for_good(serve, tmp_path):
     pukeko("keys", "revoke", pukeko("keys", "list", *database).split()[0], *database)
     eventually(lambda: api.get("/v1/models", headers=bearing(key)).status_code == 401)
     assert api.get("/v1/models").status_code == 401
+
+
+def test_a_stream_and_a_wait_end_with_their_key(locked):
+    with Api(base_url=locked.url, headers=bearing(ADMIN_KEY), timeout=60, trust_env=False) as admin:
+        made = answer(admin.post("/v1/keys", json={"scope": "write"}), 201)
+        dataset, caller = admin.upload(), bearing(made["key"])
+        body = training(dataset)
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(admin.post, "/v1/models?wait=50", json=body, headers=caller)
+            (job,) = eventually(lambda: admin.read("/v1/jobs", dataset=dataset["id"])["items"])
+            with admin.stream("GET", f"/v1/jobs/{job['id']}/events", headers=caller) as stream:
+                admin.delete(f"/v1/keys/{made['id']}")
+                assert_ends_unfinished(stream)
+            assert "revoked" in problem(waiting.result(), 401)
+
+
+@pytest.mark.parametrize(
+    "header", ["Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP"]
+)
+def test_a_proxy_needs_a_key(api, locked, header):
+    proxied = {header: "127.0.0.1"}
+    assert "pukeko keys create" in problem(api.get("/v1/jobs", headers=proxied), 403)
+    assert api.get("/ready", headers=proxied | {"Host": "balancer.test"}).status_code == 200
+    assert locked.api.get("/v1/jobs", headers=proxied | bearing(ADMIN_KEY)).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("version", "connection", "status"),
+    [("1.0", "close", 403), ("1.1", "close", 200), ("1.0", "Keep-Alive", 200)],
+    ids=["nginx", "urllib", "ab"],
+)
+def test_nginx_is_known_without_any_header_of_its_own(api, version, connection, status):
+    request = f"GET /v1/jobs HTTP/{version}\r\nHost: localhost\r\nConnection: {connection}\r\n\r\n"
+    with socket.create_connection((api.base_url.host, api.base_url.port)) as wire:
+        wire.sendall(request.encode())
+        assert int(wire.recv(100).split()[1]) == status
 
 
 def test_a_web_page_cannot_drive_a_server_without_keys(api):
@@ -110,14 +159,26 @@ def test_a_web_page_cannot_drive_a_server_without_keys(api):
     ("settings", "host", "status"),
     [
         ({}, "localhost", 401),
-        ({"open": True}, "any.test", 404),
+        ({"open": True}, "any.test", 403),
+        ({"open": True}, "192.0.2.1.any.test", 403),
+        ({"open": True}, "192.0.2.1:8000", 404),
+        ({"open": True}, "[2001:db8::1]:8000", 404),
+        ({"open": True}, "api:8000", 404),
+        ({"open": True}, "host.docker.internal", 404),
+        ({"open": True}, "this.machine.test", 404),
+        ({"open": True, "allowed_hosts": "*"}, "any.test", 404),
+        ({"open": True, "allowed_hosts": "api"}, "printer.local", 403),
         ({"open": True, "allowed_hosts": "api"}, "api:8000", 404),
         ({"open": True, "allowed_hosts": "api"}, "any.test", 403),
     ],
 )
 @pytest.mark.anyio
-async def test_beyond_loopback_keys_are_needed_unless_it_is_opened(settings, host, status):
+async def test_beyond_loopback_keys_are_needed_unless_it_is_opened(
+    settings, host, status, monkeypatch
+):
     """In process, so that no test listens beyond loopback. 404 is the empty app's answer."""
+    monkeypatch.setattr(socket, "gethostname", lambda: "This.Machine.test")
     guarded = Guard(Starlette(), Settings(host="0.0.0.0", **settings), Keyring(keys=None))
     async with httpx.AsyncClient(transport=httpx.ASGITransport(guarded)) as client:
-        assert (await client.get(f"http://{host}/v1/models")).status_code == status
+        response = await client.get(f"http://{host}/v1/models", headers={"Via": "1.1 proxy"})
+        assert response.status_code == status

@@ -1,15 +1,18 @@
 """Who may call what."""
 
 import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import partial
 from typing import get_args
-from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
+from pukeko.api.callers import Callers, Headers
 from pukeko.api.keyring import Keyring
 from pukeko.api.problems import Problem
-from pukeko.errors import Forbidden, PukekoError, Unauthorized, quoted
+from pukeko.errors import Forbidden, PukekoError, Unauthorized
 from pukeko.settings import Settings, is_loopback
 from pukeko.store.keys import Scope
 
@@ -19,6 +22,10 @@ KEY_SCOPE = "pukeko.key_scope"
 _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
 _PREDICTS = re.compile(r"/v1/models/[^/]+/(predict|query)")
 _READS_BY_POST = re.compile(r"/v1/compare|/v1/datasets/[^/]+/predict|/v1/evaluations/[^/]+/cost")
+# They tell nothing, and a load balancer calls them by any name.
+_HEALTH_CHECKS = ("/health", "/ready")
+
+_admission: ContextVar[Callable[[], None]] = ContextVar("admission")
 
 
 def scope_needed(method: str, path: str) -> Scope | None:
@@ -33,33 +40,42 @@ def scope_needed(method: str, path: str) -> Scope | None:
     return "write"
 
 
+def check_access_again() -> None:
+    """Refuse the current request if it would no longer be let in, as when its key is revoked."""
+    _admission.get()()
+
+
 class Guard:
-    """With keys, checks them. Without, keeps web pages from driving the server."""
+    """With keys, checks them. Without, keeps proxies and web pages from driving the server."""
 
     def __init__(self, app: ASGIApp, settings: Settings, keyring: Keyring) -> None:
         self._app = app
         self._keyring = keyring
         self._always_needs_keys = not (settings.open or is_loopback(settings.host))
-        self._hosts = {host.lower() for host in settings.allowed_hosts}
-        self._any_host = "*" in self._hosts or not (self._hosts or is_loopback(settings.host))
-        self._origins = set(settings.cors_origins)
-        self._last_good_host: bytes | None = None
+        self._callers = Callers(settings)
 
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
         answer = self._app
         if connection["type"] == "http":
-            headers = dict(connection["headers"])
+            admit = partial(self._admit, connection)
+            _admission.set(admit)
             try:
-                if self._always_needs_keys or self._keyring.in_use:
-                    needed = scope_needed(connection["method"], connection["path"])
-                    connection[KEY_SCOPE] = self._check_key(headers, needed)
-                else:
-                    self._check_caller(headers.get(b"host", b"localhost"), headers.get(b"origin"))
+                admit()
             except PukekoError as refusal:
                 answer = Problem.of(refusal).response()
         await answer(connection, receive, send)
 
-    def _check_key(self, headers: dict[bytes, bytes], needed: Scope | None) -> Scope | None:
+    def _admit(self, connection: Connection) -> None:
+        headers = dict(connection["headers"])
+        needed = scope_needed(connection["method"], connection["path"])
+        if self._always_needs_keys or self._keyring.in_use:
+            connection[KEY_SCOPE] = self._check_key(headers, needed)
+        elif connection["path"] not in _HEALTH_CHECKS:
+            if needed is not None:  # So the console still loads, and shows the refusal.
+                self._callers.refuse_proxy(connection, headers)
+            self._callers.refuse_foreign_page(headers)
+
+    def _check_key(self, headers: Headers, needed: Scope | None) -> Scope | None:
         if needed is None:
             return None
         scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
@@ -76,30 +92,3 @@ class Guard:
                 "scope_too_narrow", f"This key's scope is '{held}', and the route needs '{needed}'."
             )
         return held
-
-    def _check_caller(self, host: bytes, origin: bytes | None) -> None:
-        # A page can point its own name at this machine, and then its origin looks like ours.
-        if not self._any_host and host != self._last_good_host:
-            name = _host_name(host.decode("latin-1"))
-            if not (is_loopback(name) or name in self._hosts):
-                raise Forbidden(
-                    "foreign_host",
-                    f"A server without keys does not answer to the name {quoted(name)}. "
-                    "Use localhost, add the name to PUKEKO_ALLOWED_HOSTS, or make a key.",
-                )
-            self._last_good_host = host
-        if origin is None or origin.partition(b"://")[2] == host:
-            return
-        if self._origins.isdisjoint({"*", page := origin.decode("latin-1")}):
-            raise Forbidden(
-                "foreign_origin",
-                f"Pages from {quoted(page)} may not call this server. "
-                "Add that origin to PUKEKO_CORS_ORIGINS.",
-            )
-
-
-def _host_name(header: str) -> str:
-    try:
-        return urlsplit(f"//{header}").hostname or header
-    except ValueError:
-        return header

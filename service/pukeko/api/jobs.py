@@ -14,7 +14,7 @@ from pukeko.api.problems import Problem
 from pukeko.api.requests import Filtering, Paging, Wait, new_router
 from pukeko.api.resources import Answer, Items, settled
 from pukeko.api.service import Running
-from pukeko.errors import NotFound, Unavailable
+from pukeko.errors import NotFound, Unauthorized, Unavailable
 from pukeko.jobs.runner import RENEW_SECONDS
 from pukeko.store.queue import Job
 from pukeko.store.records import UNFINISHED, Status
@@ -87,7 +87,7 @@ async def follow_job(
     while job.status in UNFINISHED and not service.stopping:
         try:
             latest = await settled(service, fetch, RENEW_SECONDS)
-        except (NotFound, Unavailable):
+        except (NotFound, Unauthorized, Unavailable):
             return  # The status line has gone; a client that reconnects is told why.
         if latest != job:
             job = latest

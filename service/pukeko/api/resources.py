@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from pukeko.api.guard import check_access_again
 from pukeko.api.problems import Problem
 from pukeko.api.requests import Filtering, Labelled, Paging, Wait
 from pukeko.api.service import Running, Service
@@ -67,11 +68,15 @@ def location(resource: Resource) -> str:
 
 
 async def settled(service: Service, fetch: Callable[[], Work], seconds: float) -> Work:
-    """As it is once its work has ended, or the time is up, or the server is stopping."""
+    """As it is once its work has ended, or the time is up, or the server is stopping.
+
+    A caller who loses access meanwhile is refused.
+    """
     deadline = time.monotonic() + seconds
     while True:
         ended = service.runner.ended.next
         work = await asyncio.to_thread(fetch)
+        check_access_again()
         left = deadline - time.monotonic()
         if work.status not in UNFINISHED or left <= 0 or service.stopping:
             return work
