@@ -66,7 +66,8 @@ def main(rows):
             send = partial(api.post, json=COSTS) if name == "/cost" else api.get
             line = f"{name or 'measures':18}"
             for format in formats:
-                ask = partial(send, evaluation + name, params=query | {"format": format})
+                chosen = {} if format == "json" else {"format": format}
+                ask = partial(send, evaluation + name, params=query | chosen)
                 seconds, response = timed(ask)
                 size = len(response.raise_for_status().content)
                 line += f"{format:>6} {seconds:5.2f} s {size / 1000:4.0f} KB"

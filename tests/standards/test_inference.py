@@ -110,7 +110,9 @@ def test_booleans_short_floats_and_other_scripts(api, client):
 
 
 def test_parameters_and_warnings(client, model):
-    cautious = client.infer(model["id"], inputs(), parameters={"threshold": '{"yes": 0}'})
+    cautious = client.infer(
+        model["id"], inputs(), parameters={"threshold": '{"yes": 0}', "content_type": "pd"}
+    )
     assert labels(cautious) == ["yes"] * 3
     unseen = inputs(COLUMNS | {"housing": np.array(["tent"] * 3, object)})
     (warning,) = json.loads(
@@ -149,6 +151,7 @@ def test_a_version_pins_an_alias(api, client, model, tree):
         ({"inputs": [tensor([1])], "outputs": [{"name": "labels"}]}, "Did you mean 'label'?"),
         ({"inputs": [tensor([1])], "outputs": [{"name": "label"}] * 2}, "twice"),
         ({"inputs": [tensor([1])], "parameters": {"costs": "{"}}, "costs"),
+        ({"inputs": [tensor([1])], "parameters": {"treshold": "0"}}, "Did you mean 'threshold'?"),
     ],
 )
 def test_a_wrong_request(api, model, body, complaint):

@@ -38,6 +38,7 @@ from pukeko.api.guard import Guard
 from pukeko.api.observing import Observer
 from pukeko.api.openapi import finished
 from pukeko.api.problems import answer_errors_as_problems
+from pukeko.api.query_names import with_strict_query
 from pukeko.api.service import Service
 
 _MODULES = (
@@ -89,7 +90,8 @@ def create_app(service: Service) -> FastAPI:
     app.openapi = cache(lambda: finished(generate()))  # type: ignore[method-assign]
     # Routes are tried in order. FastAPI's own would make the document on the event loop.
     document = Route("/openapi.json", lambda request: JSONResponse(app.openapi()))
-    app.router.routes[:0] = [predict.direct_route, document]
+    predicting = with_strict_query(predict.direct_route.endpoint, predict.PredictQuery.model_fields)
+    app.router.routes[:0] = [Route(predict.PATH, predicting, methods=["POST"]), document]
 
     app.add_middleware(Guard, service.settings, service.keyring)
     if origins := service.settings.cors_origins:

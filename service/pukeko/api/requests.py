@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from pydantic_core import from_json
 
+from pukeko.api.query_names import Handler, query_fields, with_strict_query
 from pukeko.errors import InvalidInput, TooLarge
 from pukeko.store.records import Filters, Idempotency, Status, Window
 
@@ -84,8 +84,8 @@ def without_mark(body: bytes) -> bytes:
 
 
 class _JsonRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
+    def get_route_handler(self) -> Handler:
+        handle = with_strict_query(super().get_route_handler(), query_fields(self.dependant))
 
         async def handle_within_limit(request: Request) -> Response:
             return await handle(json_limited(request))

@@ -7,6 +7,7 @@ element of BYTES is its length, in four bytes, and then itself.
 import io
 import struct
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ Datatype = Literal[
 ]  # fmt: skip
 
 _LENGTH = struct.Struct("<I")
+_DECIDING = ("strict", "threshold", "costs")
 
 
 class _Parameters(BaseModel):
@@ -52,6 +54,15 @@ class InferenceParameters(_Parameters):
     def _written_as_json(cls, value: object) -> object:
         """The protocol has no parameter that is an object."""
         return from_json(value) if isinstance(value, str) else value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_misspelt(cls, given: object) -> object:
+        """Other servers' parameters pass, but a misspelt one of ours would change the labels."""
+        for name in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
+            if meant := get_close_matches(name[:100].lower(), _DECIDING, n=1, cutoff=0.8):
+                raise ValueError(f"There is no {quoted(name)}. Did you mean {quoted(meant[0])}?")
+        return given
 
 
 class InputTensor(Body):
