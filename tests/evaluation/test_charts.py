@@ -49,13 +49,15 @@ def ranking(chart, learners=3):
     return ranking_chart(rank(cells, "def", names), chart)
 
 
-def sweep():
+def sweep(parameter="p"):
     rest = dict(training_rows=9, fit_seconds=1, size={}, train_metrics={}, test_metrics={})  # noqa: C408
     points = [
         SweepPoint(value=value, train=0.9, test=test, interval=(0.6, 0.85), **rest)
         for value, test in ((ODD, 0.7), (None, 0.8), ([8, 4], None))
     ]
-    return sweep_chart(SweepCurve(parameter="p", metric="auc", points=points, best=1, warnings=[]))
+    return sweep_chart(
+        SweepCurve(parameter=parameter, metric="auc", points=points, best=1, warnings=[])
+    )
 
 
 def regions(algorithm="svm"):
@@ -101,6 +103,15 @@ def test_a_users_words_are_drawn_as_they_are(name):
     assert any(ODD in line for line in words(picture))
     assert not picture.findall(".//{*}script")
     assert "NaN" not in ElementTree.tostring(picture, encoding="unicode")
+
+
+@pytest.mark.parametrize("word", ["constructor", "__proto__", "toString"])
+def test_a_word_that_javascript_knows_is_drawn_as_a_title_and_as_a_category(word):
+    a, b = np.random.default_rng(0).normal(size=(2, 30))
+    table = pose(dataset(**{word: a, "b": b}, y=np.where(a > 0, word, "other"))).table
+    regions = boundary_chart(boundary(fit(table, "c45"), training_facts(table)))
+    assert [w.rstrip("\u200b") for w in words(drawn(regions))].count(word) == 2
+    assert word in [w.rstrip("\u200b") for w in words(drawn(sweep(word)))]
 
 
 def test_a_confusion_matrix_shows_its_counts():

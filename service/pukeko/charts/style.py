@@ -139,15 +139,16 @@ def guide(x1: float, y1: float, x2: float, y2: float) -> Spec:
 def name(text: str) -> str:
     """A user's word, fit to be drawn."""
     line = _NOT_IN_XML.sub(" ", text)
+    # Vega looks titles and categories up in plain objects, where `constructor` is already taken.
+    if _OBJECT_KEYS.fullmatch(line):
+        line += "\u200b"
     return line if len(line) <= LONGEST_NAME else line[:LONGEST_NAME] + "…"
 
 
 def names(texts: Iterable[str]) -> list[str]:
     """Likewise, and all different, or they would share one bar."""
     found: dict[str, None] = {}
-    for text in map(name, texts):
-        # Vega looks categories up in plain objects, where `constructor` is already taken.
-        shown = f"{text}\u200b" if _OBJECT_KEYS.fullmatch(text) else text
+    for shown in map(name, texts):
         found[f"{shown} ({len(found)})" if shown in found else shown] = None
     return list(found)
 
