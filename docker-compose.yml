@@ -2,6 +2,8 @@
 # To train on Dask: PUKEKO_SCHEDULER=tcp://scheduler:8786 docker compose --profile cluster up
 name: pukeko
 
+x-database: &database postgresql://pukeko:${POSTGRES_PASSWORD:-pukeko}@postgres/pukeko
+
 x-pukeko: &pukeko
   build: .
   init: true
@@ -17,8 +19,9 @@ services:
   api:
     <<: *pukeko
     environment:
-      PUKEKO_DATABASE: postgresql://pukeko:${POSTGRES_PASSWORD:-pukeko}@postgres/pukeko
+      PUKEKO_DATABASE: *database
       # Inside its container the server listens on every address; only loopback is published.
+      # This lets proxies in too, so set PUKEKO_ADMIN_KEY before you put one in front.
       PUKEKO_OPEN: "true"
       PUKEKO_ALLOWED_HOSTS: ${PUKEKO_ALLOWED_HOSTS:-api}
       PUKEKO_ADMIN_KEY: ${PUKEKO_ADMIN_KEY:-}
@@ -53,6 +56,8 @@ services:
   worker:
     <<: *dask
     command: [dask, worker, "tcp://scheduler:8786", --nthreads=1, --no-dashboard]
+    environment:
+      PUKEKO_DATABASE: *database
     deploy:
       replicas: 2
     depends_on: [scheduler]

@@ -116,7 +116,7 @@ def main():
                 cleanup.callback(postgres.remove)
                 database, arrangement = postgres.new_database(), {"replicas": 2, "workers": 1}
             if place == "dask":
-                arrangement["cluster"] = Cluster()
+                arrangement["cluster"] = Cluster(database)
                 cleanup.callback(arrangement["cluster"].stop)
             found, damage = run(database, options.jobs, rounds=15, **arrangement)
             print(

@@ -172,9 +172,10 @@ def overhead():
         cleanup.callback(postgres.remove)
         with pukeko(postgres.new_database()) as server:
             task_costs("Postgres", server)
-        cluster = Cluster()
+        database = postgres.new_database()
+        cluster = Cluster(database)
         cleanup.callback(cluster.stop)
-        with pukeko(postgres.new_database(), scheduler=cluster.address) as server:
+        with pukeko(database, scheduler=cluster.address) as server:
             task_costs("Dask", server)
 
 

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psycopg
 
+# The server trusts anyone, but URLs have a password, as they do in earnest.
+PASSWORD = "open-sesame"
+
 
 def free_port():
     with socket.socket() as probe:
@@ -49,7 +52,7 @@ class Postgres:
 
     def new_database(self):
         name = f"test_{secrets.token_hex(6)}"
-        server = f"postgresql://pukeko@127.0.0.1:{self.port}"
+        server = f"postgresql://pukeko:{PASSWORD}@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"

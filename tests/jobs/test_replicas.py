@@ -11,15 +11,19 @@ ROW = {"rows": [{"age": 30}]}
 
 
 @pytest.fixture(scope="module")
-def cluster():
-    cluster = Cluster()
+def database(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture(scope="module")
+def cluster(database):
+    cluster = Cluster(database)
     yield cluster
     cluster.stop()
 
 
 @pytest.fixture(scope="module")
-def replicas(postgres, cluster):
-    database = postgres.new_database()
+def replicas(database, cluster):
     servers = [Server(database, scheduler=cluster.address) for _ in range(2)]
     yield servers
     for server in servers:

@@ -18,7 +18,7 @@ def server(request, tmp_path_factory):
     if request.param != "sqlite":
         database = request.getfixturevalue("postgres").new_database()
     if request.param == "dask":
-        cluster = Cluster()
+        cluster = Cluster(database)
         request.addfinalizer(cluster.stop)
     server = Server(database, scheduler=cluster.address if cluster else "", **SETTINGS)
     request.addfinalizer(server.stop)

@@ -87,7 +87,9 @@ class Service:
         spread = self.runner.busy == 0 and self._chores.are_idle
         try:
             async with asyncio.timeout(seconds):
-                return await self._chores.run(portable(task, self.settings, spread))
+                return await self._chores.run(
+                    portable(task, self.settings, spread, stays_here=True)
+                )
         except TimeoutError:
             detail = f"This took longer than the limit of {seconds:g} seconds. Ask for less."
             raise TooLarge("out_of_time", detail) from None

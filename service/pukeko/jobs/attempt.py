@@ -95,9 +95,11 @@ class Attempt:
             await self._turns.take(self._share)
         self.message = message or self.message
         spread = alone and self._turns.taken == 1
+        stays_here = self._settings.scheduler is None
         try:
             with self._share.charged():
-                return await self._workers.run(portable(task, self._settings, spread))
+                work = portable(task, self._settings, spread, stays_here=stays_here)
+                return await self._workers.run(work)
         finally:
             self._turns.give_back()
 

@@ -7,6 +7,7 @@ import atexit
 import logging
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -26,6 +27,8 @@ Result = TypeVar("Result")
 WATCH_SECONDS = 0.1
 # Workers give way to the server, so that predictions stay quick while models train.
 NICENESS = 10
+# A path or a URL: in quotes, where it may have spaces, or bare.
+_PATH = re.compile(r"""(['"])[^'"]*[/\\][^'"]*\1|\S*[/\\][^\s\d]\S*""")
 
 logger = logging.getLogger(__name__)
 _context = multiprocessing.get_context("forkserver")
@@ -121,10 +124,16 @@ def _attempt(task: Callable[[], Any]) -> tuple[Any, PukekoError | None]:
     except MemoryError:
         return None, _out_of_memory("more memory than there is")
     except Exception as error:
-        failure = WorkFailed("task_failed", f"{type(error).__name__}: {error}"[:500])
+        failure = WorkFailed("task_failed", _describe_failure(error))
         # For the log, which gets the frames but not the message: that may quote a user's rows.
         failure.add_note("".join(traceback.format_tb(error.__traceback__)) + type(error).__name__)
         return None, failure
+
+
+def _describe_failure(error: Exception) -> str:
+    """What the caller is told. Libraries put stack traces after a message's first line."""
+    opening = str(error).strip().partition("\n")[0][:500]
+    return f"{type(error).__name__}: {_PATH.sub('…', opening)}".rstrip(": ")
 
 
 def _die_with_parent() -> None:

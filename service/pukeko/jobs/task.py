@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import TypeVar
 
+from pukeko.jobs.database_link import DatabaseLink
 from pukeko.kernels import thread_budget
 from pukeko.settings import CORES, Settings
 from pukeko.store import Store
@@ -14,17 +15,25 @@ Result = TypeVar("Result")
 Task = Callable[[Library], Result]
 
 
-def portable(task: Task[Result], settings: Settings, spread: bool = False) -> Callable[[], Result]:
-    """The task with all that a worker needs to run it. With `spread` it may use every core."""
-    return partial(_perform, task, settings.database, settings.cache_bytes, spread)
+def portable(
+    task: Task[Result], settings: Settings, spread: bool = False, *, stays_here: bool = False
+) -> Callable[[], Result]:
+    """The task with all that a worker needs to run it. With `spread` it may use every core.
+
+    It holds the database's password only if it `stays_here`, in a child of this server.
+    """
+    database = settings.database if stays_here else DatabaseLink.to(settings.database)
+    return partial(_perform, task, database, settings.cache_bytes, spread)
 
 
-def _perform(task: Task[Result], database: str, cache_bytes: int, spread: bool) -> Result:
+def _perform(
+    task: Task[Result], database: str | DatabaseLink, cache_bytes: int, spread: bool
+) -> Result:
     thread_budget.set(CORES if spread else 1)
     return task(_library(database, cache_bytes))
 
 
 @cache
-def _library(database: str, cache_bytes: int) -> Library:
+def _library(database: str | DatabaseLink, cache_bytes: int) -> Library:
     """A worker's own connection and cache."""
-    return Library(Store(database), cache_bytes)
+    return Library(Store(database) if isinstance(database, str) else database.open(), cache_bytes)
