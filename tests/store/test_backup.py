@@ -36,6 +36,19 @@ def test_a_restored_database_has_every_row_and_takes_new_ones(store, new_databas
     assert restored.queue.counts() == {"queued": 2}
 
 
+def test_a_restore_keeps_the_keys_that_the_database_had(store, tmp_path):
+    back_up(store.database, tmp_path / "keyless.db")
+    key = store.keys.add("a secret", "admin")
+    restore(tmp_path / "keyless.db", store.database)
+    assert store.keys.all() == [key]
+
+
+def test_a_key_can_replace_the_last_of_its_name(store):
+    for secret in ("first", "second", "first", "second"):
+        store.keys.add(secret, "admin", "from the environment", replaces=True)
+    assert [key.revoked_at is None for key in store.keys.all()] == [True, False]
+
+
 def test_nothing_is_overwritten(store, tmp_path):
     back_up(store.database, tmp_path / "empty.db")
     make(store)

@@ -27,7 +27,9 @@ class Server(uvicorn.Server):
         store = Store(settings.database)
         migrate(store.database)
         if settings.admin_key is not None:
-            store.keys.add(settings.admin_key.get_secret_value(), "admin", "PUKEKO_ADMIN_KEY")
+            store.keys.add(
+                settings.admin_key.get_secret_value(), "admin", "PUKEKO_ADMIN_KEY", replaces=True
+            )
         self.service = Service(settings, store)
         config = uvicorn.Config(
             create_app(self.service),

@@ -129,7 +129,7 @@ def _mixed(hashes: Hashes, cells: Floats) -> Hashes:
     return mixed
 
 
-def twins_by_chance(table: Table) -> float:
+def _twins_by_chance(table: Table) -> float:
     """The share of rows that would have a twin anyway, as few discrete columns must.
 
     It is the share that have one once the columns are shuffled apart within each class.
@@ -159,7 +159,7 @@ def duplicates_across_folds(problem: Problem, tests: Sequence[Ints]) -> list[Not
         tested[test] = True
         twinned[test[copies[kinds[test]] > here[own_kinds]]] = True
     share = twinned.sum() / tested.sum()
-    if share < TELLING_SHARE_OF_TWINS or not _beyond_chance(share, twins_by_chance(table)):
+    if share < TELLING_SHARE_OF_TWINS or not _beyond_chance(share, _twins_by_chance(table)):
         return []
     message = (
         f"{twinned.sum()} of the {tested.sum()} test rows have an exact copy among their training "

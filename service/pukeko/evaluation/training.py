@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
 from pukeko.evaluation.measures import defined
-from pukeko.evaluation.pitfalls import row_hashes, twins_by_chance
+from pukeko.evaluation.pitfalls import row_hashes
 from pukeko.evaluation.running import prior_of
 from pukeko.table import Column, Schema, Table
 from pukeko.table.dates import EARLIEST, LATEST
@@ -23,7 +23,6 @@ class TrainingFacts(BaseModel):
 
     rows: int
     prior: list[float] = Field(description="The class weights, or the mean.")
-    twins_by_chance: float
     typical: list[float | None] = Field(description="Each feature's median or commonest value.")
     sample: list[list[float | None]] = Field(
         default=[], description="Some rows, by their numeric features. An export has none."
@@ -43,7 +42,6 @@ def training_facts(table: Table) -> TrainingFacts:
     return TrainingFacts(
         rows=len(table),
         prior=prior_of(table).tolist(),
-        twins_by_chance=twins_by_chance(table),
         typical=[_typical(*pair) for pair in zip(schema.features, many.T, strict=True)],
         sample=[list(map(defined, row)) for row in table.x[sample][:, schema.numeric].tolist()],
         sample_targets=table.y[sample].tolist(),
@@ -69,7 +67,6 @@ def without_rows(facts: TrainingFacts, schema: Schema) -> TrainingFacts:
     return TrainingFacts(
         rows=facts.rows,
         prior=facts.prior,
-        twins_by_chance=facts.twins_by_chance,
         typical=typical,
         ranges=ranges,
     )

@@ -38,24 +38,34 @@ def restore(path: Path, database: Database) -> None:
     if not path.is_file():
         raise InvalidInput("no_such_file", f"There is no file {path}.")
     with closing(_file(path)) as backup, backup.snapshot() as old, database.write() as new:
-        if known_revision(new) is not None:
-            _drop_if_unused(new)
+        keys = [] if known_revision(new) is None else _drop_if_unused(new)
         _copy(old, new)
         upgrade(new)
+        # Its own keys stay, or a backup with none would unlock the server.
+        restored = set(new.scalars(select(tables.keys.c.secret_hash)))
+        for key in keys:
+            if key["secret_hash"] not in restored:
+                new.execute(insert(tables.keys).values(key))
 
 
 def _file(path: Path) -> Database:
     return Database(URL.create("sqlite", database=str(path)).render_as_string())
 
 
-def _drop_if_unused(connection: Connection) -> None:
-    """Merely starting a server makes the tables."""
+def _drop_if_unused(connection: Connection) -> list[dict[str, Any]]:
+    """Merely starting a server makes the tables. Gives the keys that were in them."""
     found = _reflected(connection)
     if connection.scalar(select(func.count()).select_from(found.tables["resources"])):
         raise Conflict(
             "database_in_use", "This database holds work already. Restore into an empty one."
         )
+    columns = [column for column in found.tables["keys"].c if column.name != "serial"]
+    query = select(*(tables.keys.c[column.name] for column in columns))
+    keys = [
+        dict(key) for key in connection.execute(query.order_by(tables.keys.c.serial)).mappings()
+    ]
     found.drop_all(connection)
+    return keys
 
 
 def _copy(old: Connection, new: Connection) -> None:

@@ -30,6 +30,7 @@ _WARNINGS_WITHOUT_CELLS = frozenset(
         *("no_better_than_baseline", "not_converged", "nothing_to_tune", "optimistic_estimate"),
         *("rank_deficient", "rare_class", "rare_values_pooled", "rule_limit", "search_limit"),
         *("spline_normalized", "target_leak", "unconnected_nodes", "values_pooled"),
+        *("guessed_task", "id_like_column", "missing_group", "repeated_entities", "text_column"),
     }
 )
 
@@ -132,7 +133,7 @@ def _check_facts(facts: TrainingFacts, model: Model) -> None:
     prior = np.array(facts.prior)
     require(len(prior) == schema.outputs and np.isfinite(prior).all(), "the prior fits the target")
     require(not schema.classes or (prior.min() >= 0 < prior.sum()), "class weights are positive")
-    require(0 < facts.rows < 2**31 and 0 <= facts.twins_by_chance <= 1, "counts are in range")
+    require(0 < facts.rows < 2**31, "the count of rows is in range")
     require(len(facts.typical) == len(schema.features), "each feature has a typical value")
     require(len(facts.sample) == len(facts.sample_targets), "each sample row has a target")
     require(all(len(row) == len(schema.numeric) for row in facts.sample), "sample rows are whole")

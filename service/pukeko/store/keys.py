@@ -39,12 +39,20 @@ class Keys:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, secret: str, scope: Scope, name: str | None = None) -> Key:
-        """A secret that is already known keeps its key, so a revoked one stays revoked."""
+    def add(
+        self, secret: str, scope: Scope, name: str | None = None, *, replaces: bool = False
+    ) -> Key:
+        """A secret that is already known keeps its key, so a revoked one stays revoked.
+
+        replaces: a new secret revokes the keys that have the same name.
+        """
         secret_hash = hash_secret(secret.encode())
         known = select(keys).where(keys.c.secret_hash == secret_hash)
         with self._database.write() as connection:
             if connection.execute(known).first() is None:
+                if replaces:
+                    earlier = (keys.c.name == name) & keys.c.revoked_at.is_(None)
+                    connection.execute(update(keys).where(earlier).values(revoked_at=now()))
                 key = {"id": new_id("key"), "name": name, "scope": scope, "created_at": now()}
                 connection.execute(insert(keys).values(secret_hash=secret_hash, **key))
             return Key(*connection.execute(known).one()[1:])
