@@ -37,6 +37,7 @@ def test_views_agree_with_the_predictions(model, tmp_path):
     wrong = evaluation.predictions(wrong=True)
     assert matrix.loc["yes", "no"] == (wrong["actual"] == "yes").sum()
     assert evaluation.cost(COSTS)["total"] == 5 * matrix.loc["yes", "no"] + matrix.loc["no", "yes"]
+    assert "held_out_mean" in repr(evaluation.cost(COSTS)).splitlines()[0]
     assert evaluation.roc("no")["auc"] == pytest.approx(evaluation.metrics["auc"])
     assert evaluation.lift(bins=4).to_frame()["sampled"].iloc[-1] == 1
     assert "recall" in evaluation.precision_recall().to_frame()

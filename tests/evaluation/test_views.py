@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -126,6 +128,30 @@ def test_no_cut_is_cheaper_than_the_best_and_predict_decides_alike(miss):
     assert best.total == approx(cheapest)
     labels = decision_rule(held.classes, threshold={"b": best.threshold})(held.outputs)
     np.testing.assert_allclose(confusion_matrix(held, labels), best.matrix)
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_on_noise_the_best_threshold_saves_nothing_on_other_rows(copies):
+    found, even = [], {"a": {"b": 1}, "b": {"a": 1}}
+    for rng in map(np.random.default_rng, range(60)):
+        y, p, unit = (
+            np.tile(own, copies)
+            for own in (rng.integers(2, size=60), rng.random(60), np.arange(60))
+        )
+        found.append(cost_view(replace(two_classes(y, p), unit=unit), even).best_threshold)
+    assert np.mean([best.mean for best in found]) < 0.44
+    assert np.mean([best.held_out_mean for best in found]) == approx(0.5, abs=0.03)
+
+
+def test_worked_held_out_threshold():
+    # Each row is a fold. Without it, the yes at 0.6 falls below the cut, and the no at 0.7 above.
+    held = two_classes([0, 0, 1, 0, 1, 1], [0.1, 0.2, 0.6, 0.7, 0.9, 0.9])
+    best = cost_view(held, DEAR_MISSES).best_threshold
+    assert (best.total, best.held_out_total, best.held_out_mean) == approx((1, 4, 4 / 6))
+    gains = cost_view(held, utilities={"b": {"a": -3}, "a": {"b": -1}}).best_threshold
+    assert gains.held_out_mean == approx(-4 / 6)
+    one_group = replace(held, unit=0 * held.unit)
+    assert cost_view(one_group, DEAR_MISSES).best_threshold.held_out_mean is None
 
 
 def test_never_answering_yes_can_be_best_though_the_model_is_certain():

@@ -147,12 +147,19 @@ def cost_chart(view: CostView) -> Spec:
     never, *cuts = view.curve
     top = [] if cuts[0].threshold == 1 else [never.model_copy(update={"threshold": 1})]
     steps = [*top, *cuts, cuts[-1].model_copy(update={"threshold": 0})]
+    subtitle = [f"Best at {best.threshold:.3g}"]
+    colours = [s.MAIN, s.MUTED, s.PALETTE[2]]
+    if best.held_out_mean is not None:
+        ways["Best threshold, on new rows"] = best.held_out_mean
+        colours.append(s.PALETTE[3])
+        subtitle[0] += f": expect {s.brief(best.held_out_mean)} a row on new rows"
+    subtitle.append(f"The dot, {s.brief(best.mean)}, is on the rows that chose it")
     kinds = ["At each threshold", *ways, "Best threshold"]
     colour = s.category("kind", kinds)
-    colour["scale"]["range"] = [s.MAIN, s.MUTED, s.PALETTE[2], s.ACCENT]
+    colour["scale"]["range"] = [*colours, s.ACCENT]
     return s.chart(
         f"{view.kind.capitalize()} against threshold",
-        f"Best at {best.threshold:.3g}, with {s.brief(best.mean)} a row; chosen on these very rows",
+        subtitle,
         **s.panel(
             s.curve(
                 [point.model_dump() | {"kind": kinds[0]} for point in steps],

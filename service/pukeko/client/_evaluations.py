@@ -9,11 +9,23 @@ from pukeko.client._frames import frame, with_probabilities_spread
 from pukeko.client._options import Costs, Json, Label
 from pukeko.client._resources import Field, Resource
 from pukeko.client._views import View
+from pukeko.errors import printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Metrics = dict[str, float | None]
+
+
+class _CostView(View):
+    def __repr__(self) -> str:
+        best = self["best_threshold"]
+        if best is None or best["held_out_mean"] is None:
+            return super().__repr__()
+        return (
+            f"best threshold: {printable(self['positive'])} from {best['threshold']:.4g}, "
+            f"held_out_mean: {best['held_out_mean']:.4g}\n{super().__repr__()}"
+        )
 
 
 class Evaluation(Resource):
@@ -75,7 +87,7 @@ class Evaluation(Resource):
     ) -> View:
         """What the decisions cost: as made, by least expected cost, and at the best threshold."""
         body = {"costs": costs, "utilities": utilities, "positive": positive}
-        return View(self._session, self._route("cost"), "curve", body=body)
+        return _CostView(self._session, self._route("cost"), "curve", body=body)
 
     def _curve(self, name: str, **params: Any) -> View:
         return View(self._session, self._route(name), "points", params)

@@ -11,8 +11,11 @@ from pukeko.errors import InvalidInput
 from pukeko.evaluation.curves import points
 from pukeko.evaluation.cuts import cut, thinned
 from pukeko.evaluation.held_out import HeldOut
+from pukeko.evaluation.intervals import blocks_of
 from pukeko.evaluation.measures import confusion_matrix, tallies, tally
 from pukeko.models.decisions import NEVER, Costs, cheapest, cost_matrix, first_past_the_bar
+
+THRESHOLD_FOLDS = 10
 
 
 class Outcome(BaseModel):
@@ -22,6 +25,13 @@ class Outcome(BaseModel):
 
 
 class BestThreshold(Outcome):
+    """`total`, `mean` and `matrix` are on the rows that chose the cut, and so flatter it."""
+
+    held_out_mean: float | None = Field(
+        description="What to expect for one new row: the cut is chosen on some rows and paid on "
+        "the others. Null where only one row or group was tested."
+    )
+    held_out_total: float | None = Field(description="Likewise, summed over the rows.")
     threshold: float = Field(
         description="Answer `positive` from this probability up. Just above 1 for never."
     )
@@ -40,9 +50,7 @@ class CostView(Outcome):
     classes: tuple[str, ...]
     positive: str | None = Field(description="The class that thresholds refer to.")
     expected_cost: Outcome = Field(description="With the labels that predict's `costs` would give.")
-    best_threshold: BestThreshold | None = Field(
-        description="The best cut on these very rows, and so optimistic. Two classes only."
-    )
+    best_threshold: BestThreshold | None = Field(description="The best cut. Two classes only.")
     curve: list[CostPoint] = Field(description="At each threshold. Two classes only.")
 
 
@@ -107,7 +115,32 @@ def _by_threshold(
         total=totals[shown],
         mean=totals[shown] / (cuts.positives + cuts.negatives),
     )
-    return BestThreshold(threshold=threshold, **outcome.model_dump()), curve
+    mean = _held_out_mean(held.out_of_bag(), values, sign, yes, no)
+    return BestThreshold(
+        threshold=threshold,
+        held_out_mean=mean,
+        held_out_total=None if mean is None else mean * (cuts.positives + cuts.negatives),
+        **outcome.model_dump(),
+    ), curve
+
+
+def _held_out_mean(held: HeldOut, values: Floats, sign: float, yes: int, no: int) -> float | None:
+    """The mean when each fold of the rows is decided by the cut that is best on the other folds.
+
+    A row's repeats share a fold, as do the rows of a group.
+    """
+    block, blocks = blocks_of(held)
+    if blocks < 2:
+        return None
+    cuts, if_yes, if_no = cut(held, yes), values[:, yes], values[:, no]
+    fold = block[cuts.order] % THRESHOLD_FOLDS
+    change = (held.pooled_weight * (if_yes - if_no)[held.codes])[cuts.order]
+    total = float(held.pooled_weight @ if_no[held.codes])
+    for own in (fold == number for number in range(min(blocks, THRESHOLD_FOLDS))):
+        elsewhere = np.concatenate([[0.0], np.cumsum(np.where(own, 0, change))])[cuts.ends]
+        taken = cuts.ends[np.argmin(sign * elsewhere)]
+        total += float(change[:taken] @ own[:taken])
+    return total / float(held.pooled_weight.sum())
 
 
 def _short_threshold(thresholds: Floats, index: int) -> float:

@@ -56,6 +56,7 @@ class HeldOut:
     outputs: (predictions, outputs) probabilities, or the predicted number.
     label: the class that was answered; 0 for regression.
     has_probabilities: false where only labels were given, and `outputs` is all ones and zeros.
+    costs: (actual, predicted) the costs that the model was built to keep low, if any.
     """
 
     protocol: Json
@@ -72,6 +73,7 @@ class HeldOut:
     label: Ints
     has_probabilities: bool = True
     notices: tuple[Notice, ...] = ()
+    costs: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.row)
@@ -103,6 +105,11 @@ class HeldOut:
     def distinct_rows(self) -> Ints:
         return np.flatnonzero(np.bincount(self.row)).astype(np.int32)
 
+    @cached_property
+    def minority_units(self) -> int:
+        """How many units have a row outside the commonest class."""
+        return len(np.unique(self.unit[self.codes != np.bincount(self.codes).argmax()]))
+
     def warned(self, *notices: Notice) -> HeldOut:
         return replace(self, notices=(*self.notices, *notices))
 
@@ -113,7 +120,17 @@ class HeldOut:
         """
         if self.method == "bootstrap" or not self.splits.repeat.any():
             return self
-        splits = np.count_nonzero(self.splits.repeat == 0)
+        return self._predictions_of_first(int(np.count_nonzero(self.splits.repeat == 0)))
+
+    def out_of_bag(self) -> HeldOut:
+        """Without a bootstrap's last split, which tests on its training rows. Else unchanged."""
+        if self.method != "bootstrap":
+            return self
+        rounds = self.protocol["rounds"]
+        splits = Splits(**{name: getattr(self.splits, name)[:rounds] for name in _PER_SPLIT})
+        return replace(self._predictions_of_first(rounds), splits=splits)
+
+    def _predictions_of_first(self, splits: int) -> HeldOut:
         end = np.searchsorted(self.split, splits)
         return replace(self, **{name: getattr(self, name)[:end] for name in _PER_PREDICTION})
 
@@ -149,6 +166,8 @@ def dump_held_out(held: HeldOut) -> bytes:
     }
     arrays: dict[str, Any] = {name: getattr(held, name) for name in _PER_PREDICTION}
     arrays |= {name: getattr(held.splits, name) for name in _PER_SPLIT}
+    if held.costs is not None:
+        arrays["costs"] = held.costs
     buffer = io.BytesIO()
     np.savez(buffer, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     return buffer.getvalue()
@@ -168,5 +187,6 @@ def load_held_out(data: bytes) -> HeldOut:
         return HeldOut(
             splits=Splits(**{name: archive[name] for name in _PER_SPLIT}),
             **{name: archive[name] for name in _PER_PREDICTION},
+            costs=archive.get("costs"),
             **header,
         )

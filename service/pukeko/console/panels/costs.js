@@ -80,8 +80,8 @@ function waysTable(view) {
     ["By least expected cost", null, view.expected_cost],
     best && [
       `At the best threshold, ${fixed(best.threshold)}`,
-      "Optimistic: chosen on these rows",
-      best,
+      "Chosen on some rows, paid on the others",
+      { total: best.held_out_total, mean: best.held_out_mean },
     ],
   ];
   const parts = [

@@ -60,6 +60,9 @@ export async function thresholdCard({ id, model, rows }, view, costs) {
   show(chosen >= 0 ? chosen : best.threshold);
 
   const note = [
+    best.held_out_mean != null &&
+      `Expect the best threshold to cost ${number(best.held_out_total)} on as many new rows. ` +
+        "The curve is on the rows that chose it. ",
     ["Answer “", h("bdi", positive), "” from this probability up."],
     rows > MOST_EXACT_CUTS && " With this many rows, only the best threshold's figures are exact.",
   ];
