@@ -9,10 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted
 from pukeko.evaluation.held_out import HeldOut, Splits
+from pukeko.evaluation.own_costs import own_costs
 from pukeko.evaluation.pitfalls import overlap, row_hashes
 from pukeko.evaluation.running import answers
 from pukeko.evaluation.splits import MOST_PROBABILITIES
 from pukeko.evaluation.training import TrainingFacts
+from pukeko.learners import Learner
 from pukeko.models import Model
 from pukeko.notices import Notice
 from pukeko.table import Column, Dataset, Schema, Task
@@ -63,8 +65,13 @@ def evaluate_model(
     facts: TrainingFacts | None = None,
     hashes: bytes | None = None,
     weight: str | None = None,
+    learner: Learner | None = None,
 ) -> HeldOut:
-    """facts, hashes: from `training`. Without them the test rows supply the baseline."""
+    """Test a stored model on a dataset.
+
+    facts, hashes: from `training`. Without them the test rows supply the baseline.
+    learner: the one that made the model, which may know costs that the model does not keep.
+    """
     schema = model.schema
     target, rows, x, y, weights, notices = read_test_set(schema, dataset, weight)
     outputs, labels = answers(model, x)
@@ -76,9 +83,13 @@ def evaluate_model(
         notices.append(Notice(code="unseen_class", message=message, column=target.name))
         outputs = np.pad(outputs, ((0, 0), (0, len(unseen))))
     held = _held_out("test_set", target, positive, rows, y, weights, outputs, labels, notices)
+    prior = held.splits.prior[0, : schema.outputs] if facts is None else np.array(facts.prior)
+    if (costs := own_costs(model, learner, prior)) is not None:
+        # A class that the model never saw is missed at the price of its dearest error.
+        held = replace(held, costs=np.pad(costs, (0, len(unseen)), constant_values=costs.max()))
     if facts is None:
         return held
-    held = replace(held, splits=Splits.single(np.pad(facts.prior, (0, len(unseen))), facts.rows))
+    held = replace(held, splits=Splits.single(np.pad(prior, (0, len(unseen))), facts.rows))
     trained_on = np.frombuffer(hashes or b"", "<u8")
     return held.warned(*overlap(row_hashes(x, y), rows, trained_on, facts.twins_by_chance))
 

@@ -4,6 +4,7 @@ import textwrap
 
 import numpy as np
 
+from pukeko.errors import printable
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.measures import METRICS, confusion_matrix
 from pukeko.evaluation.summary import Summary, reweighed
@@ -33,7 +34,10 @@ def report(summary: Summary, held: HeldOut, beta: float = 1.0, w: float = 0.5) -
         sections["Confusion Matrix"] = _matrix(held)
     if summary.warnings:
         sections["Warnings"] = "".join(
-            textwrap.fill(notice.message, 100, initial_indent="- ", subsequent_indent="  ") + "\n"
+            textwrap.fill(
+                printable(notice.message), 100, initial_indent="- ", subsequent_indent="  "
+            )
+            + "\n"
             for notice in summary.warnings
         )
     return "\n".join(f"=== {title} ===\n\n{body}" for title, body in sections.items())
@@ -43,8 +47,11 @@ def _heading(held: HeldOut) -> str:
     protocol = held.protocol
     match held.method:
         case "cross_validation":
-            kind = f"grouped by {protocol['group']}" if protocol["group"] else "stratified"
-            heading = f"{protocol['folds']}-fold cross-validation, {kind}"
+            heading = f"{protocol['folds']}-fold cross-validation"
+            if protocol.get("ordered"):
+                heading += ", each fold trained on the past"
+            elif not protocol["group"]:
+                heading += ", stratified"
         case "holdout":
             which = "the latest " if protocol["ordered"] else ""
             heading = f"Holdout of {which}{100 * protocol['test']:g}%"
@@ -60,15 +67,17 @@ def _heading(held: HeldOut) -> str:
             heading = "Evaluation on a test set"
         case _:
             heading = "Predictions made elsewhere"
+    if group := protocol.get("group"):
+        heading += f", grouped by {printable(group)}"
     repeats = protocol.get("repeats", 1)
     return heading + (f", averaged over {repeats} repeats" if repeats > 1 else "")
 
 
 def _setting(held: HeldOut, summary: Summary) -> str:
     baseline = summary.baseline
-    answer = baseline.label if held.classes else f"the mean, {_number(baseline.value)}"
-    positive = "" if held.positive is None else f"Positive class: {held.positive}\n"
-    return f"Target: {held.target}\n{positive}Baseline: always {answer}\n"
+    answer = baseline.label or f"the mean, {_number(baseline.value)}"
+    positive = "" if held.positive is None else f"Positive class: {printable(held.positive)}\n"
+    return f"Target: {printable(held.target)}\n{positive}Baseline: always {printable(answer)}\n"
 
 
 def _overall(held: HeldOut, summary: Summary) -> str:
@@ -87,7 +96,7 @@ def _overall(held: HeldOut, summary: Summary) -> str:
 
 def _by_class(summary: Summary) -> str:
     lines = [
-        *summary.per_class.items(),
+        *((printable(label), own) for label, own in summary.per_class.items()),
         ("Macro Avg.", summary.averages["macro"]),
         ("Weighted Avg.", summary.averages["weighted"]),
     ]
@@ -104,7 +113,9 @@ def _matrix(held: HeldOut) -> str:
     letters = [_letters(code) for code in range(len(held.classes))]
     cells = [letters, *([*map(_count, line)] for line in confusion_matrix(held, held.label))]
     width = max(len(cell) for line in cells for cell in line) + 2
-    endings = (f"| {key} = {label}" for key, label in zip(letters, held.classes, strict=True))
+    endings = (
+        f"| {key} = {printable(label)}" for key, label in zip(letters, held.classes, strict=True)
+    )
     return "".join(
         "".join(cell.rjust(width) for cell in line) + f"   {ending}\n"
         for line, ending in zip(cells, ["<-- classified as", *endings], strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.held_out import HeldOut, Splits
+from pukeko.evaluation.own_costs import own_costs
 from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks
 from pukeko.evaluation.protocols import Protocol, default_protocol
 from pukeko.evaluation.splits import Plan, Split, plan_splits
@@ -35,6 +36,7 @@ class SplitResult:
     fit_seconds: float
     size: dict[str, int]
     notices: tuple[Notice, ...]
+    costs: Floats | None = None
 
 
 def run_split(learner: Learner, table: Table, split: Split, seed: int) -> SplitResult:
@@ -51,6 +53,7 @@ def fit_and_test(
         model = learner.fit(training, split.rng(seed))
         seconds = time.perf_counter() - started
     outputs, labels = answers(model, table.x[split.test])
+    prior = prior_of(training)
     return model, SplitResult(
         repeat=split.repeat,
         fold=split.fold,
@@ -59,10 +62,11 @@ def fit_and_test(
         outputs=outputs,
         labels=labels,
         training_rows=len(training),
-        prior=prior_of(training),
+        prior=prior,
         fit_seconds=seconds,
         size=model.size(),
         notices=tuple(notices),
+        costs=own_costs(model, learner, prior),
     )
 
 
@@ -101,6 +105,8 @@ def pool(plan: Plan, results: Sequence[SplitResult]) -> HeldOut:
     sizes = [len(result.test) for result in results]
     rows = problem.rows[tested]
     from_fits = {(n.code, n.column): n for result in reversed(results) for n in result.notices}
+    # Default costs follow the class shares, which differ a little from split to split.
+    costs = [result.costs for result in results if result.costs is not None]
     return HeldOut(
         protocol=plan.protocol.model_dump(mode="json", exclude={"assignment"}),
         target=table.schema.target.name,
@@ -122,6 +128,7 @@ def pool(plan: Plan, results: Sequence[SplitResult]) -> HeldOut:
         outputs=np.concatenate([result.outputs for result in results]),
         label=np.concatenate([result.labels for result in results]),
         notices=(*problem.notices, *plan.notices, *from_fits.values()),
+        costs=np.mean(costs, axis=0) if costs else None,
     )
 
 

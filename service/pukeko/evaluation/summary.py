@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
-from pukeko.errors import listed, quoted
+from pukeko.evaluation import cautions
 from pukeko.evaluation import measures as m
 from pukeko.evaluation.cuts import areas, areas_by_split
 from pukeko.evaluation.held_out import HeldOut
@@ -78,6 +78,12 @@ class Summary(BaseModel):
 
 
 def summarize(held: HeldOut) -> Summary:
+    summary = _figures(held)
+    summary.warnings += _cautions(held, summary)
+    return summary
+
+
+def _figures(held: HeldOut) -> Summary:
     by_split = m.sums_by(held, m.row_losses(held), held.split, len(held.splits), held.weight)
     sums = {name: held.splits.share @ values for name, values in by_split.items()}
     values = {name: float(value) for name, value in m.measures(sums).items()}
@@ -91,7 +97,7 @@ def summarize(held: HeldOut) -> Summary:
         rates = m.class_rates(sums) | {"auc": auc.by_class}
         per_class, averages = _by_class(held.classes, rates, sums["support"])
     ranges = intervals(sample, values, sample_auc)
-    summary = Summary(
+    return Summary(
         protocol=held.protocol,
         target=held.target,
         rows=len(held.distinct_rows),
@@ -105,8 +111,6 @@ def summarize(held: HeldOut) -> Summary:
         baseline=_baseline(held, by_split),
         warnings=list(held.notices),
     )
-    summary.warnings += [*_no_better_than_baseline(summary), *_never_predicted(summary)]
-    return summary
 
 
 def reweighed(summary: Summary, held: HeldOut, beta: float, w: float) -> Summary:
@@ -200,36 +204,17 @@ def _baseline(held: HeldOut, by_split: m.Sums) -> Baseline:
     return Baseline(label=held.classes[commonest], value=None, metrics=_in_order(held, values))
 
 
-def _no_better_than_baseline(summary: Summary) -> list[Notice]:
-    metrics, baseline = summary.metrics, summary.baseline
-    if summary.classes:
-        if summary.intervals["accuracy"][0] > (baseline.metrics["accuracy"] or 0):
-            return []
-        message = (
-            f"An accuracy of {metrics['accuracy']:.1%} is not clearly better than the "
-            f"{baseline.metrics['accuracy']:.1%} from always answering {quoted(baseline.label)}."
-        )
-        if summary.intervals.get("auc", (0, 1))[0] > 0.5:
-            message += (
-                f" The model does rank the rows (AUC {metrics['auc']:.2f}), so a threshold or "
-                "costs may make it useful."
-            )
-    elif "rrse" in summary.intervals and summary.intervals["rrse"][1] >= 1:
-        message = (
-            f"An RMSE of {metrics['rmse']:.4g} is not clearly better than the "
-            f"{baseline.metrics['rmse']:.4g} from always answering the mean."
-        )
-    else:
-        return []
-    return [Notice(code="no_better_than_baseline", message=message)]
-
-
-def _never_predicted(summary: Summary) -> list[Notice]:
+def _cautions(held: HeldOut, summary: Summary) -> list[Notice]:
     unsaid = [
         label for label, own in summary.per_class.items() if own.support and own.precision is None
     ]
-    message = (
-        f"No row was given the label {listed(unsaid)}. Precision is undefined there, and "
-        "its averages are over the other classes."
-    )
-    return [Notice(code="class_never_predicted", message=message)] if unsaid else []
+    # A bootstrap's figures owe a part to its training rows, which a memoriser gets right.
+    unseen = held.out_of_bag()
+    judged = summary if unseen is held else _figures(unseen)
+    return [
+        *cautions.no_better_than_baseline(
+            unseen, judged.metrics, judged.intervals, judged.baseline.metrics, judged.baseline.label
+        ),
+        *cautions.never_predicted(unsaid),
+        *cautions.undefined_metrics(held, summary.metrics),
+    ]

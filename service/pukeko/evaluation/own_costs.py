@@ -1,0 +1,49 @@
+"""The costs that a model was built to keep low, by which it should then be judged."""
+
+import numpy as np
+
+from pukeko.arrays import Floats
+from pukeko.learners import Learner
+from pukeko.learners.wrappers.cost_sensitive import CostSensitive
+from pukeko.models import Model
+from pukeko.models.decisions import cost_matrix
+from pukeko.models.pipeline import Pipeline
+from pukeko.models.stack import Stack
+from pukeko.models.wrapped import LeastCost, Wrapped
+
+
+def own_costs(model: Model, learner: Learner | None, class_weights: Floats) -> Floats | None:
+    """(actual, predicted), or None for a model that only aims to be right.
+
+    A model that learnt from reweighted rows keeps no costs, so its learner is asked too.
+    class_weights: those of the training rows.
+    """
+    costs = _decided_by(model)
+    if costs is not None or learner is None:
+        return costs
+    return _asked_for(learner, model.schema.classes, class_weights)
+
+
+def _decided_by(model: Model) -> Floats | None:
+    if isinstance(model, LeastCost):
+        return model.costs
+    if isinstance(model, Wrapped | Pipeline):
+        return _decided_by(model.inner)
+    return _decided_by(model.combiner) if isinstance(model, Stack) else None
+
+
+def _asked_for(learner: Learner, classes: tuple[str, ...], class_weights: Floats) -> Floats | None:
+    """The costs of the outermost `cost_sensitive`, or those on which all inner learners agree."""
+    if isinstance(learner, CostSensitive):
+        if learner.costs is not None:
+            return cost_matrix(classes, learner.costs)
+        misses = class_weights.max() / np.where(class_weights, class_weights, class_weights.max())
+        balanced: Floats = misses[:, np.newaxis] * (1 - np.eye(len(classes)))
+        return balanced
+    # Members only advise a combiner, which has the last word.
+    combiner = getattr(learner, "combiner", None)
+    deciders = [combiner] if isinstance(combiner, Learner) else learner.inner_learners()
+    found = [_asked_for(inner, classes, class_weights) for inner in deciders]
+    if not found or (first := found[0]) is None:
+        return None
+    return first if all(own is not None and np.array_equal(own, first) for own in found) else None
