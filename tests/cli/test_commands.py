@@ -96,6 +96,8 @@ def test_evaluate_and_compare(pukeko, tree, loans):
     assert costed["protocol"]["method"] == "test_set"
     report = pukeko("evaluate", tree["id"], loans["id"], "--costs", COSTS).out
     assert re.search(rf"as predicted +{5 * misses + alarms} ", report)
+    paid = costed["cost"]["best_threshold"]["held_out_mean"]
+    assert re.search(rf"\(on new rows\) .* {paid:.4g}$", report)
     guess = pukeko("train", LOANS, "-a", "zero_r", "--json").json
     assert f"Recommended: {tree['id']}" in pukeko("compare", guess["id"], tree["id"]).out
     assert (

@@ -12,7 +12,7 @@ from pukeko.evaluation.ranking import Cell, leaders, rank
 from pukeko.evaluation.ranking_tables import ranking_csv, ranking_markdown
 from pukeko.evaluation.summary import summarize
 from tests.data import EXAMPLES
-from tests.evaluation.made import codes, held_out, right_where
+from tests.evaluation.made import codes, estimated, held_out, noisy_line, right_where
 
 BENCHMARK = pd.read_csv(EXAMPLES / "benchmark.csv", index_col=0).to_numpy()
 
@@ -97,8 +97,22 @@ def test_only_a_steady_lead_is_a_significant_win():
 def test_friedman_agrees_with_scipy_and_the_tables():
     accuracies = np.random.default_rng(0).integers(12, 19, (6, 4)) / 20
     found, expected = ranked(accuracies).friedman, friedmanchisquare(*accuracies.T)
-    assert (found.statistic, found.p_value) == approx((expected.statistic, expected.pvalue))
+    assert found.statistic == approx(expected.statistic)
+    assert found.p_value == approx(expected.pvalue, abs=0.05)
     assert found.critical_difference == approx(2.569 * (4 * 5 / (6 * 6)) ** 0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize("datasets", [4, 5, 6])
+def test_friedman_on_few_datasets_gives_the_chance_of_as_many_heads(datasets):
+    found = ranked([[0.9, 0.8]] * datasets).friedman
+    assert found.p_value == approx(2 / 2**datasets, rel=0.2)
+    assert (found.critical_difference < 1) == (datasets == 6)
+
+
+def test_leave_one_out_makes_no_win_significant():
+    results = [estimated(noisy_line(), own, "leave_one_out") for own in ("zero_r", "naive_bayes")]
+    ranking = rank([Cell(0, at, summarize(own)) for at, own in enumerate(results)], ["d"], "AB")
+    assert (ranking.items[0].wins, ranking.items[0].significant_wins) == (1, 0)
 
 
 def test_a_failed_cell_ranks_last():
@@ -115,11 +129,11 @@ def test_a_dataset_counts_once_all_its_cells_have_ended(ended):
 
 
 def test_names_stay_text_in_tables():
-    names = ['a,"b";=1+1', "<b>x|y</b> *z*", "[a](b)\n# c"]
+    names = ['a,"b";=1+1', "<b>x|y</b> *z*", "[a](b)\n# c\x1b"]
     ranking = ranked(BENCHMARK, datasets=names)
     ranking.items[0].name = "=SUM(A1)"
     header, first, *_ = csv.reader(io.StringIO(ranking_csv(ranking)))
     assert first[1] == "'=SUM(A1)" and header[-3] == 'accuracy on a,"b";\'=1+1'
     assert [float(cell) for cell in first[-3:]] == approx(BENCHMARK[:, 1])
     page = MarkdownIt().enable("table").render(ranking_markdown(ranking))
-    assert "<td>&lt;b&gt;x|y&lt;/b&gt; *z*</td>" in page and "<td>[a](b) # c</td>" in page
+    assert "<td>&lt;b&gt;x|y&lt;/b&gt; *z*</td>" in page and r"<td>[a](b) # c\x1b</td>" in page

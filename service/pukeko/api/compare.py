@@ -11,7 +11,8 @@ from pukeko.api.requests import Body, new_router
 from pukeko.api.service import Running, Service
 from pukeko.charts.comparisons import compare_chart
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.compare import MOST_ENTRIES, Comparison, Entry, compare
+from pukeko.evaluation.compare import Comparison, compare
+from pukeko.evaluation.entries import MOST_ENTRIES, Entry
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.models.decisions import Costs
 from pukeko.store.records import Resource
@@ -45,7 +46,7 @@ class CompareRequest(Body):
 async def compare_results(
     service: Running, body: CompareRequest, format: Format = "json"
 ) -> object:
-    """Rank them, test each pair, and recommend the simplest that is not significantly worse."""
+    """Rank them, test each pair, and recommend the best, or a simpler one shown to be as good."""
     finished = service.store.resources.finished
     entries = []
     for name in body.models or body.evaluations or ():

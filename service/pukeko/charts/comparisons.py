@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pukeko.charts import style as s
 from pukeko.charts.evaluations import CAPTURED, FPR, SAMPLED, TPR
 from pukeko.charts.style import Spec
-from pukeko.evaluation.compare import Comparison, Entry
+from pukeko.evaluation.compare import Comparison
 from pukeko.evaluation.curves import lift, roc
+from pukeko.evaluation.entries import Entry
 from pukeko.evaluation.sweeps import ROWS, SweepCurve
 
 POINTS_IN_ALL_CURVES = 1200
@@ -35,6 +36,8 @@ def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | No
         bars["layer"][0]["encoding"]["color"] = colour | {"legend": None}
     rows = [s.side_by_side(panels)]
     subtitle = [f"Recommended: {labels[ranked.index(by_id[view.recommended.id])]}"]
+    if view.recommended.beats_baseline is False:
+        subtitle.append("None is clearly better than always giving one answer")
     if (positive := ranked[0].held.positive if positive is None else positive) is not None:
         rows.append({"hconcat": _overlaid(ranked, labels, positive)})
         subtitle.append(f"The curves are for {s.name(positive)}; the dashed lines are chance")

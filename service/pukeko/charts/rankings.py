@@ -68,7 +68,9 @@ def _critical_difference(view: Ranking) -> Spec:
     ranked = sorted((i.mean_rank, i.name) for i in view.items if i.mean_rank is not None)
     ranks, last = [rank for rank, _ in ranked], max(len(ranked), 2)
     difference, p_value = view.friedman.critical_difference, view.friedman.p_value
-    cliques = _cliques(ranks, math.inf if difference is None else difference)
+    # Nemenyi's test follows Friedman's, and parts no learners unless that one has.
+    differ = p_value is not None and p_value < LEVEL
+    cliques = _cliques(ranks, difference if differ and difference else math.inf)
     ties = [
         {"from": low, "to": high, "depth": 12 + 9 * line}
         for line, (low, high) in enumerate(cliques)
@@ -100,13 +102,13 @@ def _critical_difference(view: Ranking) -> Spec:
     thin = {"color": s.MUTED}
     verdict = "There are too few results to test"
     if p_value is not None:
-        doubt = "" if p_value < LEVEL else ", so all may be alike"
+        doubt = "" if differ else ", so the differences may be chance"
         verdict = (
             f"Friedman's p = {p_value:.2g}{doubt}; the critical difference is {difference:.2f}"
         )
     return s.chart(
         f"Critical differences over {s.counted(len(view.datasets), 'dataset')}",
-        [verdict, "A bar joins learners that do not differ significantly"],
+        [verdict, "A bar joins learners that these datasets cannot tell apart"],
         **s.panel(
             s.layer("rule", hangers, thin, x=x, y=y, y2={"value": 0}),
             s.layer("rule", hangers, thin, **level),

@@ -94,9 +94,10 @@ def evaluate(
         return report
     cost = evaluation.cost(matrix)
     rules = {"as predicted": cost.json, "by least expected cost": cost["expected_cost"]}
-    if best := cost["best_threshold"]:
-        rules[f"{cost['positive']} from p = {best['threshold']:.4g} (optimistic)"] = best
     rows = [(rule, outcome["total"], outcome["mean"]) for rule, outcome in rules.items()]
+    if best := cost["best_threshold"]:
+        rule = f"{cost['positive']} from p = {best['threshold']:.4g} (on new rows)"
+        rows.append((rule, best["held_out_total"], best["held_out_mean"]))
     table = Table(("decisions", "total cost", "mean cost"), rows)
     return Result(evaluation.json | {"cost": cost.json}, *report.parts, table)
 
@@ -112,7 +113,7 @@ def compare(
     costs: given.Costs = None,
     read: given.Read = None,
 ) -> Result:
-    """Rank models, test their differences, and recommend the simplest that is no worse."""
+    """Rank models, test their differences, and recommend one."""
     if len(ids) < 2:
         raise typer.BadParameter("Give two models or more, or two evaluations or more.")
     matrix = None if costs is None else given.json_object(costs)
@@ -122,6 +123,8 @@ def compare(
     ranking = [standing | {metric: standing["score"]} for standing in comparison["ranking"]]
     pairs = [
         pair | {"significant": "yes" if pair["significant"] else "no"}
+        if pair["test"] != "none"
+        else pair | {"p_value": None, "significant": "not tested"}
         for pair in comparison["pairs"]
     ]
     return Result(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pukeko.cli.output import Result, Table
-from pukeko.errors import listed
+from pukeko.errors import listed, printable
 
 if TYPE_CHECKING:
     from pukeko.client import Dataset, Evaluation, Experiment, Job, Model, Resource, Sweep
@@ -22,7 +22,7 @@ def summary(record: Resource | Job) -> Result:
 
 
 def heading(record: Resource | Job) -> str:
-    return repr(record)[1:-1]
+    return printable(repr(record)[1:-1])
 
 
 def fields(items: list[dict[str, Any]], *names: str) -> Table:
@@ -94,7 +94,7 @@ def ranked(experiment: Experiment, metric: str | None = None) -> Result:
         scores,
         standings,
         _ranking_key(names[ranking["baseline"]], ranking["friedman"]),
-        shortfall="\n".join(failures),
+        shortfall="\n".join(map(printable, failures)),
     )
 
 
@@ -104,7 +104,7 @@ def _ranking_key(baseline: str, friedman: dict[str, Any]) -> str:
         lines.append(f"Friedman's test that all do alike: p = {p_value:.3g}.")
         if p_value < _SIGNIFICANT:
             lines.append(f"Mean ranks over {friedman['critical_difference']:.3g} apart differ.")
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 _BY_KIND: dict[str, Callable[[Any], Result]] = {

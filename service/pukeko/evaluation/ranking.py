@@ -1,18 +1,17 @@
 """Ranking learners across datasets."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 from pydantic import BaseModel, Field
-from scipy.special import chdtrc
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, listed
+from pukeko.evaluation.friedman import Friedman, friedman
 from pukeko.evaluation.measures import HEADLINE, METRICS, defined, mean_of_defined, require_metric
-from pukeko.evaluation.significance import LEVEL, corrected_t, passes
+from pukeko.evaluation.significance import BY_CLASS, LEVEL, SplitScores, splits_test
 from pukeko.evaluation.summary import Summary
 from pukeko.notices import Notice
 
@@ -58,18 +57,11 @@ class Rank(BaseModel):
     wins: int = Field(description="The datasets on which it scores better than the baseline.")
     ties: int
     losses: int
-    significant_wins: int = Field(description="Wins that pass the corrected resampled t-test.")
-    significant_losses: int
-
-
-class Friedman(BaseModel):
-    """Null until two learners have results on two datasets."""
-
-    statistic: float | None = Field(description="Chi-square, corrected for ties.")
-    p_value: float | None = Field(description="For the claim that all rank alike.")
-    critical_difference: float | None = Field(
-        description="Nemenyi's: mean ranks further apart than this differ at the 5% level."
+    significant_wins: int = Field(
+        description="Wins that pass the corrected resampled t-test, which takes three splits "
+        "or more, and no leave-one-out."
     )
+    significant_losses: int
 
 
 class DatasetScores(BaseModel):
@@ -191,23 +183,6 @@ def leaders(success: Floats, speed: Floats) -> list[Leader]:
     ]
 
 
-def friedman(places: Floats) -> Friedman:
-    """After Demšar, "Statistical comparisons of classifiers over multiple data sets", 2006."""
-    from scipy.stats import studentized_range
-
-    datasets, learners = places.shape
-    if datasets < 2 or learners < 2:
-        return Friedman(statistic=None, p_value=None, critical_difference=None)
-    centred = places - (learners + 1) / 2
-    statistic = (learners - 1) * (centred.sum(axis=0) ** 2).sum() / ((centred**2).sum() or 1)
-    widest = studentized_range.ppf(1 - LEVEL, learners, np.inf)
-    return Friedman(
-        statistic=statistic,
-        p_value=chdtrc(learners - 1, statistic),
-        critical_difference=widest * math.sqrt(learners * (learners + 1) / (12 * datasets)),
-    )
-
-
 def _places(merits: Floats) -> Floats:
     mine, theirs = merits[:, :, np.newaxis], merits[:, np.newaxis, :]
     places = (theirs > mine).sum(axis=2) + ((theirs == mine).sum(axis=2) + 1) / 2
@@ -288,6 +263,9 @@ class _Grid:
     def _differ(self, a: Cell, b: Cell) -> bool:
         if a.summary is None or b.summary is None or len(a.summary.folds) != len(b.summary.folds):
             return False
+        kappas = (side.intervals.get("kappa", (0, 0)) for side in (a.summary, b.summary))
+        if self.metric in BY_CLASS and all(low <= 0 for low, _ in kappas):
+            return False
         kept = slice(-1 if a.summary.protocol["method"] == "bootstrap" else None)
         folds = a.summary.folds[kept]
         own, theirs = (
@@ -295,8 +273,10 @@ class _Grid:
             for side in (folds, b.summary.folds[kept])
         )
         trained = sum(fold.training_rows or 1 for fold in folds)
-        inflation = sum(fold.rows for fold in folds) / trained
-        return corrected_t(own - theirs, inflation, passes(a.summary.protocol)) < LEVEL
+        test_ratio = sum(fold.rows for fold in folds) / trained
+        pooled = (_value(a, self.metric) or 0) - (_value(b, self.metric) or 0)
+        differences = SplitScores(own - theirs, self.metric, test_ratio, a.summary.protocol)
+        return splits_test(pooled, differences).p_value < LEVEL
 
 
 def _warnings(

@@ -2,7 +2,9 @@
 
 import re
 
+from pukeko.errors import printable
 from pukeko.evaluation.ranking import Rank, Ranking
+from pukeko.evaluation.significance import LEVEL
 from pukeko.table.writers import write_csv_rows
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
@@ -43,10 +45,10 @@ def ranking_markdown(ranking: Ranking) -> str:
         ),
     ]
     if (friedman := ranking.friedman).p_value is not None:
-        parts.append(
-            f"Friedman's test gives p = {friedman.p_value:.3g}. The critical difference of mean "
-            f"ranks is {friedman.critical_difference:.3g}.\n"
-        )
+        verdict = "The differences in rank may be chance"
+        if friedman.p_value < LEVEL:
+            verdict = f"The critical difference of mean ranks is {friedman.critical_difference:.3g}"
+        parts.append(f"Friedman's test gives p = {friedman.p_value:.3g}. {verdict}.\n")
     return "\n".join([*parts, *(f"{_escaped(notice.message)}\n" for notice in ranking.warnings)])
 
 
@@ -56,7 +58,7 @@ def _table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def _number(value: float | None) -> str:

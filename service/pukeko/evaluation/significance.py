@@ -1,132 +1,141 @@
-"""Whether a difference between two results is more than chance."""
+"""Whether a difference between two results is more than chance.
+
+The published tests call equal learners different too often, since trees and rules change with
+their training rows in ways that no one evaluation shows. So variances are widened here, by
+factors that `bench.significance` holds to the level.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, stdtr
+from scipy.special import bdtr, stdtr, stdtrit
 
 from pukeko.arrays import Floats
-from pukeko.evaluation import measures as m
-from pukeko.evaluation.cuts import areas, areas_by_split
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.evaluation.intervals import blocks_of, jackknife, jackknife_variance, without_each_block
+from pukeko.evaluation.intervals import jackknife_variance
+from pukeko.evaluation.scored import COST_METRICS, Scored
 from pukeko.models import Json
 
 LEVEL = 0.05
 # Repeats of very few folds still say this much about the variance.
-LEAST_FREEDOM = 4
+MIN_FREEDOM = 4
+# Fewer splits than this say too little about the variance, and are judged by their rows.
+MIN_SPLITS = 3
+MAX_FOLDS = 30
+MIN_MINORITY_UNITS = 3
+WIDENING = 1.3
+# A tree that leans to one class leans so in every fold, which moves the metrics in `BY_CLASS`.
+WIDENING_BY_CLASS = 1.8
+# In a single split, a tree's probabilities and rare classes vary far more than the test rows show.
+WIDENING_BY_ROWS = 2.5
 
-Test = Literal["corrected_resampled_t", "mcnemar", "paired_jackknife_t", "unpaired_corrected_t"]
+_COUNTS = ("accuracy", "error_rate")
+BY_CLASS = (
+    *COST_METRICS,
+    *("balanced_accuracy", "kappa", "mcc"),
+    *("macro_precision", "macro_recall", "macro_f1", "weighted_f1"),
+)
+_FIXED_MODELS = ("test_set", "predictions")
+
+Test = Literal[
+    "corrected_resampled_t", "mcnemar", "paired_jackknife_t", "unpaired_corrected_t", "none"
+]
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """An evaluation under one metric.
+class SplitScores(NamedTuple):
+    """A metric's value in each split, or the difference between two learners' values.
 
-    row_costs: (predictions,), for a metric that is their mean.
+    test_ratio: a split's test rows over its training rows, on average.
     """
 
-    held: HeldOut
+    values: Floats
     metric: str
-    row_costs: Floats | None = None
+    test_ratio: float
+    protocol: Json
 
-    @cached_property
-    def score(self) -> float:
-        if self.row_costs is not None:
-            return float(np.average(self.row_costs, weights=self.held.pooled_weight))
-        if self.metric == "auc":
-            return areas(self.held).weighted
-        return float(m.measures(m.pooled_sums(self.held))[self.metric])
 
-    @cached_property
-    def by_split(self) -> Floats:
-        """The score of each split that held rows out."""
-        held = self.held
-        if self.row_costs is not None:
-            weights = np.bincount(held.split, held.weight)
-            scores = np.bincount(held.split, held.weight * self.row_costs) / weights
-        elif self.metric == "auc":
-            scores = areas_by_split(held)
-        else:
-            sums = m.sums_by(held, m.row_losses(held), held.split, len(held.splits), held.weight)
-            scores = m.measures(sums)[self.metric]
-        return scores[:-1] if held.method == "bootstrap" else scores
+class Spread(NamedTuple):
+    """The variance of an estimate, and its degrees of freedom."""
 
-    @cached_property
-    def replicates(self) -> Floats:
-        """The score with each block of rows left out."""
-        held = self.held
-        if self.row_costs is None:
-            auc = areas(held, with_influence=True) if self.metric == "auc" else None
-            return jackknife(held, auc)[self.metric]
-        block, blocks = blocks_of(held)
-        costs, weights = (
-            without_each_block(np.bincount(block, held.pooled_weight * summed, blocks))
-            for summed in (self.row_costs, 1)
-        )
-        return m.ratio(costs, weights)
+    variance: float
+    freedom: int
 
-    @cached_property
-    def has_fold_scores(self) -> bool:
-        """Folds of one row, or mostly without a score, are judged by their rows."""
-        if len(self.held.splits) in (1, len(self.held)):
-            return False
-        return bool(np.isfinite(self.by_split).sum() >= max(2, len(self.by_split) / 2))
 
-    @property
-    def overlap(self) -> float:
-        """What `inflation` comes to where folds are judged by their rows: twice the variance."""
-        return 2.0 if len(self.held.splits) > 1 else 1.0
+@dataclass(frozen=True)
+class Difference:
+    """One score minus another, and how sure that is.
 
-    @cached_property
-    def inflation(self) -> float:
-        """Nadeau and Bengio's (2003) term for training sets that overlap: test over training."""
-        held, splits = self.held, len(self.by_split)
-        tested = np.bincount(held.split)[:splits].mean()
-        return float(tested / held.splits.training_rows[:splits].mean())
+    estimates: pooled over the rows, and where splits are tested their mean too. The two can
+    disagree, and then a claim must hold for both.
+    why_untested: the reason that `test` is `none`.
+    """
+
+    test: Test
+    p_value: float = 1.0
+    estimates: tuple[float, ...] = (0.0,)
+    spread: Spread | None = None
+    why_untested: str | None = None
+
+    def max_size(self, level: float) -> float:
+        """How large the difference may be: a one-sided bound, wrong with a chance of `level`."""
+        if self.spread is None or self.spread.freedom < 1:
+            return math.inf
+        reach = stdtrit(self.spread.freedom, 1 - level) * math.sqrt(self.spread.variance)
+        bound = float(max(map(abs, self.estimates)) + reach)
+        return bound if math.isfinite(bound) else math.inf
 
 
 def same_splits(a: HeldOut, b: HeldOut) -> bool:
     return np.array_equal(a.row, b.row) and np.array_equal(a.split, b.split)
 
 
-def difference_test(a: Scored, b: Scored) -> tuple[Test, float]:
-    """The test that suits the protocol and the metric, and its two-sided p-value."""
-    if not same_splits(a.held, b.held):
-        return "unpaired_corrected_t", _unpaired(a, b)
-    if a.has_fold_scores and b.has_fold_scores:
-        p_value = corrected_t(a.by_split - b.by_split, a.inflation, passes(a.held.protocol))
-        return "corrected_resampled_t", p_value
-    held = a.held
+def difference_test(a: Scored, b: Scored) -> Difference:
+    """The two-sided test that suits the protocol and the metric, or none and the reason."""
+    if reason := _why_untestable(a) or _why_untestable(b) or _why_only_leanings(a, b):
+        return Difference("none", why_untested=reason)
+    held, pooled = a.held, a.score - b.score
+    if not same_splits(held, b.held):
+        first, second = _own_spread(a), _own_spread(b)
+        both = Spread(first.variance + second.variance, min(first.freedom, second.freedom))
+        return _t_test("unpaired_corrected_t", (pooled,), both)
+    if len(held.splits) >= MIN_SPLITS:
+        return splits_test(pooled, _split_scores(a)._replace(values=a.by_split - b.by_split))
+    spread = _spread_of_rows(a, a.replicates - b.replicates)
     plain_rows = np.ptp(held.pooled_weight) == 0 and np.bincount(held.unit).max() == 1
-    if a.metric in ("accuracy", "error_rate") and plain_rows and len(held.splits) == 1:
+    if a.metric in _COUNTS and plain_rows and held.method in _FIXED_MODELS:
         a_right, b_right = (side.held.label == side.held.codes for side in (a, b))
-        return "mcnemar", mcnemar(int((a_right & ~b_right).sum()), int((b_right & ~a_right).sum()))
-    differences = a.replicates - b.replicates
-    variance = jackknife_variance(differences) * a.overlap
-    return "paired_jackknife_t", _t_test(a.score - b.score, variance, len(differences) - 1)
+        p_value = mcnemar(int((a_right & ~b_right).sum()), int((b_right & ~a_right).sum()))
+        return Difference("mcnemar", p_value, (pooled,), spread)
+    return _t_test("paired_jackknife_t", (pooled,), spread)
 
 
-def passes(protocol: Json) -> float:
-    """How often a row is tested, on average, where that is more than once."""
-    return max(float(protocol.get("repeats", 1) * protocol.get("test", 1)), 1.0)
+def baseline_test(side: Scored) -> Difference:
+    """The two-sided test of a result against always giving one answer.
 
-
-def corrected_t(differences: Floats, inflation: float, repeats: float = 1) -> float:
-    """Repeats steady the estimates but bring no new rows, so count for neither size nor freedom.
-
-    Letting them, as the published form does, finds differences between equally good trees.
+    Where there is nothing to learn, no training rows make a better model than others do. So the
+    test rows tell the variance, which folds at most double by training on each other.
     """
-    known = differences[np.isfinite(differences)]
-    if len(known) < 2:
-        return 1.0
-    variance = known.var(ddof=1) * (repeats / len(known) + inflation)
-    freedom = max(round(len(known) / repeats) - 1, min(len(known) - 1, LEAST_FREEDOM))
-    return _t_test(float(known.mean()), float(variance), freedom)
+    if reason := _why_untestable(side):
+        return Difference("none", why_untested=reason)
+    baseline = side.baseline
+    variance = jackknife_variance(side.replicates - baseline.replicates)
+    if side.metric in ("mcc", "correlation"):
+        # Answers that are nearly all alike hide from the jackknife how a correlation varies.
+        variance = max(variance, 1 / np.count_nonzero(np.bincount(side.held.unit)))
+    widening = WIDENING * (2 if len(side.held.splits) > 1 else 1)
+    spread = Spread(variance * widening, _freedom_of_rows(side))
+    return _t_test("paired_jackknife_t", (side.score - baseline.score,), spread)
+
+
+def splits_test(pooled: float, differences: SplitScores) -> Difference:
+    """The corrected resampled t-test. pooled: the difference over all rows."""
+    if reason := _why_splits_fail(differences):
+        return Difference("none", why_untested=reason)
+    estimates = pooled, float(differences.values[np.isfinite(differences.values)].mean())
+    return _t_test("corrected_resampled_t", estimates, _spread_of_splits(differences))
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
@@ -144,23 +153,95 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(p_value, 1.0) for p_value in adjusted.tolist()]
 
 
-def _unpaired(a: Scored, b: Scored) -> float:
-    (a_variance, a_freedom), (b_variance, b_freedom) = _own_variance(a), _own_variance(b)
-    return _t_test(a.score - b.score, a_variance + b_variance, min(a_freedom, b_freedom))
+def _why_untestable(side: Scored) -> str | None:
+    held = side.held
+    if held.method == "training_set":
+        return "scores on the training rows say nothing of new rows"
+    if len(held.splits) >= MIN_SPLITS:
+        return _why_splits_fail(_split_scores(side))
+    if _leans_on_rare_classes(side) and held.minority_units < MIN_MINORITY_UNITS:
+        return f"fewer than {MIN_MINORITY_UNITS} rows or groups are outside the commonest class"
+    return None
 
 
-def _own_variance(side: Scored) -> tuple[float, int]:
-    if not side.has_fold_scores:
-        return jackknife_variance(side.replicates) * side.overlap, len(side.replicates) - 1
-    known = side.by_split[np.isfinite(side.by_split)]
-    share = passes(side.held.protocol) / len(known) + side.inflation
-    return float(known.var(ddof=1) * share), len(known) - 1
+def _why_only_leanings(a: Scored, b: Scored) -> str | None:
+    """Between two learners that only guess, a metric by class measures their favourite guesses."""
+    if a.metric not in BY_CLASS or len(a.held.splits) < MIN_SPLITS:
+        return None
+    for kappa in (a.kappa, b.kappa):
+        if kappa.score > 0 and baseline_test(kappa).p_value / 2 < LEVEL:
+            return None
+    return "neither's labels are clearly better than chance"
 
 
-def _t_test(difference: float, variance: float, freedom: int) -> float:
-    if freedom < 1 or difference == 0 or not math.isfinite(difference + variance):
-        return 1.0
-    if math.sqrt(variance) <= 1e-9 * abs(difference):
+def _why_splits_fail(scores: SplitScores) -> str | None:
+    if scores.protocol["method"] == "leave_one_out" or scores.test_ratio < 1 / MAX_FOLDS:
+        return (
+            f"leave-one-out, like any split finer than {MAX_FOLDS} folds, trains nearly the same "
+            "model every time, which hides how much a learner varies"
+        )
+    if np.isfinite(scores.values).sum() < max(MIN_SPLITS, len(scores.values) / 2):
+        return "the metric is undefined in too many splits"
+    return None
+
+
+def _test_ratio(held: HeldOut) -> float:
+    return len(held) / int(held.splits.training_rows.sum())
+
+
+def _split_scores(side: Scored) -> SplitScores:
+    return SplitScores(side.by_split, side.metric, _test_ratio(side.held), side.held.protocol)
+
+
+def _own_spread(side: Scored) -> Spread:
+    if len(side.held.splits) < MIN_SPLITS:
+        return _spread_of_rows(side, side.replicates)
+    return _spread_of_splits(_split_scores(side))
+
+
+def _spread_of_splits(scores: SplitScores) -> Spread:
+    """Nadeau and Bengio's (2003) variance, which allows for training sets that overlap.
+
+    Repeats steady the estimates but bring no new rows, so count for neither size nor freedom.
+    """
+    values, metric, test_ratio, protocol = scores
+    known = values[np.isfinite(values)]
+    passes = max(float(protocol.get("repeats", 1) * protocol.get("test", 1)), 1.0)
+    widening = WIDENING_BY_CLASS if metric in BY_CLASS else WIDENING
+    # Beyond ten folds the models grow so alike that the folds show ever less of their variance.
+    widening *= max(1, 1 / (9 * test_ratio))
+    variance = known.var(ddof=1) * (passes / len(known) + test_ratio) * widening
+    freedom = max(round(len(known) / passes) - 1, min(len(known) - 1, MIN_FREEDOM))
+    return Spread(float(variance), freedom)
+
+
+def _spread_of_rows(side: Scored, replicates: Floats) -> Spread:
+    """The jackknife's variance, widened most where learners are judged and not finished models."""
+    widening = WIDENING
+    if side.held.method not in _FIXED_MODELS:
+        ratio = _test_ratio(side.held)
+        if side.metric not in _COUNTS:
+            widening = WIDENING_BY_ROWS * max(1, ratio)
+        widening *= 1 + ratio
+    return Spread(jackknife_variance(replicates) * widening, _freedom_of_rows(side))
+
+
+def _freedom_of_rows(side: Scored) -> int:
+    blocks = len(side.replicates)
+    return (min(blocks, side.held.minority_units) if _leans_on_rare_classes(side) else blocks) - 1
+
+
+def _leans_on_rare_classes(side: Scored) -> bool:
+    return bool(side.held.classes) and side.metric not in _COUNTS
+
+
+def _t_test(test: Test, estimates: tuple[float, ...], spread: Spread) -> Difference:
+    size = max(min(estimates), -max(estimates), 0)
+    if spread.freedom < 1 or size == 0 or not math.isfinite(size + spread.variance):
+        p_value = 1.0
+    elif math.sqrt(spread.variance) <= 1e-9 * size:
         # Differences that are all alike show only their sign, as so many tossed coins would.
-        return 0.5**freedom
-    return float(2 * stdtr(freedom, -abs(difference) / math.sqrt(variance)))
+        p_value = 0.5**spread.freedom
+    else:
+        p_value = float(2 * stdtr(spread.freedom, -size / math.sqrt(spread.variance)))
+    return Difference(test, p_value, estimates, spread)

@@ -72,6 +72,11 @@ function withNames(text, entries) {
   return named;
 }
 
+function verdict({ test, significant }) {
+  if (test === "none") return "Not tested";
+  return significant ? h("strong", "Significant") : "May be chance";
+}
+
 function findings({ metric, ranking, pairs, recommended, warnings: notices }, entries) {
   const name = (id) => entries.get(id).name;
   const title = (id) => [
@@ -92,16 +97,13 @@ function findings({ metric, ranking, pairs, recommended, warnings: notices }, en
   const tests = [
     { title: "Pair", cell: ({ a, b }) => [h("bdi", name(a)), " against ", h("bdi", name(b))] },
     { title: "Difference", look: "num", cell: (pair) => metricValue(metric, pair.difference) },
-    { title: "p", look: "num", cell: (pair) => pValue(pair.p_value) },
+    { title: "p", look: "num", cell: (pair) => (pair.test === "none" ? "–" : pValue(pair.p_value)) },
     { title: "Test", look: "minor", cell: (pair) => words(pair.test) },
-    {
-      title: "Verdict",
-      cell: (pair) => (pair.significant ? h("strong", "Significant") : "May be chance"),
-    },
+    { title: "Verdict", cell: verdict },
   ];
   return [
     h(
-      "div.message.good",
+      recommended.beats_baseline ? "div.message.good" : "div.message",
       h("strong", "Recommended: ", h("bdi", name(recommended.id))),
       h("p", withNames(recommended.reason, entries)),
     ),
