@@ -54,6 +54,11 @@ def test_it_is_judged_by_them_on_a_test_set_too(settings):
     assert "own costs" in warned(evaluate_model(model, rare_yes(0, seed=1), learner=told))
 
 
+def test_the_costs_of_two_class_contests_are_not_the_models():
+    learner = {"algorithm": "one_vs_rest", "base": REWEIGHTED | {"costs": None}}
+    assert estimated(rare_yes(1.5), learner, folds=2).costs is None
+
+
 def test_memorising_noise_does_not_beat_the_baseline_in_a_bootstrap():
     data = dataset(x=np.random.default_rng(0).normal(size=200), y=["a", "b"] * 100)
     assert warned(estimated(data, {"algorithm": "knn", "k": 1}, "bootstrap", rounds=10))

@@ -5,6 +5,7 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.learners import Learner
 from pukeko.learners.wrappers.cost_sensitive import CostSensitive
+from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models import Model
 from pukeko.models.decisions import cost_matrix
 from pukeko.models.pipeline import Pipeline
@@ -40,6 +41,9 @@ def _asked_for(learner: Learner, classes: tuple[str, ...], class_weights: Floats
         misses = class_weights.max() / np.where(class_weights, class_weights, class_weights.max())
         balanced: Floats = misses[:, np.newaxis] * (1 - np.eye(len(classes)))
         return balanced
+    if isinstance(learner, Decomposition):
+        # Its base's costs are for two-class contests, whose classes are not the table's.
+        return None
     # Members only advise a combiner, which has the last word.
     combiner = getattr(learner, "combiner", None)
     deciders = [combiner] if isinstance(combiner, Learner) else learner.inner_learners()
