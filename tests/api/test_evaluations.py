@@ -178,3 +178,12 @@ def test_an_unfinished_evaluation_has_no_views(api, loans, tmp_path):
     finally:
         gate.touch()
     assert api.ended(queued, "evaluations")["rows"] == 120
+
+
+def test_a_reweighted_model_is_judged_on_a_test_set_by_its_costs(api, loans):
+    costs = {"yes": {"no": 3}, "no": {"yes": 1}}
+    wary = {"algorithm": "cost_sensitive", "method": "reweight", "costs": costs}
+    model = api.train(loans, wary | {"base": {"algorithm": "zero_r"}}, evaluation=None)
+    tested = api.finish(f"/v1/models/{model['id']}/evaluate", {"dataset": loans["id"]})
+    (warning,) = (own for own in tested["warnings"] if own["code"] == "no_better_than_baseline")
+    assert "cost" in warning["message"]

@@ -112,6 +112,7 @@ def testing(library: Library, model: Resource, dataset_id: str) -> Testing:
         model=model.id,
         dataset=dataset_id,
         positive=model.fields["positive"],
+        learner=model.fields.get("learner"),
         weight=weight if weight in dataset.positions else None,
     )
     spec.check(library)

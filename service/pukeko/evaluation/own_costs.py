@@ -7,7 +7,6 @@ from pukeko.learners import Learner
 from pukeko.learners.wrappers.cost_sensitive import CostSensitive
 from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models import Model
-from pukeko.models.decisions import cost_matrix
 from pukeko.models.pipeline import Pipeline
 from pukeko.models.stack import Stack
 from pukeko.models.wrapped import LeastCost, Wrapped
@@ -36,11 +35,7 @@ def _decided_by(model: Model) -> Floats | None:
 def _asked_for(learner: Learner, classes: tuple[str, ...], class_weights: Floats) -> Floats | None:
     """The costs of the outermost `cost_sensitive`, or those on which all inner learners agree."""
     if isinstance(learner, CostSensitive):
-        if learner.costs is not None:
-            return cost_matrix(classes, learner.costs)
-        misses = class_weights.max() / np.where(class_weights, class_weights, class_weights.max())
-        balanced: Floats = misses[:, np.newaxis] * (1 - np.eye(len(classes)))
-        return balanced
+        return learner.matrix(classes, class_weights)
     if isinstance(learner, Decomposition):
         # Its base's costs are for two-class contests, whose classes are not the table's.
         return None

@@ -1,7 +1,9 @@
 """Evaluations that are asked for on their own."""
 
+from contextlib import suppress
 from functools import partial
 
+from pukeko.errors import PukekoError
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.outside import (
     PredictionColumns,
@@ -13,10 +15,11 @@ from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import Spec
 from pukeko.jobs.kinds.study import Study
+from pukeko.learners import Learner, parse_learner
 from pukeko.store.contents import evaluation_content
 from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
-from pukeko.store.records import Content
+from pukeko.store.records import Content, Json
 
 
 class Estimation(Spec):
@@ -44,6 +47,7 @@ class Testing(Spec):
     dataset: str
     positive: str | None
     weight: str | None
+    learner: Json | None = None
 
     def check(self, library: Library) -> None:
         read_test_set(library.model(self.model).schema, library.dataset(self.dataset), self.weight)
@@ -56,7 +60,14 @@ class Testing(Spec):
             library.training_facts(self.model),
             library.store.blobs.read(self.model, "row_hashes"),
             self.weight,
+            self._learner(),
         )
+
+    def _learner(self) -> Learner | None:
+        """It may know the model's costs. None where there is none, or its plug-in has gone."""
+        with suppress(ValueError, PukekoError):
+            return parse_learner(self.learner)
+        return None
 
     async def run(self, attempt: Attempt) -> Outcome:
         return Outcome(await attempt.step(partial(self._test, attempt.lease.job_id), "Testing"))

@@ -38,7 +38,7 @@ class CostSensitive(Learner):
     family = "wrappers"
 
     def check(self, table: Table) -> None:
-        costs = self._matrix(table)
+        costs = self.matrix(table.schema.classes, table.class_weights)
         if self.method == "reweight" and self.costs is not None and not _stakes(costs).any():
             raise InvalidInput(
                 "bad_costs",
@@ -48,7 +48,7 @@ class CostSensitive(Learner):
         super().check(table)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
-        costs = self._matrix(table)
+        costs = self.matrix(table.schema.classes, table.class_weights)
         if self.method == "expected_cost":
             return LeastCost(table.schema, fit_weighted(self.base, table, rng), costs)
         weights = table.weights * _stakes(costs)[table.labels]
@@ -57,10 +57,10 @@ class CostSensitive(Learner):
             table = table.reweighted(weights * (table.weights.sum() / weights.sum()))
         return fit_weighted(self.base, table, rng)
 
-    def _matrix(self, table: Table) -> Floats:
+    def matrix(self, classes: tuple[str, ...], totals: Floats) -> Floats:
+        """(actual, predicted) its costs, given each class's total weight."""
         if self.costs is not None:
-            return cost_matrix(table.schema.classes, self.costs)
-        totals = table.class_weights
+            return cost_matrix(classes, self.costs)
         misses = np.divide(totals.max(), totals, out=np.ones_like(totals), where=totals > 0)
         costs: Floats = np.minimum(misses, LARGEST_COST)[:, np.newaxis] * (1 - np.eye(len(totals)))
         return costs
