@@ -157,6 +157,10 @@ class ClassSearch:
         """Signed weights to grow on, and the rows to prune on, stratified."""
         rows = rows_where(available)
         kept, held_out = holdout_rows(self.sides_only.sample(rows), 1 / self.ripper.folds, self.rng)
+        # Rounding must not take more than their share from the last few positives.
+        positives = held_out[self.is_positive[rows[held_out]]]
+        spared = positives[np.count_nonzero(self.is_positive[rows]) // self.ripper.folds :]
+        kept, held_out = np.append(kept, spared), held_out[~np.isin(held_out, spared)]
         growing = np.zeros(len(available))
         growing[rows[kept]] = self.signed[rows[kept]]
         return growing, rows[held_out]
