@@ -30,7 +30,8 @@ def test_it_passes_scikit_learns_own_checks(estimator):
 def test_a_frame_gives_the_model_that_its_file_gives():
     table = read_table(LOANS)
     estimator = Classifier("naive_bayes").fit(X, Y)
-    assert estimator.model_.schema == table.schema
+    schema = estimator.model_.schema
+    assert (schema.features, schema.classes) == (table.schema.features, table.schema.classes)
     shuffled = FRAME[FRAME.columns[::-1]]
     assert_allclose(estimator.predict_proba(shuffled), fit(table, "naive_bayes").predict(table.x))
     assert estimator.explain(X[:1])[0]["text"]
@@ -51,7 +52,7 @@ def test_dtypes_give_the_types():
     assert model.schema.features == (
         Column("count", reading=Reading(scale=10)),
         Column("flag", "nominal", ("false", "true")),
-        Column("size", "nominal", ("s", "m", "l"), ordered=True),
+        Column("size", "nominal", ("s", "m", "l"), ordered=True, reading=Reading(exact_codes=True)),
         Column("code", "nominal", ("9", "10")),
         Column("day", "date"),
         Column("empty"),

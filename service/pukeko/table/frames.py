@@ -73,7 +73,9 @@ def _nominal(name: str, categorical: pd.Categorical) -> tuple[Column, Floats]:
     values = list(dict.fromkeys(words)) if categorical.ordered else natural_order(set(words))
     codes = {value: code for code, value in enumerate(values)}
     meanings = np.array([*map(codes.get, words), np.nan], dtype=np.float64)
-    return Column(name, "nominal", tuple(values), categorical.ordered), meanings[categorical.codes]
+    reading = Reading(exact_codes=categorical.categories.inferred_type == "string")
+    column = Column(name, "nominal", tuple(values), categorical.ordered, reading)
+    return column, meanings[categorical.codes]
 
 
 def _floats(series: pd.Series) -> Floats:
