@@ -11,7 +11,6 @@ TUNED = {
     "algorithm": "tuned",
     "base": {"algorithm": "knn"},
     "space": {"k": [1, 100]},
-    "metric": "brier",
 }
 TABLE = visits(1, customers=60)
 FRAME = pd.DataFrame(TABLE.x.round(4), columns=list("abc")).assign(

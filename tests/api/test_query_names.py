@@ -28,6 +28,10 @@ def test_a_second_value_is_refused_unless_the_parameter_is_a_list(api):
     assert dataset["tags"] == ["a", "b"]
 
 
+def test_work_that_is_not_long_may_be_waited_for(api, loans):
+    assert api.post(f"/v1/datasets/{loans['id']}/split?wait=30", json={}).status_code == 201
+
+
 def test_pages_take_any_query(api):
     for page in ("/", "/docs", "/console/main.js"):
         assert api.get(page, params={"from": "a link"}).status_code == 200

@@ -41,6 +41,8 @@ def with_strict_query(handle: Handler, fields: Mapping[str, FieldInfo]) -> Handl
 
 def _check(query: QueryParams, takes_many: Mapping[str, bool]) -> None:
     for name in query:
+        if name == "wait":  # Clients send it with every call, and a finished answer honours it.
+            continue
         if name not in takes_many:
             advice = suggestion(name, takes_many) if takes_many else "This route takes none."
             raise InvalidInput(

@@ -109,7 +109,9 @@ def entity_warning(column: str, mixed: Score, grouped: Score) -> Notice | None:
     extra = grouped.error - mixed.error
     if extra <= max(2 * grouped.standard_error, _MIN_EXTRA_ERROR * mixed.error):
         return None
-    titles = {"accuracy": "accuracy", "auc": "AUC", "rmse": "RMSE"}
+    titles = (
+        {"accuracy": "accuracy", "auc": "AUC"} if "accuracy" in mixed.metrics else {"rmse": "RMSE"}
+    )
     scores = " and ".join(
         f"{title} is {after:.3g} where it was {before:.3g}"
         for name, title in titles.items()

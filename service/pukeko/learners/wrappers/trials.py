@@ -71,6 +71,15 @@ class Answers:
         score = float(f"{self.score(metric):.12g}")
         return -score if metric in _MORE_IS_BETTER else score, self.squared_error
 
+    def is_as_accurate_as(self, best: "Answers") -> bool:
+        """Whether it falls short on the same rows by no more than two standard errors."""
+        tested = self.tested
+        gaps = 1.0 * (best.labels == tested.labels) - (self.labels == tested.labels)
+        shares, gap = tested.weights / tested.weights.sum(), self._mean(gaps)
+        return bool(
+            gap <= 2 * np.hypot.reduce(np.bincount(tested.group_codes, shares * (gaps - gap)))
+        )
+
     def _mean(self, values: Floats) -> float:
         return float(np.average(values, weights=self.tested.weights))
 

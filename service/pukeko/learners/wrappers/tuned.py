@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import ClassVar, Literal, Self, get_args
+from typing import ClassVar, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
@@ -15,6 +15,7 @@ from pukeko.learners.parameters import describe, require_fit_for, with_parameter
 from pukeko.learners.trees.c45 import C45
 from pukeko.learners.wrappers.spaces import Space, built_in_space, grid_values, random_value
 from pukeko.learners.wrappers.trials import (
+    Answers,
     ClassMetric,
     NumberMetric,
     draw_seed,
@@ -22,13 +23,32 @@ from pukeko.learners.wrappers.trials import (
     trial_of,
     usual_metric,
 )
-from pukeko.models.searched import Searched
+from pukeko.models.searched import Searched, Trial
 from pukeko.notices import warn
 from pukeko.table import Table, Task
 from pukeko.table.folds import describe_folds, fold_rows
 
 MOST_TRIALS = 1000
 DRAWS_PER_TRIAL = 5
+
+
+class _Tried(NamedTuple):
+    """answers: kept only where they are to be compared row by row."""
+
+    standing: tuple[float, float]
+    trial: Trial
+    learner: Learner
+    answers: Answers | None
+
+
+def _surest_first(tried: list[_Tried]) -> list[_Tried]:
+    """Of those about as accurate as the first, the one with the best probabilities goes first."""
+    leader = tried[0].answers
+    close = [
+        own for own in tried if leader and own.answers and own.answers.is_as_accurate_as(leader)
+    ]
+    surest = min(close, key=lambda own: own.standing[1], default=tried[0])
+    return [surest, *(own for own in tried if own is not surest)]
 
 
 class Tuned(Learner):
@@ -85,10 +105,13 @@ class Tuned(Learner):
         folds, seed = list(fold_rows(table, self.folds, rng)), draw_seed(rng)
         if len(candidates) == 1 and self.space is None and self.trials > 1:
             warn("nothing_to_tune", f"{describe(self.base)} has nothing to tune. Give a 'space'.")
+        # Few groups make a count of errors noisy, so among near equals the probabilities decide.
+        allows_for_chance = (
+            table.groups is not None and self.metric is None and metric == "accuracy"
+        )
         tried = []
         for candidate in candidates:
-            trial = trial_of(candidate)
-            standing = (math.inf, math.inf)
+            trial, standing, answers = trial_of(candidate), (math.inf, math.inf), None
             try:
                 require_fit_for(candidate, table)
                 if folds:
@@ -98,16 +121,16 @@ class Tuned(Learner):
                         trial = replace(trial, score=answers.score(metric))
             except PukekoError as error:
                 trial = replace(trial, note=error.detail)
-            tried.append((standing, trial, candidate))
-        tried.sort(key=lambda outcome: (outcome[0], outcome[1].note is not None))
-        (_, best, winner), *others = tried
+            tried.append(_Tried(standing, trial, candidate, answers if allows_for_chance else None))
+        tried.sort(key=lambda own: (own.standing, own.trial.note is not None))
+        (_, best, winner, _), *others = _surest_first(tried)
         require_fit_for(winner, table)
         return Searched(
             table.schema,
             fit_weighted(winner, table, rng),
             metric,
             describe_folds(table, len(folds)),
-            (replace(best, weight=1.0), *(trial for _, trial, _ in others)),
+            (replace(best, weight=1.0), *(other.trial for other in others)),
         )
 
     def supported_tasks(self) -> tuple[Task, ...]:
