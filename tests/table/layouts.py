@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pukeko.table.readers import Limits, ReadAs, ReadOptions
-from pukeko.table.readers.formats import read_raw
-from pukeko.table.readers.grid import read_grid
+from pukeko.table.readers.formats.detection import read_raw
+from pukeko.table.readers.formats.grid import read_grid
 
 
 def from_text(text, expected=(), **options):

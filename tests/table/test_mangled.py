@@ -2,13 +2,13 @@
 
 import gzip
 import random
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from pukeko.errors import InvalidInput, TooLarge
 from pukeko.table.profile import profile
+from pukeko.table.readers.as_written import text_of
 from pukeko.table.storage import dump_dataset, load_dataset
 from pukeko.table.writers import write_dataset
 from tests.table.reading import columns, read
@@ -31,11 +31,15 @@ def mangled(data, rng):
 
 
 def read_or_refuse(data):
-    with suppress(InvalidInput, TooLarge):
+    try:
         dataset = read(data).dataset
-        assert columns(load_dataset(dump_dataset(dataset))) == columns(dataset)
-        assert [column.model_dump_json() for column in profile(dataset)]
-        assert columns(read(b"".join(write_dataset(dataset, "arff"))).dataset) == columns(dataset)
+    except (InvalidInput, TooLarge):
+        return
+    stored = load_dataset(dump_dataset(dataset))
+    assert columns(stored) == columns(dataset)
+    assert columns(text_of(stored)) == columns(text_of(dataset))
+    assert [column.model_dump_json() for column in profile(dataset)]
+    assert columns(read(b"".join(write_dataset(dataset, "arff"))).dataset) == columns(dataset)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pukeko.table.readers import delimited
+from pukeko.table.readers.formats import delimited
 from tests.table.layouts import codes, from_sheet, from_text, names, records
 from tests.table.reading import read, refusal, table, warnings
 

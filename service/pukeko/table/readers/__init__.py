@@ -34,7 +34,7 @@ def read_file(
     filename: str | None = None,
 ) -> Uploaded:
     """The format is told by the content; `filename` only marks one lone object as JSON Lines."""
-    from pukeko.table.readers.formats import read_raw
+    from pukeko.table.readers.formats.detection import read_raw
 
     options = options or ReadOptions()
     table = read_raw(Path(path), options, limits or Limits(), filename)
@@ -53,7 +53,7 @@ def read_records_for(
     filename: str | None = None,
 ) -> RawTable:
     """Every record of a file that was sent to a model. Types in `options` are ignored."""
-    from pukeko.table.readers.formats import read_raw
+    from pukeko.table.readers.formats.detection import read_raw
 
     table = read_raw(Path(path), options, limits, filename, [f.name for f in features])
     limits.check_predict_rows(len(table))

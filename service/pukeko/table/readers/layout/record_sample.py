@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from pukeko.table.numerals import read_number
-from pukeko.table.readers.body_lines import MAX_FOOTER_LINES, BodyLines, Kind
-from pukeko.table.readers.likeness import (
+from pukeko.table.readers.layout.body_lines import MAX_FOOTER_LINES, BodyLines, Kind
+from pukeko.table.readers.layout.likeness import (
     Row,
     are_quantities,
     is_missing,

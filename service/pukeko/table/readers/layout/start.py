@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.notices import Notice
 from pukeko.table.limits import Limits
-from pukeko.table.readers.header_rows import Header, find_header, header_for_model
-from pukeko.table.readers.likeness import (
+from pukeko.table.readers.layout.header_rows import Header, find_header, header_for_model
+from pukeko.table.readers.layout.likeness import (
     Row,
     is_data,
     is_quantity,

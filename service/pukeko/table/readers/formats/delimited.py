@@ -16,17 +16,17 @@ import pyarrow as pa
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.table.limits import Limits
-from pukeko.table.readers.body import Body, ragged_error
-from pukeko.table.readers.body_lines import MAX_FOOTER_LINES
-from pukeko.table.readers.delimiter import announced_delimiter, guess_delimiter
-from pukeko.table.readers.layout import Layout, find_layout
-from pukeko.table.readers.likeness import Row
+from pukeko.table.readers.formats.delimiter import announced_delimiter, guess_delimiter
+from pukeko.table.readers.formats.regular import empty_lines, read_regular, start_of_tail
+from pukeko.table.readers.formats.single_quotes import has_single_quotes, with_double_quotes
+from pukeko.table.readers.formats.text import count_lines, line_offset, lines_of
+from pukeko.table.readers.layout.body import Body, ragged_error
+from pukeko.table.readers.layout.body_lines import MAX_FOOTER_LINES
+from pukeko.table.readers.layout.likeness import Row
+from pukeko.table.readers.layout.start import Layout, find_layout
+from pukeko.table.readers.layout.stray_rows import table_of
 from pukeko.table.readers.options import ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable, Written, written_columns
-from pukeko.table.readers.regular import empty_lines, read_regular, start_of_tail
-from pukeko.table.readers.single_quotes import has_single_quotes, with_double_quotes
-from pukeko.table.readers.stray_rows import table_of
-from pukeko.table.readers.text import count_lines, line_offset, lines_of
 from pukeko.table.words import tidy
 
 _SAMPLE_BYTES = 1 << 21

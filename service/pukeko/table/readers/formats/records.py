@@ -13,7 +13,7 @@ from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.table.encoder import flattened
 from pukeko.table.limits import Limits
 from pukeko.table.mismatches import row_place
-from pukeko.table.readers.grid import read_grid
+from pukeko.table.readers.formats.grid import read_grid
 from pukeko.table.readers.options import Format, ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable, Written, unique_names
 from pukeko.table.words import fold_case, tidy

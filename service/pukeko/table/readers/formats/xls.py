@@ -15,7 +15,7 @@ import olefile
 import xlrd
 
 from pukeko.table.limits import Limits
-from pukeko.table.readers.sheets import Sheet, Workbook, check_sheet_size, password_error
+from pukeko.table.readers.formats.sheets import Sheet, Workbook, check_sheet_size, password_error
 
 _RECORD_HEAD = struct.Struct("<HH")  # Its kind and its length.
 _FIRST_RECORD = b"\x09"

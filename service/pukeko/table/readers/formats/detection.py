@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.table.limits import Limits
-from pukeko.table.readers.arff import read_arff
-from pukeko.table.readers.delimited import read_delimited
+from pukeko.table.readers.formats.arff import read_arff
+from pukeko.table.readers.formats.delimited import read_delimited
+from pukeko.table.readers.formats.packing import is_zip, unpack, zipped_workbook_format
+from pukeko.table.readers.formats.parquet import read_parquet
+from pukeko.table.readers.formats.records import read_json
+from pukeko.table.readers.formats.text import FORMAT_NAMES, as_utf8, count_lines
+from pukeko.table.readers.formats.workbook import read_workbook
 from pukeko.table.readers.options import Format, ReadOptions
-from pukeko.table.readers.packing import is_zip, unpack, zipped_workbook_format
-from pukeko.table.readers.parquet import read_parquet
 from pukeko.table.readers.raw import RawTable, Written
-from pukeko.table.readers.records import read_json
-from pukeko.table.readers.text import FORMAT_NAMES, as_utf8, count_lines
-from pukeko.table.readers.workbook import read_workbook
 
 _WORKBOOKS = ("xlsx", "xls", "ods")
 # The second is Excel before version 5, which some instruments still write.

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from pukeko.errors import InvalidInput, listed, quoted, suggestion
+from pukeko.table.readers.formats.sheets import Sheet, Workbook
 from pukeko.table.readers.raw import spell
-from pukeko.table.readers.sheets import Sheet, Workbook
 from pukeko.table.words import fold_case, match_names
 
 _MAX_SHEETS_COMPARED = 30

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from itertools import islice
 
-from pukeko.table.readers.likeness import is_missing, is_quantity
-from pukeko.table.readers.regular import matches_whole
+from pukeko.table.readers.formats.regular import matches_whole
+from pukeko.table.readers.layout.likeness import is_missing, is_quantity
 
 _SAMPLE_BYTES = 1 << 17
 _SAMPLE_LINES = 200

@@ -6,13 +6,13 @@ from typing import Any
 
 from pukeko.errors import InvalidInput, PukekoError, listed, quoted
 from pukeko.table.limits import Limits
-from pukeko.table.readers.grid import read_grid
-from pukeko.table.readers.ods import open_ods
+from pukeko.table.readers.formats.grid import read_grid
+from pukeko.table.readers.formats.ods import open_ods
+from pukeko.table.readers.formats.sheet_choice import Choice, choose_sheet
+from pukeko.table.readers.formats.xls import open_xls
+from pukeko.table.readers.formats.xlsx import open_xlsx
 from pukeko.table.readers.options import Format, ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable
-from pukeko.table.readers.sheet_choice import Choice, choose_sheet
-from pukeko.table.readers.xls import open_xls
-from pukeko.table.readers.xlsx import open_xlsx
 
 _OPENERS = {"xlsx": open_xlsx, "xls": open_xls, "ods": open_ods}
 _KIND_NAMES = {"xlsx": "a workbook", "xls": "an old Excel workbook", "ods": "an ods workbook"}

@@ -5,8 +5,8 @@ from enum import IntEnum
 import numpy as np
 
 from pukeko.arrays import Bools
-from pukeko.table.readers.body import Body
-from pukeko.table.readers.likeness import Row
+from pukeko.table.readers.layout.body import Body
+from pukeko.table.readers.layout.likeness import Row
 
 MAX_FOOTER_LINES = 100
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.table.limits import Limits
-from pukeko.table.readers.arff_syntax import (
+from pukeko.table.readers.formats.arff_syntax import (
     QUOTED,
     date_reader,
     split_fields,
@@ -22,9 +22,9 @@ from pukeko.table.readers.arff_syntax import (
     unquote,
     without_comment,
 )
+from pukeko.table.readers.formats.text import lines_of
 from pukeko.table.readers.options import ReadAs
 from pukeko.table.readers.raw import RawTable, Typed, Written, unique_names, written_columns
-from pukeko.table.readers.text import lines_of
 from pukeko.table.schema import Column
 from pukeko.table.words import MISSING, tidy
 from pukeko.table.writers import ORDERED_COMMENT

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pukeko.table.readers.header_names import (
+from pukeko.table.readers.layout.header_names import (
     SURVEY_FILLERS,
     are_descriptions,
     are_placeholders,
@@ -15,7 +15,7 @@ from pukeko.table.readers.header_names import (
     naming_row,
     repeats_labels,
 )
-from pukeko.table.readers.likeness import (
+from pukeko.table.readers.layout.likeness import (
     Row,
     are_quantities,
     is_missing,
@@ -25,8 +25,8 @@ from pukeko.table.readers.likeness import (
     stands_for_number,
     vote,
 )
+from pukeko.table.readers.layout.units import are_units
 from pukeko.table.readers.raw import unique_names
-from pukeko.table.readers.units import are_units
 from pukeko.table.words import match_names
 
 _MAX_HEADER_ROWS = 4

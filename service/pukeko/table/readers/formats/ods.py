@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from pukeko.table.limits import Limits
-from pukeko.table.readers.sheets import Sheet, Workbook, check_sheet_size, password_error
+from pukeko.table.readers.formats.sheets import Sheet, Workbook, check_sheet_size, password_error
 
 _OFFICE, _TABLE, _TEXT, _STYLE, _NUMBER = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"

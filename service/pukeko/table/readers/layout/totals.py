@@ -8,9 +8,9 @@ import numpy as np
 
 from pukeko.arrays import Bools
 from pukeko.table.numerals import preferring, read_number
-from pukeko.table.readers.body import Body
-from pukeko.table.readers.likeness import are_quantities, is_missing, is_quantity
-from pukeko.table.readers.total_labels import TotalLabel, total_label
+from pukeko.table.readers.layout.body import Body
+from pukeko.table.readers.layout.likeness import are_quantities, is_missing, is_quantity
+from pukeko.table.readers.layout.total_labels import TotalLabel, total_label
 
 _LABEL_COLUMNS = 4
 _NUMBERS_JUDGED = 8

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from pukeko.errors import InvalidInput, listed
-from pukeko.table.readers.asides import Asides
-from pukeko.table.readers.body import COLUMNS_JUDGED, Body, ragged_error
-from pukeko.table.readers.body_lines import BodyLines
-from pukeko.table.readers.layout import Layout, no_rows_below
-from pukeko.table.readers.likeness import Row, is_quantity
+from pukeko.table.readers.layout.asides import Asides
+from pukeko.table.readers.layout.body import COLUMNS_JUDGED, Body, ragged_error
+from pukeko.table.readers.layout.body_lines import BodyLines
+from pukeko.table.readers.layout.likeness import Row, is_quantity
+from pukeko.table.readers.layout.start import Layout, no_rows_below
+from pukeko.table.readers.layout.totals import find_totals
+from pukeko.table.readers.layout.units import are_units
 from pukeko.table.readers.options import ReadAs
 from pukeko.table.readers.raw import RawTable, named
-from pukeko.table.readers.totals import find_totals
-from pukeko.table.readers.units import are_units
 
 _RULER = re.compile(r"[-=+ ]{3,}")
 _DASHES = re.compile(r":?[-–—=]+:?")

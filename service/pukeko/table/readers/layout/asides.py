@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from pukeko.arrays import Bools
-from pukeko.table.readers.body_lines import MAX_FOOTER_LINES, BodyLines, Kind
-from pukeko.table.readers.layout import Layout
-from pukeko.table.readers.likeness import (
+from pukeko.table.readers.layout.body_lines import MAX_FOOTER_LINES, BodyLines, Kind
+from pukeko.table.readers.layout.likeness import (
     Row,
     is_missing,
     is_quantity,
     is_year,
 )
-from pukeko.table.readers.record_sample import RecordSample, first_cell
+from pukeko.table.readers.layout.record_sample import RecordSample, first_cell
+from pukeko.table.readers.layout.start import Layout
 
 _MAX_TITLES = 5000
 _MAX_TITLE_LINES = 5

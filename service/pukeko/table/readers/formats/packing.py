@@ -12,8 +12,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from pukeko.errors import InvalidInput
 from pukeko.notices import Notice
 from pukeko.table.limits import Limits
+from pukeko.table.readers.formats.zip_members import find_table
 from pukeko.table.readers.options import Format
-from pukeko.table.readers.zip_members import find_table
 
 _UNPACKED_AT_ONCE = 1 << 18
 _GZIP = b"\x1f\x8b"

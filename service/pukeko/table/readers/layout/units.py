@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pukeko.table.readers.likeness import is_quantity
+from pukeko.table.readers.layout.likeness import is_quantity
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(in )?([%‰$€£¥]|°.?|[kcmµμnd]?(m[23²³]?|g|l|s|w|wh|pa|hz|v|mol)"

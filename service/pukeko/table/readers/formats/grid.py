@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from pukeko.table.limits import Limits
-from pukeko.table.readers.body import Body
-from pukeko.table.readers.layout import find_layout
+from pukeko.table.readers.layout.body import Body
+from pukeko.table.readers.layout.start import find_layout
+from pukeko.table.readers.layout.stray_rows import table_of
 from pukeko.table.readers.options import ReadAs, ReadOptions
 from pukeko.table.readers.raw import RawTable, Written, spell
-from pukeko.table.readers.stray_rows import table_of
 from pukeko.table.words import tidy
 
 

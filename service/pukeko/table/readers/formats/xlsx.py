@@ -11,7 +11,7 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pukeko.table.limits import Limits
-from pukeko.table.readers.sheets import Sheet, Workbook, check_sheet_size
+from pukeko.table.readers.formats.sheets import Sheet, Workbook, check_sheet_size
 
 # A cell that has content, and not just a style.
 _CELL_TAG = rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>"""
