@@ -95,6 +95,8 @@ def test_a_file_written_the_other_way_is_read_wholly_so(api, days):
     result = answer(send(api, days, "day\n02/25/2024\n02/11/2024\n"))
     assert [own["label"] for own in result["predictions"]] == ["first", "first"]
     assert codes(result) == ["other_convention"]
+    refusal = problem(send(api, days, "day\n02/25/2024\n02/11/2024\n", strict=True), 422)
+    assert "day_first" in refusal
     assert labels(api, days, "day\n02/11/2024\n", day_first=False, strict=True) == ["first"]
 
 

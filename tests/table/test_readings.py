@@ -16,6 +16,7 @@ from pukeko.table.readers.by_schema import encode_table
 from pukeko.table.readers.options import ReadingOptions
 from pukeko.table.readers.raw import raw_table
 from pukeko.table.storage import dump_dataset, load_dataset
+from pukeko.table.writers import write_dataset
 from tests.table.reading import columns, read, warnings
 
 MEASUREMENTS = [f"{number}.5" for number in range(30)]
@@ -42,6 +43,10 @@ def stored(dataset):
         (["12%", "80%"], "7.5 %", 0.075, None),
         (["12%", "80%"], "0.075", 0.075, None),
         (["12%", "80%"], "7.5", None, "bare_percent"),
+        (["12%", "150%"], "5", None, "bare_percent"),
+        (["12%", "150%"], "1.5", 1.5, None),
+        (["5", "2500"], "1.500", 1.5, "doubtful_point"),
+        (["5", "25"], "1.500", 1.5, None),
         (["0.12", "0.8"], "50%", 0.5, None),
         (["12", "80"], "50%", None, "unexpected_percent"),
         (["12 €", "80 €"], "- €", 0, None),
@@ -70,6 +75,18 @@ def test_later_text_is_read_as_the_training_file_was(training, word, value, faul
         (["aB3x", "tea", "milk"], "Ab3X", None),
         (["1.1", "1.2", "2b"], "1.10", None),
         (["1.50", "free"], "1.5", "1.50"),
+        (["1.10", "1.20", "2.x"], "1.1", None),
+        (["410.10", "410.2"], "410.1", None),
+        (["100", "A7"], "1E2", None),
+        (["1E2", "3E4"], "100", None),
+        (["100", "A7"], "100.0", "100"),
+        (["$5", "free"], "€5", None),
+        (["$5", "free"], "500%", None),
+        (["$5", "free"], "5", "$5"),
+        (["1.250", "2,5"], "1250", "1.250"),
+        (["1.250", "2,5"], "1.25", None),
+        (["1.250", "2,5"], "2.5", "2,5"),
+        (["01/02/2024", "02/01/2024", "13/01/2024"], "2024-02-01", "01/02/2024"),
         (["02/01/2024", "never"], "01/02/2024", None),
         (["True", "False", "unknown"], "1", "True"),
         (["n", "y", "w"], "1", None),
@@ -104,6 +121,23 @@ def test_a_column_that_proves_nothing_turns_with_its_neighbours():
 def test_whole_numbers_take_the_decimal_mark_of_their_file():
     features = read("a\tb\n1,5\t900\n").dataset.columns
     assert Encoder(features).encode_records([{"a": "2", "b": "1.250"}]).x.tolist() == [[2, 1250]]
+
+
+def test_a_number_meets_the_category_that_had_its_value():
+    reader = CellReader(upload(["1.250", "900", "2,5"], nominal=["x"]).dataset.columns[0])
+    assert reader.column.to_json(reader.read("1250", is_number=True).value) == "1.250"
+    assert reader.read("1.25", is_number=True).fault == "unseen_category"
+
+
+def test_a_few_codes_that_differ_only_in_case_stay_apart():
+    codes = ["abCd", "ABcd", "abcD", "aBCD"]
+    assert set(upload(codes).dataset.columns[0].values) == set(codes)
+
+
+def test_a_parquet_export_keeps_the_readings():
+    dataset = read("n;day\n1.250;13/02/2024\n2,5;01/02/2024\n999;?\n", missing=["999"]).dataset
+    assert dataset.columns[0].reading.decimal == ","
+    assert read(b"".join(write_dataset(dataset, "parquet"))).dataset.columns == dataset.columns
 
 
 def test_a_spreadsheets_dates_stay_dates():

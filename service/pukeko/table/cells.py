@@ -104,6 +104,9 @@ class CellReader:
             return Cell(math.nan, "bare_percent")
         if unit and reading.unit and unit != reading.unit:
             return Cell(number, "other_unit")
+        fits_grouped = abs(comma) <= reading.scale
+        if is_ambiguous and self.first_way is None and comma % 10 == 0 and fits_grouped:
+            return Cell(number, "doubtful_point")
         fits_only_other_way = abs(number) / 10 > reading.scale >= min(abs(point), abs(comma))
         if is_ambiguous and fits_only_other_way and not self._way_is_given:
             return Cell(math.nan, "doubtful_marks")

@@ -90,6 +90,8 @@ def read_date(word: str) -> tuple[float, float]:
         except ValueError:
             return NOT_A_DATE
         return moment, moment
+    if word.startswith("[") and word.endswith("]"):  # As web servers log it.
+        word = word[1:-1]
     word = " ".join(word.lower().split())
     if _MAY_HAVE_TIME.search(word):
         for form in (_DAY_THEN_TIME, _TIME_THEN_DAY):

@@ -21,6 +21,7 @@ Fault = Literal[
     "bare_percent",
     "nested_value",
     "doubtful_marks",
+    "doubtful_point",
     "doubtful_percent",
     "other_unit",
     "mixed_conventions",
@@ -82,6 +83,11 @@ _RULES: dict[Fault, _Rule] = {
         "refused",
         "where the mark may be for decimals or thousands: the model takes it for thousands, but "
         "has seen no number nearly that large. Write it without the mark, or with the other.",
+    ),
+    "doubtful_point": _Rule(
+        "ambiguous_number",
+        "kept",
+        "where the point was taken for a decimal point, though it may mark thousands.",
     ),
     "doubtful_percent": _Rule(
         "ambiguous_number", "kept", "but the model learnt it as percentages, where 12% is 0.12."

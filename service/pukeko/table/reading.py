@@ -31,7 +31,7 @@ class Reading:
     unit: Annotated[str, _about("The percent or currency sign that its numbers had.")] = ""
     scale: Annotated[
         float | None,
-        Field(ge=1, description="The least power of ten that none of its numbers exceeded."),
+        Field(ge=1, description="A round number that none of its numbers exceeded."),
     ] = None
     serial_dates: Annotated[bool, _about("Whether 45376 is a spreadsheet's date.")] = False
 
@@ -55,6 +55,8 @@ class Reading:
         largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
         if np.isnan(numbers).all() or largest > 1e300:
             return replace(self, scale=None)
+        if self.unit == "%":  # Tight, so that a bare 5 is not taken for 500% beside 150%.
+            return replace(self, scale=float(math.ceil(max(largest, 1))))
         return replace(self, scale=10.0 ** math.ceil(math.log10(max(largest, 1))))
 
 

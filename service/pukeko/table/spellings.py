@@ -3,10 +3,10 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 
 from pukeko.table.dates import read_date
-from pukeko.table.numerals import preferring, read_number
+from pukeko.table.numerals import preferring, read_number, unit_sign
 from pukeko.table.reading import Reading
 from pukeko.table.words import fold, fold_case, tidy
 
@@ -14,7 +14,9 @@ from pukeko.table.words import fold, fold_case, tidy
 _AS_TYPED = str.maketrans("\u2018’“”–—", "''\"\"--")
 _TOKEN = re.compile(r"[A-Za-z0-9_+/=-]+")
 _SYLLABLE = re.compile(r"[a-z]{4}")
-_PADDED_FRACTION = re.compile(r"[.,][0-9]*[1-9]0+$")
+_LAST_MARK = re.compile(r"([.,])([0-9]*)[^.,0-9]*$")
+_PADDED = re.compile(r"[0-9]*[1-9]0+")
+_BARE_EXPONENT = re.compile(r"[0-9][eE][0-9]")
 _TRUTH = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "falsch", "faux", "falso"), False),
@@ -43,7 +45,7 @@ def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
         if len(spellings) == 1:
             continue
         groups = defaultdict(list)
-        keeps_case = any(map(_keeps_case, spellings))
+        keeps_case = any(map(_keeps_case, spellings)) or all(map(_is_mixed_case, spellings))
         for word in spellings:
             groups[word.removesuffix(".") if keeps_case else ""].append(word)
         for group in groups.values():
@@ -61,7 +63,7 @@ def _is_mixed_case(word: str) -> bool:
 
 
 def _is_code(word: str) -> bool:
-    return _is_mixed_case(word) and any(map(str.isdigit, word))
+    return _is_mixed_case(word) and _has_digit(word)
 
 
 def _is_letter(word: str) -> bool:
@@ -84,8 +86,10 @@ class CategoryIndex:
         self._letters_keep_case = len(set(map(fold, letters))) < len(letters)
         self._codes: dict[Hashable, int] = {}
         is_boolean = _are_booleans(words)
+        # Where all have as many decimals, as prices do, 1.50 is no other code than 1.5.
+        self._is_formatted = len({len(self._fraction(w)) for w in words if _has_digit(w)}) == 1
         for code, word in enumerate(words):
-            keys = [*self._spellings(word), *_meanings(read_number(word), read_date(word))]
+            keys = [*self._spellings(word), *self._meanings(word)]
             if is_boolean:
                 keys.append(("truth", truth_of(word)))
             for key in keys:
@@ -103,8 +107,10 @@ class CategoryIndex:
         """Ever looser."""
         yield from self._spellings(word)
         reading = self._reading
-        if not (reading.exact_codes and _PADDED_FRACTION.search(word)):
-            yield "number", preferring(is_number or reading.decimal != ",", read_number(word))
+        if is_number:
+            yield "number", preferring(True, read_number(word))
+        elif not self._is_numeric_code(word):
+            yield "numeral", self._number(word), unit_sign(word)
         moments = read_date(word)
         if reading.day_first is not None or not abs(moments[0] - moments[1]) > 0:
             yield "date", preferring(reading.day_first is not False, moments)
@@ -121,11 +127,33 @@ class CategoryIndex:
             yield "letters", fold_case(word)
             yield "word", fold(word).translate(_AS_TYPED)
 
+    def _meanings(self, word: str) -> Iterator[Hashable]:
+        """What a category stands for, if it is a number or a date."""
+        if not math.isnan(number := self._number(word)):
+            yield "number", number
+            if (self._is_formatted and self._fraction(word)) or not self._is_numeric_code(word):
+                yield from (("numeral", number, unit) for unit in {"", unit_sign(word)})
+        both = read_date(word)
+        day_first = self._reading.day_first
+        moments = both if day_first is None else [preferring(day_first, both)]
+        yield from (("date", moment) for moment in moments if not math.isnan(moment))
 
-def _meanings(numbers: tuple[float, float], moments: Iterable[float]) -> Iterator[Hashable]:
-    if not math.isnan(number := preferring(True, numbers)):
-        yield "number", number
-    yield from (("date", moment) for moment in moments if not math.isnan(moment))
+    def _number(self, word: str) -> float:
+        return preferring(self._reading.decimal != ",", read_number(word))
+
+    def _fraction(self, word: str) -> str:
+        last = _LAST_MARK.search(word)
+        groups = last and len(last[2]) == 3 and self._reading.decimal not in (None, last[1])
+        return last[2] if last and not groups else ""
+
+    def _is_numeric_code(self, word: str) -> bool:
+        """Whether a word says more than its value, as version 1.10 and part 1E2 do."""
+        spelt_oddly = _PADDED.fullmatch(self._fraction(word)) or _BARE_EXPONENT.search(word)
+        return self._reading.exact_codes and bool(spelt_oddly)
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 def truth_of(word: str) -> bool | None:

@@ -6,7 +6,10 @@ from collections import Counter
 import numpy as np
 
 from pukeko.errors import quoted
+from pukeko.table.dates import read_date
 from pukeko.table.markers import Markers
+from pukeko.table.numerals import read_number
+from pukeko.table.readers.both_ways import may_suit, read_dates, read_numbers
 from pukeko.table.readers.raw import RawTable, Typed, Written
 from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, ColumnType
@@ -38,12 +41,28 @@ def as_categories(written: Written, table: RawTable) -> Typed:
     codes = {word: float(code) for code, word in enumerate(values)}
     meanings = np.array([codes.get(merged.get(word, word), np.nan) for word in words])
     reading = Reading(missing=options.missing, merge_case=merge_case, exact_codes=True)
+    if options.type == "nominal":
+        reading = _with_ways(reading, written, table)
     column = Column(written.name, kind, tuple(values), reading=reading)
     return Typed(column, meanings[written.codes])
 
 
 def type_of_words(distinct: int, rows: int) -> ColumnType:
     return "text" if distinct > max(MOST_CATEGORIES_ALWAYS, rows / 2) else "nominal"
+
+
+def _with_ways(reading: Reading, written: Written, table: RawTable) -> Reading:
+    """Numbers and dates that are made categories must still meet their values when those come."""
+    options, read_as = table.options_for(written.name), table.read_as
+    has_commas = read_as.decimal == "," or read_as.delimiter == ";"
+    for read_all, read, usual in (
+        (read_numbers, read_number, not has_commas),
+        (read_dates, read_date, read_as.day_first),
+    ):
+        if may_suit(written, read) and (both := read_all(written, read)).ambiguous.any():
+            ways = (options.first_way(both.type), both.proven_first, usual)
+            reading = reading.with_way(both.type, next((w for w in ways if w is not None), None))
+    return reading
 
 
 def _merge_spellings(written: Written, words: list[str], table: RawTable) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pukeko.table.readers.raw import RawTable
 from pukeko.table.reading import Quantity
 from pukeko.table.schema import Column
 
-GUESSES = ("ambiguous_number", "ambiguous_date")
+GUESSES = ("ambiguous_number", "ambiguous_date", "other_convention")
 
 _OPTIONS = {
     ("numeric", True): "?decimal=point",

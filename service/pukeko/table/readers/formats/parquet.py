@@ -67,16 +67,16 @@ def _read(data: bytes, limits: Limits) -> RawTable:
     names = unique_names(source.column_names)
     for name, field, values in zip(names, source.schema, source.columns, strict=True):
         notes = field.metadata or {}
+        declared = _declared(notes.get(COLUMN_KEY))
         if WEIGHT_KEY in notes and np.all(np.isfinite(weights := _floats(values)) & (weights >= 0)):
             table.weights = weights
         elif _is_binary(field.type) and not _is_utf8(values):
             table.columns += _binary(name, values, table)
         elif pa.types.is_dictionary(field.type):
-            declared = _declared(notes.get(COLUMN_KEY))
             is_category = field.name in categorical
             table.columns.append(_coded(name, values.combine_chunks(), declared, is_category))
         else:
-            table.columns.append(_plain(name, values, table))
+            table.columns.append(_with_reading(_plain(name, values, table), declared))
     return table
 
 
@@ -140,13 +140,19 @@ def _declared(note: bytes | None) -> Column | None:
         return None
 
 
+def _with_reading(read: Written | Typed, declared: Column | None) -> Written | Typed:
+    if isinstance(read, Typed) and declared and declared.type == read.column.type:
+        return Typed(replace(read.column, reading=declared.reading), read.cells)
+    return read
+
+
 def _coded(
     name: str, values: pa.DictionaryArray, declared: Column | None, is_category: bool
 ) -> Written | Typed:
     words = values.dictionary.cast(pa.large_string()).to_pylist()
     codes = values.indices.cast(pa.int32()).fill_null(len(words)).to_numpy()
     if declared and declared.type == "text":
-        column = Column(name, "text", tuple(dict.fromkeys(words)))
+        column = Column(name, "text", tuple(dict.fromkeys(words)), reading=declared.reading)
     elif declared and declared.type == "nominal" and set(words) <= set(declared.values):
         column = replace(declared, name=name, values=tuple(dict.fromkeys(declared.values)))
     elif is_category:
