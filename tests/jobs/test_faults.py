@@ -90,7 +90,7 @@ def test_while_the_database_is_away_jobs_wait_and_predictions_go_on(
     assert server.api.get("/health").status_code == 200
     assert server.api.predict(tree, [{"age": 30}]) == expected
     own.start()
-    assert attempts(server, model) >= 1
+    assert attempts(server, model) == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
@@ -110,7 +110,7 @@ def test_a_full_disk_refuses_new_work_and_delays_accepted_work(serve, diary):
     body = training({"id": model["dataset"]})
     assert "database" in problem(server.api.post("/v1/models", json=body), 503)
     limit_files(processes, psutil.RLIM_INFINITY)
-    assert attempts(server, model) >= 1
+    assert attempts(server, model) == 1
     assert len(server.api.read("/v1/models")["items"]) == 1
 
 

@@ -1,6 +1,6 @@
 """Knowing whether the kernels on disk are whole, and were compiled from today's sources.
 
-numba checks only a kernel's own file, and so misses a change to a callee in another.
+numba checks only a kernel's own file, and so misses a change to a callee or a constant in another.
 """
 
 import hashlib
@@ -20,6 +20,8 @@ from pukeko.kernels import kernel
 _PACKAGE = Path(__file__).parents[1]
 _WHOLE = " whole"
 _KERNEL = re.compile(rb"\n@(borrowing_)?kernel")
+_IMPORT = re.compile(r"^from pukeko\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+_CONSTANT = re.compile(r"\b[A-Z][A-Z0-9_]+\b")
 
 
 def is_whole() -> bool:
@@ -55,13 +57,28 @@ def _stamped() -> str:
     return _stamp().read_text() if _stamp().exists() else ""
 
 
-def _kernel_files() -> list[Path]:
-    return [path for path in sorted(_PACKAGE.rglob("*.py")) if _KERNEL.search(path.read_bytes())]
+def _kernel_files(package: Path = _PACKAGE) -> list[Path]:
+    return [path for path in sorted(package.rglob("*.py")) if _KERNEL.search(path.read_bytes())]
+
+
+def kernel_sources(package: Path = _PACKAGE) -> list[Path]:
+    """The files with kernels or their options, and all that those take constants from."""
+    found: set[Path] = set()
+    waiting = [package / "kernels.py", *_kernel_files(package)]
+    while waiting:
+        if (path := waiting.pop()) in found:
+            continue
+        found.add(path)
+        for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+            if _CONSTANT.search(names):
+                stem = package.joinpath(*module.split("."))
+                waiting.append(stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py"))
+    return sorted(found)
 
 
 @cache
 def _fingerprint() -> str:
     processor = get_host_cpu_name(), get_host_cpu_features().flatten()
     tools = version("pukeko"), version("numba"), sys.version
-    sources = b"".join(path.read_bytes() for path in _kernel_files())
+    sources = b"".join(path.read_bytes() for path in kernel_sources())
     return hashlib.sha256(repr((processor, tools)).encode() + sources).hexdigest()
