@@ -1,12 +1,12 @@
 // Shows the view that the address names.
 
 import { callsPanel } from "./components/calls-panel.js";
+import { offerKeyDialog } from "./components/key-dialog.js";
 import { emptyState, failure } from "./components/messages.js";
 import { page } from "./components/page.js";
 import { currentPath, onAddress, refresh } from "./lib/address.js";
 import { beginView } from "./lib/api.js";
 import { button, fill, linkButton } from "./lib/dom.js";
-import { offerKeyChange } from "./lib/key.js";
 import { compareView } from "./views/compare.js";
 import { datasetView } from "./views/dataset.js";
 import { datasetsView } from "./views/datasets.js";
@@ -82,5 +82,5 @@ function failedView(error) {
 
 document.getElementById("skip").addEventListener("click", focusHeading);
 document.querySelector("footer").append(callsPanel());
-offerKeyChange(document.getElementById("key"), refresh);
+offerKeyDialog(document.getElementById("key"), refresh);
 onAddress(show);

@@ -1,49 +1,16 @@
 // The API key. It is kept for this tab only, and travels only in the Authorization header.
 
-import { ask } from "../components/dialog.js";
-import { field } from "../components/fields.js";
-import { h } from "./dom.js";
-
 const STORED_AS = "pukeko-key";
 
-let asking = null;
-let changeButton = null;
+let prompt = async () => false;
 
 export const currentKey = () => sessionStorage.getItem(STORED_AS);
 
-/** Whether a key was given. Requests that are refused together share one dialog. */
-export function askForKey() {
-  const complaint = currentKey() && "That key is unknown, or has been revoked.";
-  asking ??= keyDialog("This server needs a key", complaint).finally(() => (asking = null));
-  return asking;
-}
+export const storeKey = (key) => sessionStorage.setItem(STORED_AS, key);
 
-export function offerKeyChange(button, onChange) {
-  changeButton = button;
-  button.hidden = !currentKey();
-  button.addEventListener("click", async () => {
-    if (await keyDialog("Use another key")) onChange();
-  });
-}
+/** Whether the user gave a key. */
+export const askForKey = () => prompt();
 
-function keyDialog(title, complaint) {
-  // A header cannot hold other characters.
-  const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
-  const help = [
-    "Make one on the server with ",
-    h("code", "pukeko keys create --scope write"),
-    ". It is forgotten when this tab closes.",
-  ];
-  return ask({
-    title,
-    body: [
-      complaint && h("p.message.error", { role: "alert" }, complaint),
-      field("Key", input, help),
-    ],
-    verb: "Use this key",
-    act() {
-      sessionStorage.setItem(STORED_AS, input.value.trim());
-      changeButton.hidden = false;
-    },
-  });
+export function setKeyPrompt(ask) {
+  prompt = ask;
 }
