@@ -9,6 +9,7 @@ from tests.table.reading import read, warnings
 
 ROWS = 40
 SIZE = [round(1.7 * row % 9, 1) for row in range(ROWS)]
+SCATTERED = [row * 7919 % 100_003 for row in range(60)]
 LATE = ["no", "no", "no", "yes"] * 10
 
 
@@ -135,9 +136,26 @@ def test_rows_with_no_target_are_left_out():
         ("period", range(1990, 2020), None),
         ("case_id", range(1990, 2020), "id_like_column"),
         ("tag", [f"K-{1000 + row}" for row in range(40)], "id_like_column"),
-        ("customer", [row * 7919 % 100_003 for row in range(60)], "id_like_column"),
-        ("OrderNo", [row * 7919 % 100_003 for row in range(60)], "id_like_column"),
-        ("customers", [row * 7919 % 100_003 for row in range(60)], None),
+        *(
+            (name, SCATTERED, "id_like_column")
+            for name in (
+                *("customer", "OrderNo", "customerid", "CUSTOMERID", "userid", "PassengerNo"),
+                *("productid", "Invoice #", "bank_account", "referred_by_user_id", "skuID"),
+            )
+        ),
+        *(
+            (name, SCATTERED, None)
+            for name in (
+                *("customers", "revenue_per_user", "amountPerOrder", "cost per patient", "PAID"),
+                *("days_since_last_order", "avg_session", "clicks_per_user_id", "lipid", "casino"),
+            )
+        ),
+        ("age", range(18, 66), None),
+        ("age", range(60), None),
+        ("Alter", range(18, 66), None),
+        ("offset", range(-30, 30), None),
+        ("entry", range(60), "id_like_column"),
+        ("entry", range(5001, 5061), "id_like_column"),
     ],
 )
 def test_ids_and_text_are_left_out_unless_named(name, values, code):

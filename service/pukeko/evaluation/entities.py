@@ -10,7 +10,7 @@ from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.summary import Metrics
 from pukeko.notices import Notice
 from pukeko.table import Dataset, Table
-from pukeko.table.identifiers import is_named_like_id
+from pukeko.table.names import is_named_like_id
 from pukeko.table.problem import Problem
 
 MIN_ENTITIES = 10

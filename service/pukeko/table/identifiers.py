@@ -1,27 +1,16 @@
 """Telling the columns that name rows or entities from those that describe them."""
 
-import re
-
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.table.names import is_named_amount, is_named_id, is_named_like_id
 from pukeko.table.schema import Column
 
 MIN_ROWS_FOR_ID = 20
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key)$|^id[\W_])|[a-z](Id|ID)$")
-_ENTITY_NAME = re.compile(
-    r"(?i)(^|[\W_])(cust(omer)?|client|user|account|acct|member|patient|subject|participant|person"
-    r"|respondent|student|employee|household|order|invoice|ticket|booking|transaction|case|record"
-    r"|device|serial|session|phone|kunden?|konto|cliente|utilisateur)"
-    r"[\W_]?(no|nr|num|number|nummer|code|ref)?[.#]?$|[\W_](no|nr|ref)\.?$|#$"
-)
 _YEARS = (1800, 2200)
-
-
-def is_named_like_id(name: str) -> bool:
-    """Such as `id`, `customer` or `OrderNo`."""
-    return bool(_ID_NAME.search(name) or _ENTITY_NAME.search(name))
+_LONGEST_RUN_OF_AMOUNTS = 120
+_LEAST_SERIAL_NUMBER = 1000
 
 
 def is_row_id(column: Column, cells: Floats) -> bool:
@@ -33,16 +22,24 @@ def is_row_id(column: Column, cells: Floats) -> bool:
         # In order, even values that never recur say something.
         is_varied = not column.ordered and len(column.values) >= 0.95 * len(known)
         return is_varied and _are_nearly_unique(known)
-    if _ID_NAME.search(column.name):
+    if is_named_id(column.name):
         return _are_nearly_unique(known)
     if column.type != "numeric" or np.any(known % 1):
         return False
-    if _ENTITY_NAME.search(column.name):
+    if is_named_like_id(column.name):
         return _are_nearly_unique(known)
-    low, high = known.min(), known.max()
-    counts_up = len(known) - 1 <= high - low < 1.1 * len(known)
+    return not is_named_amount(column.name) and _number_the_rows(known)
+
+
+def _number_the_rows(cells: Floats) -> bool:
+    low, high = cells.min(), cells.max()
+    counts_up = low >= 0 and len(cells) - 1 <= high - low < 1.1 * len(cells)
     are_years = _YEARS[0] <= low and high <= _YEARS[1]
-    return bool(counts_up and not are_years and len(np.unique(known)) == len(known))
+    # A short run such as 18 to 65 is a table with one row for each age, or the like.
+    are_amounts = 1 < low < _LEAST_SERIAL_NUMBER and len(cells) <= _LONGEST_RUN_OF_AMOUNTS
+    return bool(
+        counts_up and not (are_years or are_amounts) and len(np.unique(cells)) == len(cells)
+    )
 
 
 def _are_nearly_unique(cells: Floats) -> bool:
