@@ -70,15 +70,42 @@ def test_a_date_is_a_target_only_on_request():
 
 
 @pytest.mark.parametrize(("order", "task"), [("random", "classification"), ("kept", "regression")])
+@pytest.mark.parametrize(("first", "step"), [(1, 1), (2, 1), (101, 1), (10, 10)])
 @pytest.mark.parametrize("seed", range(5))
-def test_many_whole_numbers_are_classes_if_neighbours_are_no_more_alike(order, task, seed):
+def test_many_whole_numbers_are_classes_if_neighbours_are_no_more_alike(
+    order, task, first, step, seed
+):
     rng = np.random.default_rng(seed)
     y = rng.integers(1, 27, 600)
     rising = np.linspace(0, 3, 27)
     means = [rng.permutation(rising) if order == "random" else rising for _ in range(3)]
     columns = {f"x{n}": (own[y] + rng.normal(size=600)).round(2) for n, own in enumerate(means)}
-    problem = pose(dataset(**columns, y=y))
+    problem = pose(dataset(**columns, y=first + step * (y - 1)))
     assert problem.table.schema.task == task and list(warnings(problem)) == ["guessed_task"]
+
+
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [
+        *((name, "regression") for name in ("amount_paid", "days_valid", "uric_acid", "max_bid")),
+        *((name, "regression") for name in ("students_per_class", "SizeOfCluster")),
+        *((name, "classification") for name in ("covertype", "ShopID", "classid", "price_class")),
+    ],
+)
+def test_a_name_makes_classes_only_by_its_own_words(name, task):
+    x = np.random.default_rng(1).uniform(-2, 2, 400).round(2)
+    problem = pose(dataset(x=x, **{name: np.round(8 * x + 50)}))
+    assert problem.table.schema.task == task
+
+
+def test_uneven_numbers_are_amounts_and_warned_of_only_in_doubt():
+    rng = np.random.default_rng(1)
+    kinds = rng.integers(0, 26, 600)
+    coded = pose(dataset(x=rng.permutation(26)[kinds], y=100 + kinds**2))
+    assert coded.table.schema.task == "regression" and list(warnings(coded)) == ["guessed_task"]
+    x = rng.normal(30, 6, 600).round()
+    measured = pose(dataset(x=x, y=x**2))
+    assert measured.table.schema.task == "regression" and not measured.notices
 
 
 def test_the_learner_or_the_user_can_decide_the_task():

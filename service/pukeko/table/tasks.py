@@ -1,6 +1,5 @@
 """Whether a target holds classes or amounts, where the user has not said."""
 
-import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, quoted
 from pukeko.notices import Notice
+from pukeko.table.names import is_named_amount, is_named_class
 from pukeko.table.schema import Column, Task
 
 MOST_GUESSED_CLASSES = 20
@@ -16,7 +16,6 @@ _MAX_CLASS_NUMBERS = 200
 _MIN_ROWS_PER_CLASS = 3
 _MAX_FEATURES_JUDGED = 100
 _MAX_VALUES_JUDGED = 30
-_CLASS_NAME = re.compile(r"(?i)(class|label|category|type|code|id|cluster|letter|species)$")
 
 Feature = tuple[Column, Floats]
 
@@ -25,7 +24,7 @@ def guess_task(
     target: Column, y: Floats, features: Iterable[Feature], tasks: Collection[Task]
 ) -> tuple[Task, list[Notice]]:
     """`features` are looked at only where whole numbers could be either."""
-    distinct, codes = np.unique(y, return_inverse=True)
+    distinct = np.unique(y)
     are_few = len(distinct) <= min(MOST_GUESSED_CLASSES, len(y) / 2)
     if target.type == "date" and not are_few:
         raise InvalidInput(
@@ -42,13 +41,18 @@ def guess_task(
         return "regression", []
     if are_few:
         return "classification", []
-    is_named = _CLASS_NAME.search(target.name) is not None
-    counts_up = 0 <= distinct[0] <= 1 and distinct[-1] <= 1.1 * len(distinct)
-    if len(distinct) > min(_MAX_CLASS_NUMBERS, len(y) / _MIN_ROWS_PER_CLASS) or not (
-        is_named or counts_up
-    ):
+    if len(distinct) > min(_MAX_CLASS_NUMBERS, len(y) / _MIN_ROWS_PER_CLASS):
         return "regression", []
-    are_classes = is_named or _have_no_order(codes.astype(np.int32), features)
+    if is_named_class(target.name):
+        are_classes = True
+    else:
+        codes = np.searchsorted(distinct, y).astype(np.int32)
+        may_be_classes = _are_evenly_spaced(distinct) and not is_named_amount(target.name)
+        have_no_order = _have_no_order(codes, features)
+        if not (may_be_classes or have_no_order or _are_balanced(codes)):
+            return "regression", []
+        # Prices that go by product have no order either, so that alone only raises the doubt.
+        are_classes = may_be_classes and have_no_order
     task: Task = "classification" if are_classes else "regression"
     other = "regression" if are_classes else "classification"
     message = (
@@ -56,6 +60,18 @@ def guess_task(
         f'for {"classes" if are_classes else "amounts"}. If they are not, say "task": "{other}".'
     )
     return task, [Notice(code="guessed_task", message=message, column=target.name)]
+
+
+def _are_evenly_spaced(distinct: Floats) -> bool:
+    """As 101, 102, 103 or 10, 20, 30 are. A few may be absent, or stand apart as 99 for "other"."""
+    gaps = np.diff(distinct)
+    return bool(np.mean(gaps == gaps.min()) >= 0.8)
+
+
+def _are_balanced(codes: Ints) -> bool:
+    """Amounts thin out towards their ends, where classes often have much the same rows each."""
+    counts = np.bincount(codes)
+    return bool(counts.max() <= 3 * counts.min())
 
 
 def _have_no_order(codes: Ints, features: Iterable[Feature]) -> bool:
