@@ -9,7 +9,7 @@ import pytest
 
 from bench.make_loans import loans
 from pukeko.table.cells import CellReader
-from pukeko.table.derive import retype
+from pukeko.table.derive import retype, split
 from pukeko.table.encoder import Encoder
 from pukeko.table.readers.as_written import text_of
 from pukeko.table.readers.by_schema import encode_table
@@ -197,3 +197,28 @@ def test_the_text_takes_less_room_than_the_compressed_file(kind):
     dataset = read(data).dataset
     growth = len(dump_dataset(dataset)) - len(dump_dataset(dataset.take(slice(None))))
     assert growth <= len(gzip.compress(data))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["1.1", "1.10"] * 10 + ["V4"],
+        ["2024-01-02", "2024-01-03"] * 10 + ["soon", "later", "never"] * 2,
+        [""] * 20 + ["2024-01-02"],
+        [f"note {min(row, 40) if row < 70 else row}" for row in range(100)],
+    ],
+)
+def test_a_part_keeps_its_parents_types_when_it_is_read_again(words):
+    parent = upload(words).dataset
+    part, _ = split(parent, 0.3, ordered=True)
+    again = part
+    for marker in ("zz", "yy"):
+        again, _ = retype(stored(again), everywhere=ReadingOptions(missing=(marker,)))
+        assert again.columns[0].type == parent.columns[0].type
+        assert again.records() == part.records()
+    assert raw_table(again).options_for("x").type is None
+
+
+def test_a_part_takes_the_type_that_is_asked_for():
+    part, _ = split(upload(["1.1", "1.10"] * 10 + ["V4"]).dataset, 0.3, ordered=True)
+    assert set(retype(part, {"x": "numeric"})[0]["x"][1]) == {1.1}

@@ -52,7 +52,13 @@ def retype(
     for name, values in ordinal.items():
         table.options[name] = table.options_for(name).model_copy(update={"order": tuple(values)})
     columns = {typed.name: typed for typed in map(Typed, dataset.columns, dataset.cells)}
+    said = table.options
+    table.options = said | {
+        name: table.options_for(name).model_copy(update=kept)
+        for name, kept in _from_parent(dataset, changes).items()
+    }
     columns |= {typed.name: typed for typed in type_columns(table, only=changes)}
+    table.options = said  # What came from a parent must not pass for the user's choice.
     for name in (*changes, *ordinal):
         if (order := table.options_for(name).order) is not None:
             columns[name] = _in_order(columns[name], order)
@@ -99,6 +105,30 @@ def split(
         return replace(dataset.take(rows), written=lambda: table.take(rows))
 
     return part(train), part(tested)
+
+
+def _from_parent(
+    dataset: Dataset, changes: Mapping[str, Mapping[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """By column, the options that keep what the dataset's own rows would not show.
+
+    A part of a split may lack the one `V4` that made codes of `1.1` and `1.10`.
+    """
+    table = raw_table(dataset)
+    guessed = {
+        name
+        for name, change in changes.items()
+        if "type" not in change and table.options_for(name).type is None
+    }
+    kept: dict[str, dict[str, Any]] = {}
+    for alone in type_columns(table, only=guessed) if guessed else ():
+        column, options = dataset[alone.name][0], kept.setdefault(alone.name, {})
+        if alone.column.type != column.type:
+            options["type"] = column.type
+        merges_more = alone.column.reading.merge_case and not column.reading.merge_case
+        if merges_more and "merge_case" not in changes[alone.name]:
+            options["merge_case"] = False
+    return {name: options for name, options in kept.items() if options}
 
 
 def _check_changes(
