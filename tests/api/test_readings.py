@@ -156,6 +156,21 @@ def test_retraining_names_a_cell_that_the_model_cannot_read(api, ages):
     assert child["features"][0]["type"] == "nominal" and "type_changed" in codes(child)
 
 
+@pytest.mark.parametrize(("cell", "kind"), [("{},5", "numeric"), ("2024-03-{:02}", "date")])
+def test_retraining_on_what_was_binned_keeps_its_type(api, cell, kind):
+    lines = "".join(f"{cell.format(n)};{'ab'[n > 15]}\n" for n in range(1, 31))
+    raw = api.upload("x;y\n" + lines)
+    binned = answer(api.post(f"/v1/datasets/{raw['id']}/discretize", json={"columns": ["x"]}), 201)
+    child = retrained(api, api.train(binned, evaluation=None), raw)
+    assert child["features"][0]["type"] == kind and "type_changed" in codes(child)
+    assert labels(api, child, [{"x": cell.format(n)} for n in (3, 31)]) == ["a", "b"]
+
+
+def test_retraining_keeps_new_codes_as_codes(api):
+    child = retrained(api, trained(api, CODES), api.upload("code,kind\n" + "7.1,a\n7.10,b\n" * 9))
+    assert child["features"][0]["values"] == ["7.1", "7.10"]
+
+
 def test_scoring_returns_cells_as_they_were_written(api, amounts):
     lines = [
         ["1.10", "+44123", "aB3x", "Male", "25.03.2024", "7", "1.250"],

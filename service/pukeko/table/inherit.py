@@ -8,7 +8,9 @@ import numpy as np
 from pukeko.errors import quoted
 from pukeko.notices import Notice, condensed
 from pukeko.table.dataset import Dataset
+from pukeko.table.dates import read_date
 from pukeko.table.mismatches import settle
+from pukeko.table.numerals import read_number
 from pukeko.table.readers.by_schema import ReadColumn, read_columns, with_new_categories
 from pukeko.table.readers.raw import RawTable, Typed, dataset_of, raw_table
 from pukeko.table.schema import Column
@@ -33,9 +35,16 @@ def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tup
         if not _stays(column, own[column.name].column, column.name in declared, table)
     ]
     for name, read in read_columns(wanted, table).items():
-        own[name] = (
-            _categories(read) if read.column.is_coded else _quantities(read, own[name], table)
-        )
+        if _no_longer_fits(read, own[name].column):
+            message = (
+                f"The earlier model read {quoted(name)} as {read.column.type}, but most of its "
+                "values here cannot be read so. The new model reads it as this dataset does."
+            )
+            table.warn("type_changed", message, name)
+        elif read.column.is_coded:
+            own[name] = _categories(read)
+        else:
+            own[name] = _quantities(read, own[name], table)
     return dataset_of([*own.values()], records), condensed(table.notices)
 
 
@@ -59,6 +68,17 @@ def _to_read(earlier: Column, own: Column) -> Column:
     return earlier
 
 
+def _no_longer_fits(read: ReadColumn, own: Column) -> bool:
+    fitting = np.count_nonzero(~np.isnan(read.cells))
+    if not read.column.is_coded:
+        return sum(len(fault.rows) for fault in read.mismatches if fault.is_refused) > fitting
+    if own.is_coded or sum(len(unseen.rows) for unseen in read.mismatches) <= fitting:
+        return False
+    # New numbers among categories that were numbers are new codes. Among bins they are not.
+    as_own = read_date if own.type == "date" else read_number
+    return all(np.isnan(as_own(value)).all() for value in read.column.values)
+
+
 def _categories(read: ReadColumn) -> Typed:
     typed = with_new_categories(read)
     if read.column.ordered and not read.mismatches:
@@ -70,14 +90,6 @@ def _categories(read: ReadColumn) -> Typed:
 
 def _quantities(read: ReadColumn, own: Typed, table: RawTable) -> Typed:
     column = read.column
-    refused = sum(len(mismatch.rows) for mismatch in read.mismatches if mismatch.is_refused)
-    if refused > np.count_nonzero(~np.isnan(read.cells)):
-        message = (
-            f"The earlier model read {quoted(column.name)} as {column.type}, but most of its "
-            f"values here cannot be read so. The new model reads it as this dataset does."
-        )
-        table.warn("type_changed", message, column.name)
-        return own
     table.notices += settle(read.mismatches, {}, strict=False, row_errors=False, place=table.place)
     reading = column.reading
     if column.type == "numeric":
