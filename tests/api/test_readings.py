@@ -171,6 +171,13 @@ def test_retraining_keeps_new_codes_as_codes(api):
     assert child["features"][0]["values"] == ["7.1", "7.10"]
 
 
+@pytest.mark.parametrize("unlabelled", ["", "5,seen,\n"])
+def test_a_column_that_was_empty_in_training_is_ignored_later(api, unlabelled):
+    model = trained(api, "x,note,y\n" + "1,,a\n9,,b\n" * 10 + unlabelled)
+    assert [own["name"] for own in model["features"]] == ["x"] and "empty_column" in codes(model)
+    assert labels(api, model, [{"x": 1, "note": "hello"}]) == ["a"]
+
+
 def test_scoring_returns_cells_as_they_were_written(api, amounts):
     lines = [
         ["1.10", "+44123", "aB3x", "Male", "25.03.2024", "7", "1.250"],

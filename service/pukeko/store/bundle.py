@@ -31,6 +31,7 @@ _WARNINGS_WITHOUT_CELLS = frozenset(
         *("rank_deficient", "rare_class", "rare_values_pooled", "rule_limit", "search_limit"),
         *("spline_normalized", "target_leak", "unconnected_nodes", "values_pooled"),
         *("guessed_task", "id_like_column", "missing_group", "repeated_entities", "text_column"),
+        "empty_column",
     }
 )
 

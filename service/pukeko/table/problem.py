@@ -40,7 +40,8 @@ class Roles(BaseModel):
     )
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = Field(
         default=None,
-        description="The columns to learn from. Default: all others but text and id-like ones.",
+        description="The columns to learn from. Default: all others but text, empty "
+        "and id-like ones.",
     )
     ignore: tuple[str, ...] = Field(default=(), description="Columns not to learn from.")
     weight: str | None = Field(default=None, description="A numeric column of row weights.")
@@ -96,7 +97,7 @@ def pose(
     target, y = _typed_target(target, y, task, tasks)
     notices += guesses or _many_classes(target, len(y), was_number)
     notices += missing_groups(dataset, rows, roles.group)
-    features = _choose_features(dataset, roles, taken, notices)
+    features = _choose_features(dataset, rows, roles, taken, notices)
 
     x = np.empty((len(rows), len(features)))
     for position, feature in enumerate(features):
@@ -224,7 +225,7 @@ def _many_classes(target: Column, rows: int, was_number: bool) -> list[Notice]:
 
 
 def _choose_features(
-    dataset: Dataset, roles: Roles, taken: set[str], notices: list[Notice]
+    dataset: Dataset, rows: Ints, roles: Roles, taken: set[str], notices: list[Notice]
 ) -> tuple[Column, ...]:
     if clash := [name for name in roles.features or () if name in taken]:
         raise InvalidInput(
@@ -238,7 +239,7 @@ def _choose_features(
         column, cells = dataset[name]
         if name in excluded:
             continue
-        if roles.features is None and (notice := _reason_to_leave_out(column, cells)):
+        if roles.features is None and (notice := _reason_to_leave_out(column, cells, rows)):
             notices.append(notice)
         elif column.is_coded and not column.values:
             # No levels means numeric to a learner.
@@ -251,8 +252,10 @@ def _choose_features(
     return tuple(features)
 
 
-def _reason_to_leave_out(column: Column, cells: Floats) -> Notice | None:
-    if column.type == "text":
+def _reason_to_leave_out(column: Column, cells: Floats, rows: Ints) -> Notice | None:
+    if np.isnan(cells)[rows].all():
+        code, reason = "empty_column", "has no value to learn from"
+    elif column.type == "text":
         code, reason = "text_column", "is free text"
     elif is_row_id(column, cells):
         code, reason = "id_like_column", "looks like a row id"
