@@ -204,6 +204,7 @@ def test_the_text_takes_less_room_than_the_compressed_file(kind):
     [
         ["1.1", "1.10"] * 10 + ["V4"],
         ["2024-01-02", "2024-01-03"] * 10 + ["soon", "later", "never"] * 2,
+        ["broken"] * 3 + MEASUREMENTS[:2] * 9 + [""] * 50 + MEASUREMENTS,
         [""] * 20 + ["2024-01-02"],
         [f"note {min(row, 40) if row < 70 else row}" for row in range(100)],
     ],

@@ -125,6 +125,10 @@ def _from_parent(
         column, options = dataset[alone.name][0], kept.setdefault(alone.name, {})
         if alone.column.type != column.type:
             options["type"] = column.type
+            # Stray words that were few in the whole may be many here.
+            said = table.options_for(alone.name).missing
+            strays = [word for word in column.reading.missing if word not in said]
+            options["missing"] = (*changes[alone.name].get("missing", said), *strays)
         merges_more = alone.column.reading.merge_case and not column.reading.merge_case
         if merges_more and "merge_case" not in changes[alone.name]:
             options["merge_case"] = False
