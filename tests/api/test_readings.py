@@ -166,6 +166,22 @@ def test_retraining_on_what_was_binned_keeps_its_type(api, cell, kind):
     assert labels(api, child, [{"x": cell.format(n)} for n in (3, 31)]) == ["a", "b"]
 
 
+def test_retraining_matches_names_in_any_case(api):
+    rows = "".join(
+        f"{age},1,{n % 2},{label}\n"
+        for n in range(6)
+        for age, label in ((20, "young"), (80, "old"))
+    )
+    folds = {"method": "given_folds", "column": "fold"}
+    first = api.upload("age,heft,fold,group\n" + rows, missing="999")
+    model = api.train(first, weight="heft", evaluation=folds)
+    child = retrained(api, model, api.upload("Age,HEFT,Fold,Group\n" + rows + "999,1,0,young\n"))
+    (feature,) = child["features"]
+    assert (feature["name"], child["weight"], child["target"]) == ("Age", "HEFT", "Group")
+    assert feature["reading"]["missing"] == ["999"]
+    assert labels(api, child, [{"age": 85}]) == ["old"]
+
+
 def test_retraining_keeps_new_codes_as_codes(api):
     child = retrained(api, trained(api, CODES), api.upload("code,kind\n" + "7.1,a\n7.10,b\n" * 9))
     assert child["features"][0]["values"] == ["7.1", "7.10"]

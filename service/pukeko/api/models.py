@@ -1,5 +1,6 @@
 """Routes that train and list models."""
 
+from collections.abc import Collection
 from typing import Any
 
 from fastapi import Response
@@ -32,6 +33,7 @@ from pukeko.table import Task
 from pukeko.table.problem import Roles
 from pukeko.table.reading import Reading
 from pukeko.table.schema import ColumnType
+from pukeko.table.words import match_names
 
 router = new_router("models")
 
@@ -137,7 +139,7 @@ def _settings(library: Library, body: TrainRequest) -> Json:
     given: dict[str, Any] = {name: getattr(body, name) for name in body.model_fields_set}
     settings: Json = {"roles": {}, "protocol": None, "default_evaluation": True, "seed": 1}
     if body.from_model is not None:
-        settings = _inherited(library.store.resources.get("model", body.from_model), body)
+        settings = _inherited(library, library.store.resources.get("model", body.from_model), body)
     if body.evaluation is not None:
         settings["roles"] |= body.evaluation.row_roles()
     settings["roles"] |= {name: given[name] for name in Roles.model_fields if name in given}
@@ -152,21 +154,37 @@ def _settings(library: Library, body: TrainRequest) -> Json:
     return settings
 
 
-def _inherited(model: Resource, body: TrainRequest) -> Json:
+def _inherited(library: Library, model: Resource, body: TrainRequest) -> Json:
     settings = settings_of(model)
+    if "ignore" in body.model_fields_set:
+        settings["roles"]["features"] = model.fields["settings"]["roles"]["features"]
+    if body.dataset is not None:
+        library.store.resources.finished("dataset", body.dataset)
+        _respell(settings, library.dataset(body.dataset).positions)
     roles = settings["roles"]
     if body.target not in (None, roles["target"]):
         roles |= {"task": None, "positive": None}
     if body.task not in (None, roles["task"]):
         roles["positive"] = None
         settings["read_like"].pop()  # Its target had the type of the other task.
-    if "ignore" in body.model_fields_set:
-        roles["features"] = model.fields["settings"]["roles"]["features"]
     if body.dataset not in (None, settings["dataset"]) and (
         (settings["protocol"] or {}).get("assignment")
     ):
         settings |= {"protocol": None, "default_evaluation": True}  # Those folds were other rows'.
     return settings
+
+
+def _respell(settings: Json, names: Collection[str]) -> None:
+    """Name each column as a dataset does that has it in another letter case."""
+    roles, protocol = settings["roles"], settings["protocol"] or {}
+    places = [(roles, role) for role in ("target", "weight", "group", "time")]
+    places += [(protocol, "column"), *((column, "name") for column in settings["read_like"])]
+    places = [(holder, key) for holder, key in places if isinstance(holder.get(key), str)]
+    features = roles["features"] or ()
+    matches = match_names({*features, *(holder[key] for holder, key in places)}, names)
+    for holder, key in places:
+        holder[key] = matches.get(holder[key], holder[key])
+    roles["features"] = [matches.get(name, name) for name in features] or None
 
 
 def without_reserved(settings: Json) -> Json:
