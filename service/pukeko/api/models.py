@@ -177,6 +177,7 @@ def _inherited(library: Library, model: Resource, body: TrainRequest) -> Json:
 def _respell(settings: Json, names: Collection[str]) -> None:
     """Name each column as a dataset does that has it in another letter case."""
     roles, protocol = settings["roles"], settings["protocol"] or {}
+    settings["read_like"] = [{**column} for column in settings["read_like"]]
     places = [(roles, role) for role in ("target", "weight", "group", "time")]
     places += [(protocol, "column"), *((column, "name") for column in settings["read_like"])]
     places = [(holder, key) for holder, key in places if isinstance(holder.get(key), str)]

@@ -76,7 +76,7 @@ def _no_longer_fits(read: ReadColumn, own: Column) -> bool:
         return False
     # New numbers among categories that were numbers are new codes. Among bins they are not.
     as_own = read_date if own.type == "date" else read_number
-    return all(np.isnan(as_own(value)).all() for value in read.column.values)
+    return bool(np.isnan([as_own(value) for value in read.column.values]).all())
 
 
 def _categories(read: ReadColumn) -> Typed:
