@@ -69,7 +69,7 @@ def _to_read(earlier: Column, own: Column) -> Column:
 
 
 def _no_longer_fits(read: ReadColumn, own: Column) -> bool:
-    fitting = np.count_nonzero(~np.isnan(read.cells))
+    fitting = int(np.count_nonzero(~np.isnan(read.cells)))
     if not read.column.is_coded:
         return sum(len(fault.rows) for fault in read.mismatches if fault.is_refused) > fitting
     if own.is_coded or sum(len(unseen.rows) for unseen in read.mismatches) <= fitting:
