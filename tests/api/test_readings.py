@@ -158,6 +158,44 @@ def test_retraining_names_a_cell_that_the_model_cannot_read(api, ages):
     assert child["features"][0]["type"] == "nominal" and "type_changed" in codes(child)
 
 
+@pytest.mark.parametrize(("cell", "kind"), [("{},5", "numeric"), ("2024-03-{:02}", "date")])
+def test_retraining_on_what_was_binned_keeps_its_type(api, cell, kind):
+    lines = "".join(f"{cell.format(n)};{'ab'[n > 15]}\n" for n in range(1, 31))
+    raw = api.upload("x;y\n" + lines)
+    binned = answer(api.post(f"/v1/datasets/{raw['id']}/discretize", json={"columns": ["x"]}), 201)
+    child = retrained(api, api.train(binned, evaluation=None), raw)
+    assert child["features"][0]["type"] == kind and "type_changed" in codes(child)
+    assert labels(api, child, [{"x": cell.format(n)} for n in (3, 31)]) == ["a", "b"]
+
+
+def test_retraining_matches_names_in_any_case(api):
+    rows = "".join(
+        f"{age},1,{n % 2},{label}\n"
+        for n in range(6)
+        for age, label in ((20, "young"), (80, "old"))
+    )
+    folds = {"method": "given_folds", "column": "fold"}
+    first = api.upload("age,heft,fold,group\n" + rows, missing="999")
+    model = api.train(first, weight="heft", evaluation=folds)
+    child = retrained(api, model, api.upload("Age,HEFT,Fold,Group\n" + rows + "999,1,0,young\n"))
+    (feature,) = child["features"]
+    assert (feature["name"], child["weight"], child["target"]) == ("Age", "HEFT", "Group")
+    assert feature["reading"]["missing"] == ["999"]
+    assert labels(api, child, [{"age": 85}]) == ["old"]
+
+
+def test_retraining_keeps_new_codes_as_codes(api):
+    child = retrained(api, trained(api, CODES), api.upload("code,kind\n" + "7.1,a\n7.10,b\n" * 9))
+    assert child["features"][0]["values"] == ["7.1", "7.10"]
+
+
+@pytest.mark.parametrize("unlabelled", ["", "5,seen,\n"])
+def test_a_column_that_was_empty_in_training_is_ignored_later(api, unlabelled):
+    model = trained(api, "x,note,y\n" + "1,,a\n9,,b\n" * 10 + unlabelled)
+    assert [own["name"] for own in model["features"]] == ["x"] and "empty_column" in codes(model)
+    assert labels(api, model, [{"x": 1, "note": "hello"}]) == ["a"]
+
+
 def test_scoring_returns_cells_as_they_were_written(api, amounts):
     lines = [
         ["1.10", "+44123", "aB3x", "Male", "25.03.2024", "7", "1.250"],
