@@ -11,10 +11,10 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from bench.rivals import Source, evaluations
-from pukeko.evaluation.friedman import friedman
-from pukeko.evaluation.recommendation import any_beats_baseline
+from pukeko.evaluation.comparison.friedman import friedman
+from pukeko.evaluation.comparison.recommendation import any_beats_baseline
+from pukeko.evaluation.comparison.significance import LEVEL, difference_test
 from pukeko.evaluation.scored import Scored
-from pukeko.evaluation.significance import LEVEL, difference_test
 
 RIVALS = 10
 COSTS = np.array([[0.0, 1], [5, 0]])

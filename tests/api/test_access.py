@@ -13,9 +13,9 @@ import httpx
 import pytest
 from starlette.applications import Starlette
 
-from pukeko.api.guard import Guard
 from pukeko.api.keyring import Keyring
-from pukeko.api.predict import IN_PROCESS_BYTES
+from pukeko.api.middleware.guard import Guard
+from pukeko.api.routes.predict import IN_PROCESS_BYTES
 from pukeko.settings import Settings
 from tests.compatibility.freeze import RELEASES, ROWS
 from tests.serving import Api, Server, answer, eventually, problem, training

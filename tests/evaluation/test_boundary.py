@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.boundary import boundary
 from pukeko.evaluation.training import training_facts, without_rows
+from pukeko.evaluation.views.boundary import boundary
 from pukeko.table.problem import pose
 from tests.data import fit
 from tests.evaluation.made import dataset

@@ -5,8 +5,8 @@ import pytest
 
 from pukeko.evaluation.held_out import dump_held_out, load_held_out
 from pukeko.evaluation.outside import evaluate_model
-from pukeko.evaluation.report import report
 from pukeko.evaluation.summary import summarize
+from pukeko.evaluation.views.report import report
 from pukeko.learners import parse_learner
 from pukeko.table.problem import Roles, pose
 from tests.evaluation.made import dataset, estimated, generated, held_out, relabelled

@@ -13,15 +13,15 @@ from pukeko.charts.comparisons import compare_chart, sweep_chart
 from pukeko.charts.features import boundary_chart, importance_chart
 from pukeko.charts.rankings import ranking_chart
 from pukeko.charts.render import LONGEST_SIDE, render_chart
-from pukeko.evaluation import curves
-from pukeko.evaluation.boundary import boundary
-from pukeko.evaluation.compare import Entry, compare
-from pukeko.evaluation.costs import cost_view
-from pukeko.evaluation.ranking import Cell, rank
-from pukeko.evaluation.residuals import residuals
+from pukeko.evaluation.comparison.compare import Entry, compare
+from pukeko.evaluation.comparison.ranking import Cell, rank
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.sweeps import SweepCurve, SweepPoint
 from pukeko.evaluation.training import training_facts
+from pukeko.evaluation.views import curves
+from pukeko.evaluation.views.boundary import boundary
+from pukeko.evaluation.views.costs import cost_view
+from pukeko.evaluation.views.residuals import residuals
 from pukeko.table.problem import pose
 from tests.data import fit
 from tests.evaluation.made import dataset, generated, held_out, relabelled

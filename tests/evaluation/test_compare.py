@@ -6,9 +6,9 @@ from pytest import approx
 from scipy import stats
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.compare import compare
-from pukeko.evaluation.entries import Entry
-from pukeko.evaluation.significance import WIDENING, holm
+from pukeko.evaluation.comparison.compare import compare
+from pukeko.evaluation.comparison.entries import Entry
+from pukeko.evaluation.comparison.significance import WIDENING, holm
 from pukeko.evaluation.summary import metrics_of
 from tests.evaluation.made import (
     codes,

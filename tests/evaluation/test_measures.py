@@ -7,8 +7,8 @@ from scipy.stats import binomtest
 from sklearn import metrics as sk
 
 from pukeko.evaluation.held_out import dump_held_out, load_held_out
-from pukeko.evaluation.report import report
 from pukeko.evaluation.summary import metrics_of, reweighed, summarize
+from pukeko.evaluation.views.report import report
 from tests.evaluation.made import (
     confusion_example,
     estimated,

@@ -3,10 +3,10 @@ import pytest
 from pytest import approx
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.curves import confusion
 from pukeko.evaluation.outside import evaluate_model
 from pukeko.evaluation.summary import metrics_of, summarize
 from pukeko.evaluation.training import training_facts
+from pukeko.evaluation.views.curves import confusion
 from pukeko.table.problem import pose
 from tests.data import fit
 from tests.evaluation.made import codes, dataset, judged

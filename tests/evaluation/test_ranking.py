@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from pytest import approx
 from scipy.stats import friedmanchisquare
 
-from pukeko.evaluation.ranking import Cell, leaders, rank
-from pukeko.evaluation.ranking_tables import ranking_csv, ranking_markdown
+from pukeko.evaluation.comparison.ranking import Cell, leaders, rank
+from pukeko.evaluation.comparison.ranking_tables import ranking_csv, ranking_markdown
 from pukeko.evaluation.summary import summarize
 from tests.data import EXAMPLES
 from tests.evaluation.made import codes, estimated, held_out, noisy_line, right_where

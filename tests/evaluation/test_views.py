@@ -7,11 +7,11 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation import curves
-from pukeko.evaluation.costs import cost_view
 from pukeko.evaluation.measures import confusion_matrix
-from pukeko.evaluation.predictions import prediction_page
-from pukeko.evaluation.residuals import residuals
+from pukeko.evaluation.views import curves
+from pukeko.evaluation.views.costs import cost_view
+from pukeko.evaluation.views.predictions import prediction_page
+from pukeko.evaluation.views.residuals import residuals
 from pukeko.models.decisions import decision_rule
 from tests.evaluation.made import (
     confusion_example,

@@ -1,1 +1,1 @@
-"""The HTTP routes, a file per resource."""
+"""The HTTP service: its routes, its middleware and what they share."""

@@ -12,7 +12,14 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry
 from starlette.routing import Route
 
-from pukeko.api import (
+from pukeko.api.console import add_console
+from pukeko.api.examples import INTRODUCTION
+from pukeko.api.middleware.guard import Guard
+from pukeko.api.middleware.observing import Observer
+from pukeko.api.openapi import finished
+from pukeko.api.problems import answer_errors_as_problems
+from pukeko.api.query_names import with_strict_query
+from pukeko.api.routes import (
     algorithms,
     aliases,
     compare,
@@ -32,13 +39,6 @@ from pukeko.api import (
     predict,
     sweeps,
 )
-from pukeko.api.console import add_console
-from pukeko.api.examples import INTRODUCTION
-from pukeko.api.guard import Guard
-from pukeko.api.observing import Observer
-from pukeko.api.openapi import finished
-from pukeko.api.problems import answer_errors_as_problems
-from pukeko.api.query_names import with_strict_query
 from pukeko.api.service import Service
 
 _MODULES = (

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from pukeko.api.examples import EXAMPLES
-from pukeko.api.guard import scope_needed
-from pukeko.api.predict import EXTRA_SCHEMAS
+from pukeko.api.middleware.guard import scope_needed
 from pukeko.api.problems import MEDIA_TYPE, InferenceError, Problem, speaks_inference
+from pukeko.api.routes.predict import EXTRA_SCHEMAS
 from pukeko.api.tensors import InferenceRequest
 from pukeko.learners import algorithms
 from pukeko.store.records import Json

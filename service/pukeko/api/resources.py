@@ -10,7 +10,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from pukeko.api.guard import check_access_again
+from pukeko.api.middleware.guard import check_access_again
 from pukeko.api.problems import Problem
 from pukeko.api.requests import Filtering, Labelled, Paging, Wait
 from pukeko.api.service import Running, Service

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pukeko.charts import style as s
 from pukeko.charts.evaluations import CAPTURED, FPR, SAMPLED, TPR
 from pukeko.charts.style import Spec
-from pukeko.evaluation.compare import Comparison
-from pukeko.evaluation.curves import lift, roc
-from pukeko.evaluation.entries import Entry
+from pukeko.evaluation.comparison.compare import Comparison
+from pukeko.evaluation.comparison.entries import Entry
 from pukeko.evaluation.sweeps import ROWS, SweepCurve
+from pukeko.evaluation.views.curves import lift, roc
 
 POINTS_IN_ALL_CURVES = 1200
 LOGARITHMIC_FROM = 30

@@ -6,9 +6,9 @@ import numpy as np
 
 from pukeko.charts import style as s
 from pukeko.charts.style import Spec
-from pukeko.evaluation.costs import CostView
-from pukeko.evaluation.curves import Calibration, Confusion, Lift, PrecisionRecall, Roc
-from pukeko.evaluation.residuals import WORST_SHOWN, ResidualPoint, Residuals
+from pukeko.evaluation.views.costs import CostView
+from pukeko.evaluation.views.curves import Calibration, Confusion, Lift, PrecisionRecall, Roc
+from pukeko.evaluation.views.residuals import WORST_SHOWN, ResidualPoint, Residuals
 
 MOST_CLASSES_DRAWN = 30
 MOST_POINTS_MARKED = 30

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from pukeko.charts import style as s
 from pukeko.charts.style import Spec
-from pukeko.evaluation.boundary import Axis, Boundary, Spot
+from pukeko.evaluation.views.boundary import Axis, Boundary, Spot
 from pukeko.table.attribute_scores import AttributeScore
 
 MOST_BARS = 30

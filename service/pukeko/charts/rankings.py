@@ -5,8 +5,8 @@ from typing import Literal
 
 from pukeko.charts import style as s
 from pukeko.charts.style import Spec
-from pukeko.evaluation.ranking import HEAVIEST_WEIGHT, Ranking
-from pukeko.evaluation.significance import LEVEL
+from pukeko.evaluation.comparison.ranking import HEAVIEST_WEIGHT, Ranking
+from pukeko.evaluation.comparison.significance import LEVEL
 
 RankingChart = Literal["ranks", "critical_difference", "z"]
 

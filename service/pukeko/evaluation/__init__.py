@@ -1,5 +1,5 @@
 """Evaluation: holding rows out, and all that can be read from the predictions.
 
 Make a `HeldOut` with `running` (`plan_splits`, `run_split`, `gather`) or `outside`. Read it with
-`summary`, `report`, `curves`, `residuals`, `costs`, `predictions`, `compare` and `ranking`.
+`summary` and `views`, or beside others with `comparison`.
 """

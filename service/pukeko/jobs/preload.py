@@ -8,7 +8,12 @@ from importlib import import_module
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 
-for module in ("jobs.kinds", "table.readers.formats.detection", "api.datasets", "api.predict"):
+for module in (
+    "jobs.kinds",
+    "table.readers.formats.detection",
+    "api.routes.datasets",
+    "api.routes.predict",
+):
     import_module(f"pukeko.{module}")
 import_module("pandas")
 import_module("pukeko.learners").algorithms()

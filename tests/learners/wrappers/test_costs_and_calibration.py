@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.costs import cost_view
+from pukeko.evaluation.views.costs import cost_view
 from pukeko.learners import parse_learner
 from pukeko.models.archive import dump_model, load_model
 from pukeko.table.problem import pose

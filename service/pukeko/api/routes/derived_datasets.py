@@ -8,9 +8,9 @@ from fastapi import Response
 from pydantic import Field
 
 from pukeko.api.answering import Decisions
-from pukeko.api.datasets import DatasetAnswer
 from pukeko.api.requests import Labelled, RepeatGuard, Repeats, Wait, new_router
 from pukeko.api.resources import Answer, accept, keep, location, long_work
+from pukeko.api.routes.datasets import DatasetAnswer
 from pukeko.api.service import Running, Service
 from pukeko.evaluation.protocols import Group, Ordered
 from pukeko.jobs.kinds.score import Scoring

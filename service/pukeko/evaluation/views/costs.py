@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.curves import points
 from pukeko.evaluation.cuts import cut, thinned
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import blocks_of
 from pukeko.evaluation.measures import confusion_matrix, tallies, tally
+from pukeko.evaluation.views.curves import points
 from pukeko.models.decisions import NEVER, Costs, cheapest, cost_matrix, first_past_the_bar
 
 THRESHOLD_FOLDS = 10

@@ -10,11 +10,9 @@ from pydantic import BaseModel, Field
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.cautions import why_undefined
-from pukeko.evaluation.entries import Entry, require_comparable
-from pukeko.evaluation.measures import HEADLINE, METRICS, require_metric
-from pukeko.evaluation.recommendation import Recommendation, recommend
-from pukeko.evaluation.scored import COST_METRICS, Scored
-from pukeko.evaluation.significance import (
+from pukeko.evaluation.comparison.entries import Entry, require_comparable
+from pukeko.evaluation.comparison.recommendation import Recommendation, recommend
+from pukeko.evaluation.comparison.significance import (
     LEVEL,
     Difference,
     Test,
@@ -22,6 +20,8 @@ from pukeko.evaluation.significance import (
     holm,
     same_splits,
 )
+from pukeko.evaluation.measures import HEADLINE, METRICS, require_metric
+from pukeko.evaluation.scored import COST_METRICS, Scored
 from pukeko.models.decisions import Costs, cost_matrix
 from pukeko.notices import Notice
 from pukeko.table.cells import class_index

@@ -9,10 +9,10 @@ from pukeko.api.formats import PICTURES, Format, pictured
 from pukeko.api.requests import After, Body, Limit, new_router
 from pukeko.api.service import Running
 from pukeko.charts import evaluations as charts
-from pukeko.evaluation import curves
-from pukeko.evaluation.costs import CostView, cost_view
-from pukeko.evaluation.predictions import PredictionPage, prediction_page
-from pukeko.evaluation.residuals import Residuals, residuals
+from pukeko.evaluation.views import curves
+from pukeko.evaluation.views.costs import CostView, cost_view
+from pukeko.evaluation.views.predictions import PredictionPage, prediction_page
+from pukeko.evaluation.views.residuals import Residuals, residuals
 from pukeko.models.decisions import Costs
 from pukeko.table.labels import Label
 

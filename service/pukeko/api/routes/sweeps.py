@@ -3,10 +3,10 @@
 from fastapi import Response
 from pydantic import Field, JsonValue
 
-from pukeko.api.experiments import DatasetRoles, roles_in
 from pukeko.api.formats import PICTURES, Format, chart
 from pukeko.api.requests import Labelled, Repeats, Wait, new_router
 from pukeko.api.resources import ResourceAnswer, accept, add_catalogue_routes, awaited, long_work
+from pukeko.api.routes.experiments import DatasetRoles, roles_in
 from pukeko.api.service import Running, Service
 from pukeko.charts.comparisons import sweep_chart
 from pukeko.evaluation.measures import HEADLINE

@@ -15,7 +15,7 @@ from pukeko.api.resources import Answer
 from pukeko.api.service import Running
 from pukeko.charts.features import boundary_chart, importance_chart
 from pukeko.charts.training import TrainingErrors, training_chart, training_errors
-from pukeko.evaluation.boundary import Boundary, boundary
+from pukeko.evaluation.views.boundary import Boundary, boundary
 from pukeko.models import View
 from pukeko.models.networks.query import Evidence, Posteriors, query
 

@@ -23,7 +23,7 @@ from pukeko.api.answering import (
     parse_request,
 )
 from pukeko.api.formats import also
-from pukeko.api.guard import KEY_SCOPE
+from pukeko.api.middleware.guard import KEY_SCOPE
 from pukeko.api.problems import Problem, invalid_request
 from pukeko.api.requests import json_limited, new_router
 from pukeko.api.service import Running, Service

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
-from pukeko.evaluation.significance import LEVEL
+from pukeko.evaluation.comparison.significance import LEVEL
 
 SHUFFLES = 4999
 

@@ -8,15 +8,15 @@ from fastapi.responses import PlainTextResponse
 from pydantic import Field, model_validator
 
 from pukeko.api.formats import also
-from pukeko.api.models import parse_study, settings_of, without_reserved
 from pukeko.api.requests import Labelled, Repeats, Wait, new_router
 from pukeko.api.resources import ResourceAnswer, accept, add_catalogue_routes, awaited, long_work
+from pukeko.api.routes.models import parse_study, settings_of, without_reserved
 from pukeko.api.service import Running
 from pukeko.errors import Conflict
 from pukeko.evaluation.outside import PredictionColumns
 from pukeko.evaluation.protocols import Protocol
-from pukeko.evaluation.report import report
 from pukeko.evaluation.summary import Baseline, ClassMeasures, Fold, Metrics, Summary, reweighed
+from pukeko.evaluation.views.report import report
 from pukeko.jobs.kinds.evaluate import Estimation, Judging, Testing
 from pukeko.jobs.kinds.spec import Seed, Spec, Submission
 from pukeko.learners.registry import LearnerJson

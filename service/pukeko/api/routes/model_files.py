@@ -11,10 +11,10 @@ from fastapi import Query, Request, Response
 from pydantic import Field
 
 from pukeko.api.formats import also, as_download
-from pukeko.api.models import ModelAnswer, parse_study
-from pukeko.api.predict import WARNINGS_HEADER
 from pukeko.api.requests import Body, Name, Repeats, Tags, new_router
 from pukeko.api.resources import keep, location
+from pukeko.api.routes.models import ModelAnswer, parse_study
+from pukeko.api.routes.predict import WARNINGS_HEADER
 from pukeko.api.service import Running
 from pukeko.api.uploads import FILE_CONTENT, Upload, received
 from pukeko.arrays import Floats

@@ -22,9 +22,9 @@ from pukeko.api.resources import (
 )
 from pukeko.api.service import Running, Service
 from pukeko.charts.rankings import RankingChart, ranking_chart
-from pukeko.evaluation import ranking
+from pukeko.evaluation.comparison import ranking
+from pukeko.evaluation.comparison.ranking_tables import ranking_csv, ranking_markdown
 from pukeko.evaluation.protocols import Protocol
-from pukeko.evaluation.ranking_tables import ranking_csv, ranking_markdown
 from pukeko.evaluation.summary import Metrics, Summary
 from pukeko.jobs.kinds.experiment import prepare_experiment
 from pukeko.jobs.kinds.spec import Seed, Submission

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
-from pukeko.evaluation.entries import Entry
+from pukeko.evaluation.comparison.entries import Entry
+from pukeko.evaluation.comparison.significance import LEVEL, baseline_test, difference_test
 from pukeko.evaluation.scored import Scored
-from pukeko.evaluation.significance import LEVEL, baseline_test, difference_test
 from pukeko.notices import Notice
 
 MARGIN_SHARE = 0.1

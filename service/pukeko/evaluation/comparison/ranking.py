@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, listed
-from pukeko.evaluation.friedman import Friedman, friedman
+from pukeko.evaluation.comparison.friedman import Friedman, friedman
+from pukeko.evaluation.comparison.significance import BY_CLASS, LEVEL, SplitScores, splits_test
 from pukeko.evaluation.measures import HEADLINE, METRICS, defined, mean_of_defined, require_metric
-from pukeko.evaluation.significance import BY_CLASS, LEVEL, SplitScores, splits_test
 from pukeko.evaluation.summary import Summary
 from pukeko.notices import Notice
 

@@ -9,8 +9,8 @@ from typing import get_args
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
-from pukeko.api.callers import Callers, Headers
 from pukeko.api.keyring import Keyring
+from pukeko.api.middleware.callers import Callers, Headers
 from pukeko.api.problems import Problem
 from pukeko.errors import Forbidden, PukekoError, Unauthorized
 from pukeko.settings import Settings, is_loopback

@@ -12,13 +12,13 @@ from fastapi import Request, Response
 from pydantic import Field, ValidationError
 from pydantic_core import to_json
 
-from pukeko.api import operation
 from pukeko.api.answering import PredictOptions, Predictor
 from pukeko.api.formats import also
-from pukeko.api.predict import IN_PROCESS_BYTES
 from pukeko.api.problems import invalid_request
 from pukeko.api.requests import json_limited, new_router, without_mark
 from pukeko.api.resources import Answer
+from pukeko.api.routes import operation
+from pukeko.api.routes.predict import IN_PROCESS_BYTES
 from pukeko.api.service import Running, Service
 from pukeko.api.tensors import (
     InferenceParameters,

@@ -5,14 +5,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from pukeko.api.evaluations import testing
 from pukeko.api.formats import PICTURES, Format, pictured
 from pukeko.api.requests import Body, new_router
+from pukeko.api.routes.evaluations import testing
 from pukeko.api.service import Running, Service
 from pukeko.charts.comparisons import compare_chart
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.compare import Comparison, compare
-from pukeko.evaluation.entries import MOST_ENTRIES, Entry
+from pukeko.evaluation.comparison.compare import Comparison, compare
+from pukeko.evaluation.comparison.entries import MOST_ENTRIES, Entry
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.models.decisions import Costs
 from pukeko.store.records import Resource

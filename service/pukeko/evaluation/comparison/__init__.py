@@ -1,0 +1,1 @@
+"""Setting results side by side: tests of significance, rankings and recommendations."""

@@ -1,0 +1,1 @@
+"""What can be read from one evaluation: curves, costs, residuals, its rows and its report."""
