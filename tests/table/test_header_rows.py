@@ -166,3 +166,27 @@ def test_an_odd_first_record_is_not_taken_for_a_header(road, header, first):
 def test_a_title_is_not_joined_to_the_names(title):
     raw = from_text("\n".join([title, "id,sex,town,age", *MIXED]))
     assert names(raw) == ["id", "sex", "town", "age"] and codes(raw) == {"title_rows"}
+
+
+@ROADS
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("x,y", "red,yes blue,no"),
+        ("a,b,c", "red,big,yes blue,small,no"),
+        ("A1,A2,A3", "red,big,yes blue,small,no green,small,no"),
+        ("", "20,red,a 80,blue,b 80,blue,b"),
+        ("", "red,a blue,b blue,b"),
+    ],
+)
+def test_a_first_row_whose_values_recur_only_in_its_copies_is_data(road, header, rows):
+    raw = road("\n".join([*header.split(), *rows.split() * 9]))
+    assert records(raw) == rows.split() * 9
+    assert codes(raw) == (set() if header else {"no_header"})
+
+
+@ROADS
+@pytest.mark.parametrize("header", ["sex,town", "V1,V2\nsex,town"])
+def test_a_header_over_words_may_be_repeated(road, header):
+    raw = road("\n".join([header, *WORDS] * 4))
+    assert names(raw) == ["sex", "town"] and records(raw) == WORDS * 4

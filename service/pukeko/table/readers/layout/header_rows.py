@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from pukeko.table.readers.layout.header_names import (
     SURVEY_FILLERS,
@@ -130,7 +130,7 @@ def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
         if not _are_stacked(rows) or rows[-1].cells == rows[0].cells:
             continue
         own = [row.cells for row in rows]
-        body = [r.cells for r in head[end:] if len(r.cells) == len(own[0]) and r.cells not in own]
+        body = _records_under(own, head[end:])
         judged = range(min(len(own[0]), _COLUMNS_JUDGED))
         columns = [[cells[position] for cells in body] for position in judged]
         if not has_groups(own[0]) and are_units(own[-1], columns):
@@ -144,6 +144,26 @@ def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
         ):
             return end
     return known_end
+
+
+def _records_under(header: list[list[str]], rows: list[Row]) -> list[list[str]]:
+    """The rows less the repeats of a header. A lone copy of a lower row shows that it is data."""
+    fitting = [row.cells for row in rows if len(row.cells) == len(header[0])]
+    others = [cells for cells in fitting if cells not in header]
+    columns = islice(zip(*others[-30:], strict=True), _COLUMNS_JUDGED)
+    numeric = [at for at, column in enumerate(columns) if are_quantities(column)]
+    names = [cells for cells in header if not all(_may_be_number(cells[at]) for at in numeric)]
+    records = []
+    in_repeat = False
+    for cells in fitting:
+        in_repeat = cells == header[0] or (in_repeat and cells in header)
+        if not in_repeat and cells not in names:
+            records.append(cells)
+    return records
+
+
+def _may_be_number(cell: str) -> bool:
+    return is_quantity(cell) or is_missing(cell)
 
 
 def _continues_header(cells: list[str], above: list[list[str]], columns: list[list[str]]) -> bool:

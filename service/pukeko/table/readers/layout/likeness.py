@@ -15,6 +15,7 @@ from pukeko.table.words import MISSING_AMONG_NUMBERS, fold
 _COLUMNS_AT_EACH_END = 20
 _MIN_ROWS_TO_JUDGE_REPEATS = 8
 _MIN_COUNT_IF_COMMON = 8
+_MIN_COPIES_OF_RECORD = 2
 _IN_PLACE_OF_NUMBER = re.compile(
     r"(?i)#\S+|([<>≤≥~]=?|ca\.|about|approx\.?)? ?[-+]?\d.{0,12}|\W*|[nk][./ ]? ?[adv]\.?"
     r"|(not|no) (?!of )\w+( \w+)?|none|nil|unknown|missing|absent|pending|refused|tb[acd]|error"
@@ -76,7 +77,29 @@ def shape(word: str) -> str:
 def votes_on(head: list[Row], at: int) -> Counter[str]:
     """How each cell of a row compares with the cells below it."""
     cells = head[at].cells
-    below = [row.cells for row in head[at + 1 :] if row.cells != cells]
+    others = [row.cells for row in head[at + 1 :] if row.cells != cells]
+    votes = _votes(cells, others)
+    # Copies of a row are either records like it, or the header of further sections.
+    copies = sum(
+        row.cells == cells and not row.after_gap and above.filled > 1
+        for above, row in pairwise(head[at:])
+    )
+    if not copies or votes["name over numbers"]:
+        return votes
+    if votes["number"] or (copies >= _MIN_COPIES_OF_RECORD and _recur_whole(others)):
+        return _votes(cells, [row.cells for row in head[at + 1 :]])
+    return votes
+
+
+def _recur_whole(rows: list[list[str]]) -> bool:
+    """Whether rows are copies of a few, and some column has no value in two of those."""
+    distinct = set(map(tuple, rows))
+    return 2 * len(distinct) <= len(rows) and any(
+        len(set(column)) == len(distinct) for column in zip(*distinct, strict=False)
+    )
+
+
+def _votes(cells: list[str], below: list[list[str]]) -> Counter[str]:
     positions = range(len(cells))
     ends = sorted({*positions[:_COLUMNS_AT_EACH_END], *positions[-_COLUMNS_AT_EACH_END:]})
     # Counted from the right where R has left out the name of the first column.
