@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from pukeko.errors import InvalidInput
+from pukeko.table.readers.by_schema import encode_table
 from pukeko.table.readers.formats import delimited
 from tests.table.layouts import codes, from_sheet, from_text, names, records
 from tests.table.reading import read, refusal, table, warnings
@@ -205,6 +207,10 @@ def test_a_ragged_or_cut_off_row_is_refused(text, line):
         "name,age\nAnn,20\n,\nBob,\nCy,30",
         "name,age\nAnn Lee,20\nCy Fox,30\n,\nBob Ray,",
         "name,age,x\nAnn Lee,20,1\nCy Fox,30,2\n,,\nBob Ray,,",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy Fox,,",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy,,\nDi van O'Neil,,",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy Fox,,\nDi,30,A\nEd,31,B",
+        "name,age,city\nBob,20,Oslo\nAl,40,Rome\n,,\n,,New York",
         "name,age,x\nAnn,,\nBob,20,1\nCy,,\nDi,30,2\nEd,31,3",
         "id,age,x\n1,20,1\n2,30,2\n,,\n3,,\n4,31,3",
         "id,age,x\n1,,\n2,30,2\n4,30,2\n,,\n3,,\n5,31,3\n6,31,3",
@@ -268,3 +274,24 @@ def test_the_fast_reader_and_the_careful_one_agree(monkeypatch):
         fast = [*map(outcome, texts)]
     monkeypatch.setattr(delimited, "_read_regular", lambda *_: None)
     assert [*map(outcome, texts)] == fast
+
+
+@ROADS
+@pytest.mark.parametrize("note", ["Preliminary figures", "Source: Us", "Census 2024"])
+def test_a_note_under_names_is_no_record(road, note):
+    raw = road(f"name,age,city\nBob,20,A\nAl,40,B\n,,\n{note},,\n")
+    assert len(raw) == 2 and codes(raw) == {"note_row"}
+
+
+def test_a_row_of_totals_is_checked_in_all_but_its_label():
+    header = "id,age,city\n1,20,A\n2,20,A\n"
+    features = read(header).dataset.columns
+
+    def encoded(last):
+        raw = from_text(header + last, ["id", "age", "city"])
+        assert raw.is_data.tolist() == [True, True, False]
+        return encode_table(features, raw, strict=True)
+
+    assert encoded("Total,40,").x[:, 1].tolist() == [20, 20, 40]
+    with pytest.raises(InvalidInput, match="'Z' in line 4"):
+        encoded("Total,40,Z")

@@ -17,6 +17,7 @@ from pukeko.table.mismatches import Fault, Mismatch, no_known_columns, settle
 from pukeko.table.numerals import read_known_number
 from pukeko.table.readers.both_ways import BothWays, read_dates, read_numbers
 from pukeko.table.readers.conventions import GUESSES, Conventions
+from pukeko.table.readers.layout.total_labels import total_label
 from pukeko.table.readers.raw import RawTable, Typed, Written
 from pukeko.table.schema import Column
 from pukeko.table.spellings import merged_spellings
@@ -61,11 +62,13 @@ def encode_table(
 
 
 def _in_data(mismatch: Mismatch, table: RawTable) -> Mismatch | None:
-    """The label of a row of totals is no value of its column, and must not refuse the others."""
-    if table.is_data is None:
+    """The label of a row of totals, among numbers or dates, must not refuse the other rows."""
+    if table.is_data is None or mismatch.feature.is_coded:
         return mismatch
-    is_data = table.is_data[mismatch.rows].tolist()
-    rows, words = list(compress(mismatch.rows, is_data)), list(compress(mismatch.words, is_data))
+    counts = table.is_data[mismatch.rows]
+    for at in np.flatnonzero(~counts).tolist():
+        counts[at] = total_label(mismatch.words[at]) is None
+    rows, words = list(compress(mismatch.rows, counts)), list(compress(mismatch.words, counts))
     return replace(mismatch, rows=rows, words=words) if rows else None
 
 

@@ -106,10 +106,9 @@ class Asides:
     def _starts_footer(self, row: Row, below: Row | None) -> bool:
         if self.lines.is_set_apart(row):
             # One word, such as "Notes", says little; the line under it says more.
-            heads_notes = below and below.line == row.line + 1 and self.records.is_foreign(below)
-            return self.records.is_foreign(row) or (
-                bool(heads_notes) and first_cell(row)[1].isalpha()
-            )
+            is_note = self.records.is_surely_foreign
+            heads_notes = below and below.line == row.line + 1 and is_note(below)
+            return is_note(row) or (bool(heads_notes) and first_cell(row)[1].isalpha())
         return (row.filled == 1 or self.lines.is_ragged(row)) and self.records.is_remark(row)
 
     def _are_sections(self, runs: list[list[Row]]) -> bool:
@@ -143,7 +142,8 @@ class Asides:
             is_padded_phrase = not self.lines.is_ragged(
                 row
             ) and self.records.is_phrase_among_numbers(row)
-            return is_apart or has_sections or is_twin or is_padded_phrase
+            stands_out = is_apart and (bool(earlier) or self.records.is_surely_foreign(row))
+            return stands_out or has_sections or is_twin or is_padded_phrase
         if text in self.records.values(position) or is_missing(text):
             return False
         return len(self.body.columns) > 2 and (has_sections or (is_apart and is_twin))

@@ -18,6 +18,8 @@ from pukeko.table.readers.layout.likeness import (
 )
 
 _ROWS_COMPARED = 200
+_MAX_WORDS_IN_NAME = 4
+_NAME = re.compile(r"[^\W\d_](?:[^\W\d_]|[-.,&'’ ])*")
 _REMARK = re.compile(
     r"(?i)[^\W\d][\w .]{1,30}:(\s|$)|[*†‡©]|#\s|\(c\) |copyright\b|[-=_`]{3}"
     r"|\(?\d+ (rows?|row\(s\)|records?|zeilen?|lignes?|filas?|righe|rijen)\b"
@@ -81,6 +83,23 @@ class RecordSample:
             return True
         is_longer = text.count(" ") > 2 * max(word.count(" ") for word in sample)
         return (is_longer and width > 1) or (" " in text and width > 2)
+
+    def is_surely_foreign(self, row: Row) -> bool:
+        """As `is_foreign`, but not for a longer name among names, as "Cy Fox" under "Bob"."""
+        if not self.is_foreign(row):
+            return False
+        position, text = first_cell(row)
+        words = text.split()
+        if self.lines.is_ragged(row) or self.is_remark(row) or len(words) > _MAX_WORDS_IN_NAME:
+            return True
+        sample = self.values(position)
+        names = [word for word in sample if _NAME.fullmatch(word)]
+        cases = {name[0].isupper() for name in names}
+        return not (
+            2 * len(names) > len(sample)
+            and _NAME.fullmatch(text)
+            and {words[0][0].isupper(), words[-1][0].isupper()} <= cases
+        )
 
     def is_phrase_among_numbers(self, row: Row) -> bool:
         position, text = first_cell(row)
