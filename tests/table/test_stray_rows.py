@@ -117,6 +117,9 @@ def test_totals_are_known_in_many_languages(label):
         ("party;votes\nPiS;200\nKO;150", "Razem;20", False),
         ("id,land,x\nShell,NL,20\nBP,UK,80", "Total,FR,50", False),
         ("id,land,x\nShell,NL,20\nBP,UK,80", "Total,all,100", True),
+        ("id,x,land\nShell,20,A\nBP,20,A", "Total,40,Z", False),
+        ("id,x,unit\nShell,20,EUR\nBP,20,EUR", "Total,40,EUR", True),
+        ("id,x,kind\nShell,20,oil\nBP,20,gas", "Total,40,all", True),
         ("film,kind,year\nAlien,a,1979\nHeat,b,1995", "Total Recall,,1990", False),
         ("grade,note,x\naverage,a,1\ngood,b,2\naverage,a,2", "average,,7", False),
         ("id,x,y\nShell,0,5\nBP,0,7", "Total,0,3", False),
@@ -295,3 +298,17 @@ def test_a_row_of_totals_is_checked_in_all_but_its_label():
     assert encoded("Total,40,").x[:, 1].tolist() == [20, 20, 40]
     with pytest.raises(InvalidInput, match="'Z' in line 4"):
         encoded("Total,40,Z")
+
+
+@ROADS
+@pytest.mark.parametrize("own", ["B,yes", "A,no", ",yes"])
+def test_a_total_amid_records_with_values_of_its_own_is_one_of_them(road, own):
+    raw = road(f"id,x,land,ok\nShell,20,A,no\nBP,20,A,no\nTotal,40,{own}\nEni,40,B,yes\n")
+    assert len(data(raw)) == 4 and not codes(raw)
+
+
+@ROADS
+def test_a_subtotal_may_name_its_group(road):
+    rows = "{0},apple,20\n{0},pear,23\n{0},Total,43\n"
+    raw = road("region,what,x\n" + rows.format("North") + rows.format("South"))
+    assert raw.is_data.tolist() == [True, True, False] * 2

@@ -9,7 +9,7 @@ import numpy as np
 from pukeko.arrays import Bools
 from pukeko.table.numerals import preferring, read_number
 from pukeko.table.readers.layout.body import Body
-from pukeko.table.readers.layout.likeness import are_quantities, is_missing, is_quantity
+from pukeko.table.readers.layout.likeness import are_quantities, is_missing, is_quantity, shape
 from pukeko.table.readers.layout.total_labels import TotalLabel, total_label
 
 _LABEL_COLUMNS = 4
@@ -20,6 +20,7 @@ _MAX_CANDIDATES = 2000
 _MAX_ROWS_SUMMED = 5000
 _MAX_WORDS_SEARCHED = 2000
 _MAX_WORDS_SEARCHED_ABOVE_TOTAL = 200_000
+_ALL = re.compile(r"(?i)(all[ae]?|any|both|tou(s|tes)|tod[oa]s|tutt[ie]|все)\b.*|\W*")
 
 
 def find_totals(body: Body, rows: np.ndarray, is_lone: Bools) -> list[int]:
@@ -106,17 +107,21 @@ def _is_total(
     above = spans[0][-_ROWS_COMPARED:]
     if not numbers or not len(above):
         return False
-    has_words = any(
-        at != position and not is_missing(cell) and not is_quantity(cell)
+    words = {
+        at: cell
         for at, cell in enumerate(cells)
-    )
-    is_plain = not has_words and position < numbers[0]
+        if at != position and not is_missing(cell) and not is_quantity(cell)
+    }
+    is_plain = not words and position < numbers[0]
     if label.is_sure and is_plain:
         return True
+    is_among_numbers = are_quantities(body.words(position, above))
+    if not (label.is_sure or is_among_numbers) and any(
+        _is_own_value(word, body, at, above, at < position, at_foot) for at, word in words.items()
+    ):
+        return False
     holes = [at for at, cell in enumerate(cells) if not cell.strip("-–")][:_ROWS_COMPARED]
-    is_unlike_records = are_quantities(body.words(position, above)) or any(
-        all(body.words(at, above)) for at in holes
-    )
+    is_unlike_records = is_among_numbers or any(all(body.words(at, above)) for at in holes)
     if is_unlike_records and is_plain and label.is_whole and at_foot and len(above) > 1:
         return True
     numbers = numbers[-_NUMBERS_JUDGED:]
@@ -138,6 +143,20 @@ def _is_total(
         if agreeing >= max(needed, 1):
             return True
     return False
+
+
+def _is_own_value(
+    word: str, body: Body, position: int, above: np.ndarray, is_before_label: bool, at_foot: bool
+) -> bool:
+    """Whether a word beside a label makes its row a record, whatever its numbers add up to."""
+    if _ALL.fullmatch(word) or total_label(word):
+        return False
+    values = body.words(position, above)
+    if is_before_label and word in values:
+        return False  # The group that a subtotal is for.
+    if set(values) == {word} and (at_foot or len(body.columns[position].words) == 1):
+        return False  # What all rows share, such as a currency.
+    return not at_foot or shape(word) in map(shape, values)
 
 
 def _compare(cell: str, body: Body, position: int, span: np.ndarray, label: TotalLabel) -> str:
