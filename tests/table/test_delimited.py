@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.table.layouts import from_text, records
 from tests.table.reading import columns, read, refusal, table, warnings
 
 ROWS = [
@@ -137,3 +138,29 @@ CELLS = st.text('xy ,;"\n', min_size=1, max_size=6).map(lambda inner: f"<{inner}
 def test_quoted_cells_come_back_as_pythons_writer_meant_them(rows):
     found = table(saved([("a", "b"), *rows]), delimiter=",", header=1)
     assert list(zip(found["a"], found["b"], strict=True)) == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("home town\nNew York\nLos Angeles\n", ["home town"]),
+        ("full legal name\nAnn May Lee\nCy Jo Fox\n", ["full legal name"]),
+        ("start time\n2024-01-05 10:00\n2024-01-06 11:30\n", ["start time"]),
+        ("body mass\n12 kg\n14 kg\n", ["body mass"]),
+        ("size kind\n1.5 oak\n22 ash\n", ["size", "kind"]),
+        ("soil  kind\nclay  oak\nsand  ash\n", ["soil", "kind"]),
+        ('"soil" "kind"\n"clay" "oak"\n"sand" "ash"\n', ["soil", "kind"]),
+        ("soil kind ok\n" + "clay oak y\nsand ash n\n" * 2, ["soil", "kind", "ok"]),
+    ],
+)
+def test_spaces_part_fields_only_with_evidence(text, names):
+    assert list(table(text)) == names
+
+
+def test_a_model_settles_whether_spaces_part_fields():
+    text = "home town\nNew York\nLos Angeles\n"
+    assert "?delimiter=" in warnings(read(text))["one_column"]
+    whole = from_text(text, ["home town"])
+    assert records(whole) == ["New York", "Los Angeles"] and not whole.notices
+    assert records(from_text(text, ["home", "town"])) == ["New,York", "Los,Angeles"]
+    assert records(from_text("bus line\nRoute 66\n", ["bus line"])) == ["Route 66"]

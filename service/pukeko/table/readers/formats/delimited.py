@@ -42,7 +42,7 @@ def read_delimited(
     top = max(2 if announced else 1, int(options.header or 0))
     delimiter = options.delimiter or announced or ("\t" if options.format == "tsv" else None)
     sample = data[(start := line_offset(data, top)) : start + _SAMPLE_BYTES]
-    delimiter = delimiter or guess_delimiter(sample.decode(errors="ignore"))
+    delimiter = delimiter or guess_delimiter(sample.decode(errors="ignore"), expected)
     # A file to predict may have one row, with one word.
     if is_requoted := has_single_quotes(sample, delimiter, min_quoted=1 if expected else 2):
         data = with_double_quotes(data, delimiter)
@@ -67,7 +67,7 @@ def read_delimited(
         )
     _warn_of_swallowed_rows(table, delimiter, len(layout.names))
     if len(table.columns) == 1 and len(table):
-        _warn_of_unsplit_lines(table)
+        _warn_of_unsplit_lines(table, expected)
     return table
 
 
@@ -190,12 +190,15 @@ def _without_spaces_after_quotes(line: str, delimiter: str, in_quotes: bool) -> 
     return re.sub(field, r"\1", '"' * in_quotes + line)[in_quotes:]
 
 
-def _warn_of_unsplit_lines(table: RawTable) -> None:
+def _warn_of_unsplit_lines(table: RawTable, expected: Collection[str]) -> None:
     """The delimiter is a rare one, or a spreadsheet that expected another has quoted each line."""
     (column,) = table.columns
-    first = column.cell(0) if isinstance(column, Written) else ""
-    for mark in ",;\t|:~^":
-        if column.name.count(mark) == first.count(mark) > 0:
+    if not isinstance(column, Written) or column.name in expected:
+        return
+    cells = [*map(column.cell, range(min(len(table), 20)))]
+    for mark in ",;\t|:~^ ":
+        judged = cells if mark == " " else cells[:1]  # Spaces are common inside values.
+        if mark in column.name and {c.count(mark) for c in judged} == {column.name.count(mark)}:
             message = (
                 f"The file was read as one column, {quoted(column.name)}. If {quoted(mark)} parts "
                 "its fields, name that in ?delimiter=, and take out any quotes around whole lines."

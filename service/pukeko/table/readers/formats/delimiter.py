@@ -2,9 +2,13 @@
 
 import math
 import re
+from collections.abc import Collection
 from itertools import groupby, islice
 
 from pukeko.table.numerals import read_number
+from pukeko.table.readers.layout.likeness import are_quantities, is_quantity
+from pukeko.table.readers.layout.units import are_units
+from pukeko.table.words import match_names
 
 _COMMON = ("\t", ";", "|", ",")  # A tie goes to the one that is rarer inside cells.
 _SAMPLE_LINES = 100
@@ -13,6 +17,7 @@ _SHORTEST_SAMPLE = 5
 _QUOTED = re.compile(r'"[^"]*"')
 _SINGLE_QUOTED = re.compile(r"(?<![^,;\t| ])'[^'\n]+'(?![^,;\t| ])")
 _MIN_TABLE_LINES = 3
+_MAX_WORDS_IN_NAME = 3
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t ]*(?:\r|\n|$)', re.IGNORECASE)
 
 
@@ -22,8 +27,8 @@ def announced_delimiter(data: bytes) -> str | None:
     return found[1].decode() if found else None
 
 
-def guess_delimiter(text: str) -> str:
-    """`text` is the start of the file."""
+def guess_delimiter(text: str, expected: Collection[str]) -> str:
+    """`text` is the start of the file. `expected` are a model's columns, if one is reading."""
     lines = _sample([*islice(filter(str.strip, text.splitlines()), _SAMPLE_LINES)])
     if sum(bool(_SINGLE_QUOTED.search(line)) for line in lines) >= len(lines) / 2:
         lines = [_SINGLE_QUOTED.sub("_", line) for line in lines]
@@ -33,7 +38,7 @@ def guess_delimiter(text: str) -> str:
     # A table's delimiter is on about every line below the titles.
     counts = {mark: sum(mark in line for line in bare) for mark in _COMMON}
     present = [mark for mark in _COMMON if counts[mark] > max(counts.values()) / 2]
-    if max(counts.values()) <= len(bare) / 2 and _is_aligned_by_spaces(bare):
+    if max(counts.values()) <= len(bare) / 2 and _is_parted_by_spaces(bare, expected):
         return " "
     if len(present) > 1:
         return _most_consistent("\n".join(lines), present)
@@ -82,9 +87,30 @@ def _is_column_of_decimal_commas(lines: list[str]) -> bool:
     )
 
 
-def _is_aligned_by_spaces(lines: list[str]) -> bool:
-    """The first line must agree with the others: a single column may hold "New York"."""
-    widths = [len(line.split()) for line in lines if not line.startswith("#")]
+def _is_parted_by_spaces(lines: list[str], expected: Collection[str]) -> bool:
+    """Equal counts of words are not enough: "home town" may stand above "New York"."""
+    lines = [line.strip() for line in lines if not line.startswith("#")]
+    if not _have_equal_widths(lines) or match_names(expected, {lines[0]}):
+        return False
+    names, *rows = (line.split() for line in lines)
+    if match_names(expected, set(names)) or "_" in names:  # That stands for a quoted name.
+        return True
+    if all(is_quantity(line) and not _is_number(line) for line in lines[1:]):
+        return False  # Dates, such as 4 May 2020.
+    columns = [*zip(*(row for row in rows if len(row) >= len(names)), strict=False)]
+    if len(columns) == 2 and len(set(columns[1])) == 1 and are_units(columns[1][:1], columns[:1]):
+        return False  # Amounts, such as 12 kg.
+    return (
+        len(names) > _MAX_WORDS_IN_NAME
+        or any(map(are_quantities, columns))
+        or 2 * sum("  " in line for line in lines) >= len(lines)
+        or (len(names) > 2 and all(2 * len(set(column)) <= len(column) for column in columns))
+    )
+
+
+def _have_equal_widths(lines: list[str]) -> bool:
+    """In words. R writes one name fewer than the rows have fields."""
+    widths = [len(line.split()) for line in lines]
     if len(widths) < 2 or widths[0] < 2:
         return False
     agreeing = max(widths[1:].count(width) for width in (widths[0], widths[0] + 1))
