@@ -150,6 +150,10 @@ def test_a_total_under_a_long_table_is_found():
         ",,\nExported:,2024-10-01,\nBy:,Ann,\n",
         "\nNotes\n1) Rounded, and partly estimated\n2) Preliminary\n\n© The Office\n",
         '\n"Two lines,\nin one cell"\n',
+        "\nRows,3\n",
+        "\nNumber of records,3,\n",
+        "\nCount,3,\nMin,7,\nMax,20,\n",
+        ",,\nSummary,,\nMin,7,\nMax,20,\nMedian,9,\nSD,2.5,\nSource: us,,\n",
         "(3 rows)\n\n",
         "\n(3 rows affected)\n",
         "```\n",
@@ -214,6 +218,8 @@ def test_a_ragged_or_cut_off_row_is_refused(text, line):
         "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy,,\nDi van O'Neil,,",
         "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy Fox,,\nDi,30,A\nEd,31,B",
         "name,age,city\nBob,20,Oslo\nAl,40,Rome\n,,\n,,New York",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nMax,40,",
+        "name,age,city\nBob,20,A\nAl,40,B\nMin,20,\nMax,40,",
         "name,age,x\nAnn,,\nBob,20,1\nCy,,\nDi,30,2\nEd,31,3",
         "id,age,x\n1,20,1\n2,30,2\n,,\n3,,\n4,31,3",
         "id,age,x\n1,,\n2,30,2\n4,30,2\n,,\n3,,\n5,31,3\n6,31,3",
@@ -312,3 +318,9 @@ def test_a_subtotal_may_name_its_group(road):
     rows = "{0},apple,20\n{0},pear,23\n{0},Total,43\n"
     raw = road("region,what,x\n" + rows.format("North") + rows.format("South"))
     assert raw.is_data.tolist() == [True, True, False] * 2
+
+
+@ROADS
+def test_figures_under_a_table_may_have_totals_among_them(road):
+    raw = road(HEADER + FRUIT + "\nCount,3,\nMin,21,\nMax,26,\nTotal,69,\n")
+    assert data(raw) == FRUIT.split() and "note_row" in codes(raw)

@@ -16,6 +16,7 @@ from pukeko.table.readers.layout.likeness import (
 )
 from pukeko.table.readers.layout.record_sample import RecordSample, first_cell
 from pukeko.table.readers.layout.start import Layout
+from pukeko.table.readers.layout.total_labels import names_statistic, total_label
 
 _MAX_TITLES = 5000
 _MAX_TITLE_LINES = 5
@@ -33,12 +34,25 @@ class Asides:
         """The notes that end the file."""
         notes: list[Row] = []
         count = 0
+        figures = 0
+        is_above_total = False
         for row in self._last_rows():
-            if self.lines.kinds[row.line] != Kind.RECORD or not self.records.may_be_note(row):
+            kind = self.lines.kinds[row.line]
+            if kind == Kind.TOTAL:
+                is_above_total = True
+                figures += 1
+            elif kind == Kind.RECORD and self._is_figure(row):
+                notes.append(row)
+                figures += 1
+                if self._starts_figures(row, is_alone=figures == 1):
+                    count = len(notes)
+            elif kind == Kind.RECORD and not is_above_total and self.records.may_be_note(row):
+                notes.append(row)
+                below = notes[-2] if len(notes) > 1 else None
+                if self._starts_footer(row, below):
+                    count = len(notes)
+            else:
                 break
-            notes.append(row)
-            if self._starts_footer(row, notes[-2] if len(notes) > 1 else None):
-                count = len(notes)
         return self.lines.mark_asides(notes[:count][::-1])
 
     def titles(self) -> list[Row]:
@@ -103,11 +117,34 @@ class Asides:
         between = self.lines.kinds[self.layout.first_line : row.line]
         return bool(np.isin(between, (Kind.GAP, Kind.HEADER)).all())
 
+    def _is_figure(self, row: Row) -> bool:
+        """Whether a row is a statistic's name with numbers, as "Count,3" is."""
+        if row.filled < 2:
+            return False
+        position, label = first_cell(row)
+        numbers = filter(None, row.cells[position + 1 :])
+        if not names_statistic(label.rstrip(": ")) or not all(map(is_quantity, numbers)):
+            return False
+        # A word that other rows have too is a value.
+        columns = self.body.columns
+        return position >= len(columns) or int(columns[position].rows_with(label).sum()) <= 1
+
+    def _starts_figures(self, row: Row, is_alone: bool) -> bool:
+        if not self.lines.is_set_apart(row):
+            return self._starts_footer(row, None)
+        label = first_cell(row)[1]
+        may_be_name = label.casefold() in ("max", "min", "n") or total_label(label) is not None
+        if may_be_name and is_alone and not self.lines.is_ragged(row):
+            return self.records.may_be_note(row) and self._starts_footer(row, None)
+        return True
+
     def _starts_footer(self, row: Row, below: Row | None) -> bool:
         if self.lines.is_set_apart(row):
             # One word, such as "Notes", says little; the line under it says more.
             is_note = self.records.is_surely_foreign
-            heads_notes = below and below.line == row.line + 1 and is_note(below)
+            heads_notes = (
+                below and below.line == row.line + 1 and (is_note(below) or self._is_figure(below))
+            )
             return is_note(row) or (bool(heads_notes) and first_cell(row)[1].isalpha())
         return (row.filled == 1 or self.lines.is_ragged(row)) and self.records.is_remark(row)
 

@@ -32,6 +32,12 @@ _MEANS = _plain(
     "|átlag|keskiarvo|medelvärde|gennemsnit|среднее|ortalama|μέσος όρος"
 )
 _LABEL = re.compile(rf"\b(?:(?P<sure>{_ONLY_TOTALS})|{_SUMS}|(?P<mean>{_MEANS}))\b")
+_STATISTIC = re.compile(
+    r"((total|row|record) )?(n|count|rows|records|lines|entries|cases|observations|zeilen|lignes)"
+    r"|(number of|no\.? of|anzahl|nombre d[e']|numero d[ei]) ?\w*|aantal|filas|righe"
+    r"|(min|max)(imum|imo|\.)?|median[ae]?|mode|range|variance|sd|std\.? ?(dev)?|stdev"
+    r"|standard deviation|missing"
+)
 _MAX_LABEL_LENGTH = 60
 
 
@@ -62,3 +68,9 @@ def total_label(cell: str) -> TotalLabel | None:
     is_whole = is_first and (is_last or after.lstrip().startswith("("))
     is_sure = bool(found["sure"]) or (is_whole and word.endswith(":"))
     return TotalLabel(is_whole, is_sure, bool(found["mean"]))
+
+
+def names_statistic(cell: str) -> bool:
+    """Whether a cell labels a figure about a table, as "Rows", "Median" and "Total" do."""
+    label = total_label(cell)
+    return bool(label and label.is_whole) or _STATISTIC.fullmatch(_plain(cell)) is not None
