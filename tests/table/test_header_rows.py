@@ -190,3 +190,15 @@ def test_a_first_row_whose_values_recur_only_in_its_copies_is_data(road, header,
 def test_a_header_over_words_may_be_repeated(road, header):
     raw = road("\n".join([header, *WORDS] * 4))
     assert names(raw) == ["sex", "town"] and records(raw) == WORDS * 4
+
+
+@ROADS
+@pytest.mark.parametrize(
+    "header",
+    [",Before,,After,\nid,mass,pulse,mass,pulse", "id,a,b,c,d\n,kg,bpm,kg,bpm", '"i\nd",a,b,c,d'],
+)
+def test_a_header_of_several_lines_keeps_answers_in_step(road, header):
+    expected = names(road("\n".join([header, *NUMBERS])))
+    assert "uneven_lines" not in codes(road("\n".join([header, *NUMBERS]), expected))
+    spaced = from_text("\n".join([header, *NUMBERS[:9], "", *NUMBERS[9:]]), expected)
+    assert "uneven_lines" in codes(spaced)

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from pukeko.notices import Notice, condensed
 from pukeko.table.dataset import Dataset
 from pukeko.table.limits import Limits
@@ -59,18 +57,4 @@ def read_records_for(
     limits.check_predict_rows(len(table))
     said = options.model_dump(include={"decimal", "day_first", "missing"})
     table.options = column_options(table, ReadOptions(**said))
-    _warn_of_uneven_lines(table)
     return table
-
-
-def _warn_of_uneven_lines(table: RawTable) -> None:
-    """Whoever pastes the answers beside the file would give rows their neighbours' answers."""
-    if table.read_as.header is None:
-        return
-    above = table.read_as.header or table.places[0] - 1
-    if len(gaps := np.flatnonzero(np.diff(table.places, prepend=above) > 1)):
-        table.warn(
-            "uneven_lines",
-            f"Answers and lines are out of step from {table.place(gaps[0])} on: an empty line or "
-            "a title is no record, and a record may span lines. Use 'keep' to match them by an id.",
-        )

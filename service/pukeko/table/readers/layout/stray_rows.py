@@ -93,7 +93,22 @@ def table_of(
         # A label of totals alone does not make a column.
         if not totals or column.name in given or not column.rows_with("")[is_data].all()
     )
+    if expected:
+        under_units = places[units[0]] + 1 if units else 0
+        start = max(layout.first_line, under_units) if layout.header_line else table.places[0]
+        _warn_of_uneven_lines(table, start)
     return table
+
+
+def _warn_of_uneven_lines(table: RawTable, first_line: int) -> None:
+    """Whoever pastes the answers beside the file would give rows their neighbours' answers."""
+    if len(gaps := np.flatnonzero(np.diff(table.places, prepend=first_line - 1) > 1)):
+        table.warn(
+            "uneven_lines",
+            f"Answers and lines are out of step from {table.place(gaps[0])} on: an empty line, "
+            "a title or a repeated header is no record, and a record may span lines. "
+            "Use 'keep' to match them by an id.",
+        )
 
 
 def _no_rows(layout: Layout, unit: str) -> InvalidInput:
