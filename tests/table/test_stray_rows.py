@@ -151,6 +151,7 @@ def test_a_total_under_a_long_table_is_found():
         "\nNotes\n1) Rounded, and partly estimated\n2) Preliminary\n\n© The Office\n",
         '\n"Two lines,\nin one cell"\n',
         "\nRows,3\n",
+        "\nRows,3\nVersion,2\n",
         "\nNumber of records,3,\n",
         "\nCount,3,\nMin,7,\nMax,20,\n",
         ",,\nSummary,,\nMin,7,\nMax,20,\nMedian,9,\nSD,2.5,\nSource: us,,\n",
@@ -321,6 +322,7 @@ def test_a_subtotal_may_name_its_group(road):
 
 
 @ROADS
-def test_figures_under_a_table_may_have_totals_among_them(road):
-    raw = road(HEADER + FRUIT + "\nCount,3,\nMin,21,\nMax,26,\nTotal,69,\n")
+@pytest.mark.parametrize("figures", ["Count,3,\nMin,21,\nTotal,69,", "Total,69,\nMax,26,"])
+def test_figures_under_a_table_may_have_totals_among_them(road, figures):
+    raw = road(f"{HEADER}{FRUIT}\n{figures}\n")
     assert data(raw) == FRUIT.split() and "note_row" in codes(raw)

@@ -35,22 +35,25 @@ class Asides:
         notes: list[Row] = []
         count = 0
         figures = 0
-        is_above_total = False
+        needs_figure = False  # Rows below are notes only if a figure opens their block.
         for row in self._last_rows():
             kind = self.lines.kinds[row.line]
             if kind == Kind.TOTAL:
-                is_above_total = True
+                needs_figure = True
                 figures += 1
             elif kind == Kind.RECORD and self._is_figure(row):
                 notes.append(row)
                 figures += 1
                 if self._starts_figures(row, is_alone=figures == 1):
                     count = len(notes)
-            elif kind == Kind.RECORD and not is_above_total and self.records.may_be_note(row):
+            elif kind == Kind.RECORD and not needs_figure and self.records.may_be_note(row):
                 notes.append(row)
                 below = notes[-2] if len(notes) > 1 else None
                 if self._starts_footer(row, below):
                     count = len(notes)
+            elif kind == Kind.RECORD and self._is_short_pair(row):
+                notes.append(row)
+                needs_figure = True
             else:
                 break
         return self.lines.mark_asides(notes[:count][::-1])
@@ -129,11 +132,19 @@ class Asides:
         columns = self.body.columns
         return position >= len(columns) or int(columns[position].rows_with(label).sum()) <= 1
 
+    def _is_short_pair(self, row: Row) -> bool:
+        """Whether a row is one label and one number, in a wider table."""
+        if not row.filled == 2 < len(self.body.columns):
+            return False
+        label, number = filter(None, row.cells)
+        return is_quantity(number) and not is_quantity(label)
+
     def _starts_figures(self, row: Row, is_alone: bool) -> bool:
         if not self.lines.is_set_apart(row):
             return self._starts_footer(row, None)
         label = first_cell(row)[1]
         may_be_name = label.casefold() in ("max", "min", "n") or total_label(label) is not None
+        is_alone = is_alone and self.lines.kinds[row.line - 1] != Kind.TOTAL
         if may_be_name and is_alone and not self.lines.is_ragged(row):
             return self.records.may_be_note(row) and self._starts_footer(row, None)
         return True

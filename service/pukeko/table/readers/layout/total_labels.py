@@ -36,7 +36,7 @@ _STATISTIC = re.compile(
     r"((total|row|record) )?(n|count|rows|records|lines|entries|cases|observations|zeilen|lignes)"
     r"|(number of|no\.? of|anzahl|nombre d[e']|numero d[ei]) ?\w*|aantal|filas|righe"
     r"|(min|max)(imum|imo|\.)?|median[ae]?|mode|range|variance|sd|std\.? ?(dev)?|stdev"
-    r"|standard deviation|missing"
+    r"|standard deviation|missing|columns|respondents|responses|participants|sample size"
 )
 _MAX_LABEL_LENGTH = 60
 
