@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from pukeko.errors import InvalidInput
+from pukeko.table.readers.by_schema import encode_table
 from pukeko.table.readers.formats import delimited
 from tests.table.layouts import codes, from_sheet, from_text, names, records
 from tests.table.reading import read, refusal, table, warnings
@@ -115,6 +117,9 @@ def test_totals_are_known_in_many_languages(label):
         ("party;votes\nPiS;200\nKO;150", "Razem;20", False),
         ("id,land,x\nShell,NL,20\nBP,UK,80", "Total,FR,50", False),
         ("id,land,x\nShell,NL,20\nBP,UK,80", "Total,all,100", True),
+        ("id,x,land\nShell,20,A\nBP,20,A", "Total,40,Z", False),
+        ("id,x,unit\nShell,20,EUR\nBP,20,EUR", "Total,40,EUR", True),
+        ("id,x,kind\nShell,20,oil\nBP,20,gas", "Total,40,all", True),
         ("film,kind,year\nAlien,a,1979\nHeat,b,1995", "Total Recall,,1990", False),
         ("grade,note,x\naverage,a,1\ngood,b,2\naverage,a,2", "average,,7", False),
         ("id,x,y\nShell,0,5\nBP,0,7", "Total,0,3", False),
@@ -145,6 +150,11 @@ def test_a_total_under_a_long_table_is_found():
         ",,\nExported:,2024-10-01,\nBy:,Ann,\n",
         "\nNotes\n1) Rounded, and partly estimated\n2) Preliminary\n\n© The Office\n",
         '\n"Two lines,\nin one cell"\n',
+        "\nRows,3\n",
+        "\nRows,3\nVersion,2\n",
+        "\nNumber of records,3,\n",
+        "\nCount,3,\nMin,7,\nMax,20,\n",
+        ",,\nSummary,,\nMin,7,\nMax,20,\nMedian,9,\nSD,2.5,\nSource: us,,\n",
         "(3 rows)\n\n",
         "\n(3 rows affected)\n",
         "```\n",
@@ -205,6 +215,12 @@ def test_a_ragged_or_cut_off_row_is_refused(text, line):
         "name,age\nAnn,20\n,\nBob,\nCy,30",
         "name,age\nAnn Lee,20\nCy Fox,30\n,\nBob Ray,",
         "name,age,x\nAnn Lee,20,1\nCy Fox,30,2\n,,\nBob Ray,,",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy Fox,,",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy,,\nDi van O'Neil,,",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nCy Fox,,\nDi,30,A\nEd,31,B",
+        "name,age,city\nBob,20,Oslo\nAl,40,Rome\n,,\n,,New York",
+        "name,age,city\nBob,20,A\nAl,40,B\n,,\nMax,40,",
+        "name,age,city\nBob,20,A\nAl,40,B\nMin,20,\nMax,40,",
         "name,age,x\nAnn,,\nBob,20,1\nCy,,\nDi,30,2\nEd,31,3",
         "id,age,x\n1,20,1\n2,30,2\n,,\n3,,\n4,31,3",
         "id,age,x\n1,,\n2,30,2\n4,30,2\n,,\n3,,\n5,31,3\n6,31,3",
@@ -268,3 +284,45 @@ def test_the_fast_reader_and_the_careful_one_agree(monkeypatch):
         fast = [*map(outcome, texts)]
     monkeypatch.setattr(delimited, "_read_regular", lambda *_: None)
     assert [*map(outcome, texts)] == fast
+
+
+@ROADS
+@pytest.mark.parametrize("note", ["Preliminary figures", "Source: Us", "Census 2024"])
+def test_a_note_under_names_is_no_record(road, note):
+    raw = road(f"name,age,city\nBob,20,A\nAl,40,B\n,,\n{note},,\n")
+    assert len(raw) == 2 and codes(raw) == {"note_row"}
+
+
+def test_a_row_of_totals_is_checked_in_all_but_its_label():
+    header = "id,age,city\n1,20,A\n2,20,A\n"
+    features = read(header).dataset.columns
+
+    def encoded(last):
+        raw = from_text(header + last, ["id", "age", "city"])
+        assert raw.is_data.tolist() == [True, True, False]
+        return encode_table(features, raw, strict=True)
+
+    assert encoded("Total,40,").x[:, 1].tolist() == [20, 20, 40]
+    with pytest.raises(InvalidInput, match="'Z' in line 4"):
+        encoded("Total,40,Z")
+
+
+@ROADS
+@pytest.mark.parametrize("own", ["B,yes", "A,no", ",yes"])
+def test_a_total_amid_records_with_values_of_its_own_is_one_of_them(road, own):
+    raw = road(f"id,x,land,ok\nShell,20,A,no\nBP,20,A,no\nTotal,40,{own}\nEni,40,B,yes\n")
+    assert len(data(raw)) == 4 and not codes(raw)
+
+
+@ROADS
+def test_a_subtotal_may_name_its_group(road):
+    rows = "{0},apple,20\n{0},pear,23\n{0},Total,43\n"
+    raw = road("region,what,x\n" + rows.format("North") + rows.format("South"))
+    assert raw.is_data.tolist() == [True, True, False] * 2
+
+
+@ROADS
+@pytest.mark.parametrize("figures", ["Count,3,\nMin,21,\nTotal,69,", "Total,69,\nMax,26,"])
+def test_figures_under_a_table_may_have_totals_among_them(road, figures):
+    raw = road(f"{HEADER}{FRUIT}\n{figures}\n")
+    assert data(raw) == FRUIT.split() and "note_row" in codes(raw)
