@@ -7,8 +7,8 @@ from contextvars import ContextVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-MOST_ROWS_LISTED = 20
-MOST_OF_A_KIND = 50
+MAX_ROWS_LISTED = 20
+MAX_OF_A_KIND = 50
 
 
 class Notice(BaseModel):
@@ -22,7 +22,7 @@ class Notice(BaseModel):
     rows: tuple[int, ...] | None = Field(
         default=None,
         exclude_if=lambda rows: rows is None,
-        description=f"The first {MOST_ROWS_LISTED} rows concerned, counted from 0.",
+        description=f"The first {MAX_ROWS_LISTED} rows concerned, counted from 0.",
     )
 
 
@@ -32,11 +32,11 @@ def condensed(notices: Iterable[Notice]) -> tuple[Notice, ...]:
     kept = []
     for notice in notices:
         counts[notice.code] += 1
-        if counts[notice.code] <= MOST_OF_A_KIND:
+        if counts[notice.code] <= MAX_OF_A_KIND:
             kept.append(notice)
     for code, count in counts.items():
-        if count > MOST_OF_A_KIND:
-            message = f"The same goes for {count - MOST_OF_A_KIND} more columns."
+        if count > MAX_OF_A_KIND:
+            message = f"The same goes for {count - MAX_OF_A_KIND} more columns."
             kept.append(Notice(code=code, message=message))
     return tuple(kept)
 

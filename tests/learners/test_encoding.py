@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pukeko.learners.encoding import MOST_VALUES, fit_encoding, training_matrix
+from pukeko.learners.encoding import MAX_VALUES, fit_encoding, training_matrix
 from pukeko.notices import collect_notices
 from pukeko.table import Column, Schema, Table
 from tests.learners.clouds import numeric_table
@@ -46,5 +46,5 @@ def test_the_rarest_of_very_many_values_share_a_column():
         encoding = fit_encoding(table)
     assert [notice.code for notice in notices] == ["rare_values_pooled"]
     names = encoding.names(table.schema.features)
-    assert len(names) == MOST_VALUES and names[-2:] == ["town = 1499", "town is rare"]
+    assert len(names) == MAX_VALUES and names[-2:] == ["town = 1499", "town is rare"]
     assert_allclose(training_matrix(encoding, table).toarray(), encoding.transform(table.x))

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pukeko.errors import Conflict, InvalidInput, TooMany, WorkFailed
-from pukeko.store.queue import MOST_LAPSED_LEASES, Outcome
+from pukeko.store.queue import MAX_LAPSED_LEASES, Outcome
 from pukeko.store.records import Content, Idempotency
 from tests.store.drafts import LAPSED, MINUTE, PROGRESS, submit
 
@@ -53,7 +53,7 @@ def test_a_renewed_lease_is_kept_and_a_released_one_is_free_at_once(store):
 def test_a_job_that_outlives_every_server_is_given_up(store):
     model = submit(store)
     claims = sum(1 for _ in iter(lambda: store.queue.claim(LAPSED), None))
-    assert claims == MOST_LAPSED_LEASES + 1
+    assert claims == MAX_LAPSED_LEASES + 1
     assert store.resources.get("model", model.id).error["code"] == "interrupted"
 
 

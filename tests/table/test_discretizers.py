@@ -108,15 +108,15 @@ def test_chi_merge_agrees_with_the_definition(seed):
 def test_mdl_says_when_it_meets_its_bound(monkeypatch):
     stripes = one_column(range(500), np.arange(500) // 50 % 2)
     for most, cuts, expected in ((20, 9, []), (4, 3, ["bin_limit"])):
-        monkeypatch.setattr(discretizers, "MOST_BINS", most)
+        monkeypatch.setattr(discretizers, "MAX_BINS", most)
         with collect_notices() as notices:
             assert len(cuts_of(stripes, "mdl")) == cuts
         assert [notice.code for notice in notices] == expected
 
 
 def test_chi_merge_says_when_it_meets_its_bounds(monkeypatch):
-    monkeypatch.setattr(discretizers, "MOST_BINS", 3)
-    monkeypatch.setattr(discretizers, "MOST_CHI_MERGE_COUNTS", 100)
+    monkeypatch.setattr(discretizers, "MAX_BINS", 3)
+    monkeypatch.setattr(discretizers, "MAX_CHI_MERGE_COUNTS", 100)
     with collect_notices() as notices:
         assert len(cuts_of(one_column(*noisy_steps(0)), "chi_merge")) == 2
     assert [notice.code for notice in notices] == ["chi_merge_coarse_start", "bin_limit"]

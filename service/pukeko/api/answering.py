@@ -26,7 +26,7 @@ from pukeko.table.readers.raw import RawTable
 from pukeko.table.words import match_names
 from pukeko.table.writers import as_text, write_csv
 
-MOST_ROWS_EXPLAINED = 10_000
+MAX_ROWS_EXPLAINED = 10_000
 
 Errors = Mapping[int, InvalidInput]
 # For each column in `keep`, its value in each row.
@@ -134,10 +134,10 @@ class Predictor:
         return Reply(to_json(body, inf_nan_mode="null"), notices)
 
     def answers(self, x: Floats, options: PredictOptions, shows_rows: bool = False) -> Answers:
-        if options.explain and len(x) > MOST_ROWS_EXPLAINED:
+        if options.explain and len(x) > MAX_ROWS_EXPLAINED:
             raise TooLarge(
                 "too_many_rows",
-                f"One call explains at most {MOST_ROWS_EXPLAINED:,} rows. Send them in parts.",
+                f"One call explains at most {MAX_ROWS_EXPLAINED:,} rows. Send them in parts.",
             )
         model, classes = self.model, self.model.schema.classes
         rule = decision_rule(classes, options.threshold, options.costs)

@@ -15,7 +15,7 @@ from pukeko.errors import InvalidInput, PukekoError, quoted
 from pukeko.store.records import Json, error_record
 
 MEDIA_TYPE = "application/problem+json"
-MOST_FAULTS_TOLD = 5
+MAX_FAULTS_TOLD = 5
 RETRY_AFTER_SECONDS = 5
 
 _STATUSES = {
@@ -90,7 +90,7 @@ class _Refusal(Response):
 
 def invalid_request(faults: Sequence[Mapping[str, Any]]) -> InvalidInput:
     """pydantic's findings as sentences. They never echo a value, which may be huge or a NaN."""
-    told = [_sentence(fault) for fault in faults[:MOST_FAULTS_TOLD]]
+    told = [_sentence(fault) for fault in faults[:MAX_FAULTS_TOLD]]
     if len(faults) > len(told):
         told.append(f"There are {len(faults) - len(told)} more faults.")
     return InvalidInput("invalid_request", " ".join(told))

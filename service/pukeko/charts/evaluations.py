@@ -10,9 +10,9 @@ from pukeko.evaluation.views.costs import CostView
 from pukeko.evaluation.views.curves import Calibration, Confusion, Lift, PrecisionRecall, Roc
 from pukeko.evaluation.views.residuals import WORST_SHOWN, ResidualPoint, Residuals
 
-MOST_CLASSES_DRAWN = 30
-MOST_POINTS_MARKED = 30
-MOST_DOTS = 400
+MAX_CLASSES_DRAWN = 30
+MAX_POINTS_MARKED = 30
+MAX_DOTS = 400
 
 FPR, TPR = s.share("fpr", "False positive rate"), s.share("tpr", "True positive rate")
 SAMPLED = s.share("sampled", "Rows taken, best scores first") | {"axis": {"format": "%"}}
@@ -22,7 +22,7 @@ CAPTURED = s.share("captured", "Positive rows found") | {"axis": {"format": "%"}
 def confusion_chart(view: Confusion) -> Spec:
     matrix = np.array(view.matrix, dtype=np.float64)
     totals = matrix.sum(axis=1)
-    drawn = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES_DRAWN])
+    drawn = np.sort(np.argsort(-totals, kind="stable")[:MAX_CLASSES_DRAWN])
     labels = s.names(view.classes[code] for code in drawn)
     cells = [
         {
@@ -232,12 +232,12 @@ def residuals_chart(view: Residuals) -> Spec:
 
 
 def _fewer_dots(points: list[ResidualPoint]) -> list[ResidualPoint]:
-    if len(points) <= MOST_DOTS:
+    if len(points) <= MAX_DOTS:
         return points
     by_size = sorted(points, key=lambda point: -abs(point.residual))
-    steps = np.linspace(WORST_SHOWN, len(points) - 1, MOST_DOTS - WORST_SHOWN).astype(int)
+    steps = np.linspace(WORST_SHOWN, len(points) - 1, MAX_DOTS - WORST_SHOWN).astype(int)
     return by_size[:WORST_SHOWN] + [by_size[step] for step in steps]
 
 
 def _marked(points: Sized) -> Spec:
-    return {"point": len(points) <= MOST_POINTS_MARKED}
+    return {"point": len(points) <= MAX_POINTS_MARKED}

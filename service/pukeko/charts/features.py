@@ -8,7 +8,7 @@ from pukeko.charts.style import Spec
 from pukeko.evaluation.views.boundary import Axis, Boundary, Spot
 from pukeko.table.attribute_scores import AttributeScore
 
-MOST_BARS = 30
+MAX_BARS = 30
 SHADES = 10
 
 _SCORES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini", "chi_square": "Chi-square"}
@@ -16,7 +16,7 @@ _SCORES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini", "chi_squa
 
 def importance_chart(importance: Mapping[str, float]) -> Spec:
     """importance: by feature name, on any scale."""
-    heaviest = sorted(importance, key=lambda name: -importance[name])[:MOST_BARS]
+    heaviest = sorted(importance, key=lambda name: -importance[name])[:MAX_BARS]
     total = sum(importance.values()) or 1
     shares = [round(importance[name] / total, 3) for name in heaviest]
     return s.chart(
@@ -27,7 +27,7 @@ def importance_chart(importance: Mapping[str, float]) -> Spec:
 
 
 def attributes_chart(scores: Sequence[AttributeScore]) -> Spec:
-    best = sorted(scores, key=lambda score: -score.gain)[:MOST_BARS]
+    best = sorted(scores, key=lambda score: -score.gain)[:MAX_BARS]
     labels = [score.name for score in best]
     panels = [
         s.bars(labels, [getattr(score, field) for score in best], title)
@@ -39,8 +39,8 @@ def attributes_chart(scores: Sequence[AttributeScore]) -> Spec:
 
 def _of_how_many(features: int, how: str) -> str:
     return (
-        f"The first {MOST_BARS} of {features} features, {how}"
-        if features > MOST_BARS
+        f"The first {MAX_BARS} of {features} features, {how}"
+        if features > MAX_BARS
         else f"Features {how}"
     )
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 PictureFormat = Literal["svg", "png"]
 
 PNG_SCALE = 2.0
-MOST_PIXELS = 16_000_000
+MAX_PIXELS = 16_000_000
 LONGEST_SIDE = 12_000
 
 _PIXELS_PER_UNIT = {"pt": 4 / 3, "": 1.0}
@@ -49,6 +49,4 @@ def _scale(svg: str) -> float:
     """Sharp where the picture is small, and shrunk to the limits where it is not."""
     width, unit, height = _SIZE.findall(svg)[0]
     across, down = (float(side) * _PIXELS_PER_UNIT[unit] + 1 for side in (width, height))
-    return min(
-        PNG_SCALE, math.sqrt(MOST_PIXELS / (across * down)), LONGEST_SIDE / max(across, down)
-    )
+    return min(PNG_SCALE, math.sqrt(MAX_PIXELS / (across * down)), LONGEST_SIDE / max(across, down))

@@ -10,7 +10,7 @@ from pukeko.models.layers import Layers
 from pukeko.models.pipeline import Pipeline
 from pukeko.models.wrapped import Wrapped
 
-MOST_POINTS = 500
+MAX_POINTS = 500
 
 _ERROR = "Squared error per row"
 
@@ -57,7 +57,7 @@ def _lines(errors: dict[str, list[float]], step_title: str, first_step: int) -> 
         {"step": first_step + step, "error": own[step], "of": name}
         for name, own in errors.items()
         for step in range(len(own))
-        if step % (len(own) // MOST_POINTS + 1) == 0 or step == len(own) - 1
+        if step % (len(own) // MAX_POINTS + 1) == 0 or step == len(own) - 1
     ]
     return s.curve(
         rows,

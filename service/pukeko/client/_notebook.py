@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-MOST_ROWS = 60
+MAX_ROWS = 60
 
 
 def card(title: str, notes: Iterable[str], pieces: Iterable[str]) -> str:
@@ -20,7 +20,7 @@ def card(title: str, notes: Iterable[str], pieces: Iterable[str]) -> str:
 
 
 def table(frame: DataFrame) -> str:
-    html = frame.to_html(max_rows=MOST_ROWS, na_rep="", float_format="{:.4g}".format, border=0)
+    html = frame.to_html(max_rows=MAX_ROWS, na_rep="", float_format="{:.4g}".format, border=0)
     return f"<div>{html}</div>"
 
 

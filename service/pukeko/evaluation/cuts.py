@@ -11,7 +11,7 @@ from pukeko.arrays import Floats
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.measures import mean_of_defined, ratio
 
-MOST_POINTS = 1000
+MAX_POINTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ def _influence(held: HeldOut, positive: int, cuts: Cuts) -> Floats:
     return influence * held.pooled_weight
 
 
-def thinned(*axes: NDArray[Any], most: int = MOST_POINTS) -> NDArray[np.intp]:
+def thinned(*axes: NDArray[Any], most: int = MAX_POINTS) -> NDArray[np.intp]:
     """The points to show of a curve: its ends, and others at even steps along its length."""
     if len(axes[0]) <= most:
         return np.arange(len(axes[0]))

@@ -12,7 +12,7 @@ from pukeko.evaluation.cuts import Areas
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.measures import METRICS, Metric, Sums, measures, row_losses, sums_by
 
-MOST_BLOCKS = 200
+MAX_BLOCKS = 200
 Z = float(ndtri(0.975))
 
 _OVER_CLASSES = ("balanced_accuracy", "macro_precision", "macro_recall", "macro_f1", "auc")
@@ -24,7 +24,7 @@ def blocks_of(held: HeldOut) -> tuple[Ints, int]:
     A row's repeats share a block, as do the rows of a group, so neither passes for fresh evidence.
     """
     units = np.flatnonzero(np.bincount(held.unit))
-    blocks = min(len(units), MOST_BLOCKS)
+    blocks = min(len(units), MAX_BLOCKS)
     block_of_unit = np.zeros(units[-1] + 1, dtype=np.int32)
     block_of_unit[units] = np.random.default_rng(0).permutation(len(units)) % blocks
     return block_of_unit[held.unit], blocks

@@ -12,7 +12,7 @@ from pukeko.evaluation.held_out import HeldOut, Splits
 from pukeko.evaluation.own_costs import own_costs
 from pukeko.evaluation.pitfalls import overlap, row_hashes
 from pukeko.evaluation.running import answers
-from pukeko.evaluation.splits import MOST_PROBABILITIES
+from pukeko.evaluation.splits import MAX_PROBABILITIES
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.learners import Learner
 from pukeko.models import Model
@@ -21,14 +21,14 @@ from pukeko.table import Column, Dataset, Schema, Task
 from pukeko.table.cells import by_class, class_index, find_class
 from pukeko.table.labels import Label, default_positive
 from pukeko.table.problem import (
-    MOST_CLASSES,
+    MAX_CLASSES,
     as_nominal,
     row_weights,
     usable_rows,
 )
 from pukeko.table.readers.by_schema import encode_table, encode_target
 from pukeko.table.readers.raw import raw_table
-from pukeko.table.tasks import MOST_GUESSED_CLASSES
+from pukeko.table.tasks import MAX_GUESSED_CLASSES
 from pukeko.table.words import natural_order
 
 # Enough for probabilities that were rounded to two decimals.
@@ -173,7 +173,7 @@ def _is_regression(columns: PredictionColumns, judged: list[tuple[Column, Floats
     if columns.task is not None or not could_be:
         return columns.task == "regression"
     distinct = np.unique(np.concatenate([cells for _, cells in judged]))
-    return len(distinct) > MOST_GUESSED_CLASSES or bool(np.any(distinct % 1))
+    return len(distinct) > MAX_GUESSED_CLASSES or bool(np.any(distinct % 1))
 
 
 def _shared_classes(
@@ -248,17 +248,17 @@ def _probabilities(
 
 def _require_room(target: Column, rows: int) -> None:
     classes = len(target.values)
-    if classes > MOST_CLASSES:
+    if classes > MAX_CLASSES:
         raise InvalidInput(
             "too_many_classes",
-            f"{quoted(target.name)} comes to {classes} classes, and the limit is {MOST_CLASSES}. "
+            f"{quoted(target.name)} comes to {classes} classes, and the limit is {MAX_CLASSES}. "
             "Check that it is the right column.",
         )
-    if rows * classes > MOST_PROBABILITIES:
+    if rows * classes > MAX_PROBABILITIES:
         raise TooLarge(
             "too_many_predictions",
             f"{rows:,} rows of {classes} classes are too many to keep. Test on at most "
-            f"{MOST_PROBABILITIES // classes:,} rows.",
+            f"{MAX_PROBABILITIES // classes:,} rows.",
         )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.errors import listed, quoted
-from pukeko.notices import MOST_ROWS_LISTED, Notice
+from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
 from pukeko.table.problem import Problem
@@ -15,13 +15,13 @@ from pukeko.table.problem import Problem
 Hashes = NDArray[np.uint64]
 
 LEAK_SAMPLE = 20_000
-MOST_LEAKS_LISTED = 5
+MAX_LEAKS_LISTED = 5
 # A leak leaves at most this share of the disorder that a useless column would.
 LEAK_CLASS_DISORDER = 0.05
 LEAK_NUMBER_DISORDER = 0.002
 LEAK_RUNS_PER_CLASS = 3
 LEAK_HELD_OUT_ERROR = 0.2
-FEWEST_ROWS_FOR_LEAK = 20
+MIN_ROWS_FOR_LEAK = 20
 TELLING_SHARE_OF_TWINS = 0.05
 TELLING_OVERLAP = 0.02
 
@@ -48,7 +48,7 @@ def leaks(table: Table) -> list[Notice]:
 
     With the rows sorted by such a column, each has the target of its neighbours.
     """
-    if len(table) < FEWEST_ROWS_FOR_LEAK or np.ptp(table.y) == 0:
+    if len(table) < MIN_ROWS_FOR_LEAK or np.ptp(table.y) == 0:
         return []
     # The shuffle also breaks ties, so that the order of the file tells nothing.
     sample = np.random.default_rng(0).permutation(len(table))[:LEAK_SAMPLE]
@@ -73,7 +73,7 @@ def leaks(table: Table) -> list[Notice]:
                 "name it in 'ignore'."
             )
             notices.append(Notice(code="target_leak", message=message, column=column.name))
-    return notices[:MOST_LEAKS_LISTED]
+    return notices[:MAX_LEAKS_LISTED]
 
 
 def _holds_when_held_out(table: Table, position: int) -> bool:
@@ -199,4 +199,4 @@ def _beyond_chance(share: float, by_chance: float) -> bool:
 
 
 def _first(rows: Ints, chosen: Bools) -> tuple[int, ...]:
-    return tuple(rows[chosen][:MOST_ROWS_LISTED].tolist())
+    return tuple(rows[chosen][:MAX_ROWS_LISTED].tolist())

@@ -8,8 +8,8 @@ from pukeko.errors import InvalidInput
 from pukeko.table.folds import time_cuts
 from pukeko.table.problem import Problem, Roles
 
-MOST_SPLITS = 10_000
-MOST_ROWS_FOR_DEFAULT_FOLDS = 50_000
+MAX_SPLITS = 10_000
+MAX_ROWS_FOR_DEFAULT_FOLDS = 50_000
 
 Repeats = Annotated[
     int, Field(ge=1, le=100, description="How many times to split afresh and test again.")
@@ -79,7 +79,7 @@ class CrossValidation(_Splitting):
     """
 
     method: Literal["cross_validation"] = "cross_validation"
-    folds: int = Field(default=10, ge=2, le=MOST_SPLITS, description="How many folds.")
+    folds: int = Field(default=10, ge=2, le=MAX_SPLITS, description="How many folds.")
 
 
 class Holdout(_Splitting):
@@ -141,7 +141,7 @@ def parse_protocol(value: Any) -> Protocol:
 
 def default_protocol(problem: Problem) -> Protocol:
     table = problem.table
-    if len(table) > MOST_ROWS_FOR_DEFAULT_FOLDS:
+    if len(table) > MAX_ROWS_FOR_DEFAULT_FOLDS:
         return Holdout().following(problem.roles)
     folds = min(10, table.units)
     if table.times is not None:

@@ -13,7 +13,7 @@ from pukeko.arrays import Bools, Ints
 from pukeko.errors import InvalidInput, TooLarge, quoted
 from pukeko.evaluation import protocols
 from pukeko.evaluation.pitfalls import rare_classes
-from pukeko.evaluation.protocols import MOST_SPLITS, Protocol
+from pukeko.evaluation.protocols import MAX_SPLITS, Protocol
 from pukeko.notices import Notice
 from pukeko.table import Dataset, Table
 from pukeko.table.folds import (
@@ -27,8 +27,8 @@ from pukeko.table.folds import (
 from pukeko.table.problem import Problem
 from pukeko.table.row_roles import complete_column, left_out_rows, require_order, with_row_roles
 
-MOST_PREDICTIONS = 20_000_000
-MOST_PROBABILITIES = 200_000_000
+MAX_PREDICTIONS = 20_000_000
+MAX_PROBABILITIES = 200_000_000
 OUT_OF_BAG_SHARE = 0.632
 
 # Splitting and fitting draw from separate streams of one seed.
@@ -287,13 +287,13 @@ def _require_two_rows(table: Table) -> None:
 
 
 def require_room(table: Table, splits: int, predictions: int) -> None:
-    if splits > MOST_SPLITS:
+    if splits > MAX_SPLITS:
         raise InvalidInput(
             "too_many_folds",
-            f"This protocol would train {splits:,} models, and the limit is {MOST_SPLITS:,}. "
+            f"This protocol would train {splits:,} models, and the limit is {MAX_SPLITS:,}. "
             "Use cross_validation with fewer folds or repeats.",
         )
-    most = min(MOST_PREDICTIONS, MOST_PROBABILITIES // table.schema.outputs)
+    most = min(MAX_PREDICTIONS, MAX_PROBABILITIES // table.schema.outputs)
     if predictions > most:
         raise TooLarge(
             "too_many_predictions",

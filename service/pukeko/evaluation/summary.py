@@ -14,8 +14,8 @@ from pukeko.evaluation.intervals import intervals
 from pukeko.models import Json
 from pukeko.notices import Notice
 
-MOST_FOLDS_IN_FULL = 200
-MOST_FOLDS_LISTED = 1200
+MAX_FOLDS_IN_FULL = 200
+MAX_FOLDS_LISTED = 1200
 
 Metrics = dict[str, float | None]
 
@@ -43,7 +43,7 @@ class Fold(BaseModel):
     training_rows: int | None
     fit_seconds: float | None
     metrics: Metrics = Field(
-        description=f"Only the leading metric where there are over {MOST_FOLDS_IN_FULL} folds."
+        description=f"Only the leading metric where there are over {MAX_FOLDS_IN_FULL} folds."
     )
 
 
@@ -72,7 +72,7 @@ class Summary(BaseModel):
     intervals: dict[str, tuple[float, float]] = Field(
         description="Each metric's 95% interval, where it has one. Repeats do not narrow it."
     )
-    folds: list[Fold] = Field(description=f"The first {MOST_FOLDS_LISTED:,} splits.")
+    folds: list[Fold] = Field(description=f"The first {MAX_FOLDS_LISTED:,} splits.")
     baseline: Baseline
     warnings: list[Notice]
 
@@ -159,7 +159,7 @@ def _by_class(
 
 def _folds(held: HeldOut, by_split: m.Sums) -> list[Fold]:
     splits, values = held.splits, m.measures(by_split)
-    if len(splits) > MOST_FOLDS_IN_FULL:
+    if len(splits) > MAX_FOLDS_IN_FULL:
         values = {m.HEADLINE[held.task]: values[m.HEADLINE[held.task]]}
     elif held.classes:
         values["auc"] = areas_by_split(held)
@@ -174,7 +174,7 @@ def _folds(held: HeldOut, by_split: m.Sums) -> list[Fold]:
             fit_seconds=float(splits.fit_seconds[index]) or None,
             metrics=_in_order(held, {name: line[index] for name, line in lines.items()}),
         )
-        for index in range(min(len(splits), MOST_FOLDS_LISTED))
+        for index in range(min(len(splits), MAX_FOLDS_LISTED))
     ]
 
 

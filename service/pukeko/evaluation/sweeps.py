@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, JsonValue
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.measures import METRICS, require_metric
-from pukeko.evaluation.protocols import MOST_SPLITS
+from pukeko.evaluation.protocols import MAX_SPLITS
 from pukeko.evaluation.running import SplitResult, answers, fit_and_test, pool
 from pukeko.evaluation.splits import Plan, Split, require_room
 from pukeko.evaluation.summary import Metrics, metrics_of, summarize
@@ -19,8 +19,8 @@ from pukeko.table import Table
 from pukeko.table.folds import choose_share
 
 ROWS = "rows"
-MOST_VALUES = 100
-MOST_TRAINING_ROWS_SCORED = 5000
+MAX_VALUES = 100
+MAX_TRAINING_ROWS_SCORED = 5000
 
 
 class SweepPoint(BaseModel):
@@ -79,13 +79,13 @@ class Sweep:
         table, first = self.plan.problem.table, self.plan[0]
         task = table.schema.task
         require_metric(self.metric, METRICS[task])
-        most = min(MOST_VALUES, MOST_SPLITS // len(self.plan))
+        most = min(MAX_VALUES, MAX_SPLITS // len(self.plan))
         if not 1 <= len(self.values) <= most:
             raise InvalidInput(
                 "bad_sweep",
                 f"With this protocol a sweep takes 1 to {most} 'values', not {len(self.values)}.",
             )
-        scored = len(first.test) + min(len(first.train), MOST_TRAINING_ROWS_SCORED)
+        scored = len(first.test) + min(len(first.train), MAX_TRAINING_ROWS_SCORED)
         require_room(table, len(self), len(self) * scored)
         for value in self.values:
             if self.parameter == ROWS:
@@ -103,7 +103,7 @@ def run_sweep_task(sweep: Sweep, index: int, seed: int) -> SweepResult:
             table, split, value if value > 1 else value * len(split.train), rng
         )
     model, tested = fit_and_test(sweep.learner_at(value), table, split, seed)
-    scored = _with_fewer_rows(table, split, MOST_TRAINING_ROWS_SCORED, rng).train
+    scored = _with_fewer_rows(table, split, MAX_TRAINING_ROWS_SCORED, rng).train
     outputs, labels = answers(model, table.x[scored])
     trained = replace(tested, test=scored, outputs=outputs, labels=labels, share=1.0)
     return SweepResult(trained, tested)

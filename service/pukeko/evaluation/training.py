@@ -13,8 +13,8 @@ from pukeko.table import Column, Schema, Table
 from pukeko.table.dates import EARLIEST, LATEST
 from pukeko.table.folds import choose_share
 
-MOST_SAMPLE_ROWS, FEWEST_SAMPLE_ROWS, MOST_SAMPLE_CELLS = 400, 20, 20_000
-MOST_ROWS_FOR_TYPICAL = 100_000
+MAX_SAMPLE_ROWS, MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS = 400, 20, 20_000
+MAX_ROWS_FOR_TYPICAL = 100_000
 MAX_ROUND_NUMBER = 1e300
 
 
@@ -35,10 +35,10 @@ class TrainingFacts(BaseModel):
 
 def training_facts(table: Table) -> TrainingFacts:
     schema, rng = table.schema, np.random.default_rng(0)
-    room = MOST_SAMPLE_CELLS // max(len(schema.numeric), 1)
-    wanted = np.clip(room, FEWEST_SAMPLE_ROWS, MOST_SAMPLE_ROWS)
+    room = MAX_SAMPLE_CELLS // max(len(schema.numeric), 1)
+    wanted = np.clip(room, MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
     sample = choose_share(table, min(wanted / len(table), 1), rng)
-    many = table.x[rng.permutation(len(table))[:MOST_ROWS_FOR_TYPICAL]]
+    many = table.x[rng.permutation(len(table))[:MAX_ROWS_FOR_TYPICAL]]
     return TrainingFacts(
         rows=len(table),
         prior=prior_of(table).tolist(),

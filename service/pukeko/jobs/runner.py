@@ -20,7 +20,7 @@ POLL_SECONDS = 0.5
 # Also how soon progress shows, and how soon a cancel made on another replica is noticed.
 RENEW_SECONDS = 0.3
 SWEEP_SECONDS = 60
-MOST_JOBS_A_SLOT = 8
+MAX_JOBS_A_SLOT = 8
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +121,7 @@ class Runner:
 
     async def _claim(self) -> bool:
         """A job is claimed only for a free worker, so that an idle replica gets it first."""
-        if len(self._active) >= MOST_JOBS_A_SLOT * self.workers.slots:
+        if len(self._active) >= MAX_JOBS_A_SLOT * self.workers.slots:
             return False
         if not await in_database(self._store.queue.has_work):
             return False

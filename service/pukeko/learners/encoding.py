@@ -11,9 +11,9 @@ from pukeko.models.encoding import FARTHEST, NO_COLUMN, Encoding
 from pukeko.notices import warn
 from pukeko.table import Table
 
-MOST_VALUES = 1000
-FEWEST_VALUES = 20
-MOST_DENSE_CELLS = 100_000_000
+MAX_VALUES = 1000
+MIN_VALUES = 20
+MAX_DENSE_CELLS = 100_000_000
 _LEAST_SPREAD = 1e-290
 
 Scaling = Annotated[
@@ -85,12 +85,12 @@ def standardized_target(table: Table) -> tuple[Floats, float, float]:
 
 def _most_values(table: Table, dense: bool) -> int:
     if not dense:
-        return MOST_VALUES
+        return MAX_VALUES
     # The largest cap under which the indicators of all features fit the budget together.
-    levels = np.minimum(table.schema.levels[table.schema.nominal], MOST_VALUES)
-    most = MOST_VALUES
-    while most > FEWEST_VALUES and np.minimum(levels, most).sum() > MOST_DENSE_CELLS / len(table):
-        most = max(most * 3 // 4, FEWEST_VALUES)
+    levels = np.minimum(table.schema.levels[table.schema.nominal], MAX_VALUES)
+    most = MAX_VALUES
+    while most > MIN_VALUES and np.minimum(levels, most).sum() > MAX_DENSE_CELLS / len(table):
+        most = max(most * 3 // 4, MIN_VALUES)
     return most
 
 

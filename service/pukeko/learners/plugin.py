@@ -16,7 +16,7 @@ from pukeko.models import Model
 from pukeko.models.pickled import PickledEstimator, estimator_scores, pickled
 from pukeko.table import Table, Task
 
-MOST_PROBES = 30
+MAX_PROBES = 30
 CALIBRATION_ROWS = 2000
 
 
@@ -73,7 +73,7 @@ class EstimatorLearner(Learner):
             probes=encoded[:0].copy(),
             sharpness=sharpness,
         )
-        return replace(model, importances=tuple(model.mean_losses(encoded[:MOST_PROBES]).tolist()))
+        return replace(model, importances=tuple(model.mean_losses(encoded[:MAX_PROBES]).tolist()))
 
 
 def _seeded(estimator: Any, rng: np.random.Generator) -> Any:

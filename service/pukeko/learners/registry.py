@@ -23,8 +23,8 @@ from pukeko.errors import quoted, suggestion
 from pukeko.learners.learner import Learner
 from pukeko.table import Task
 
-MOST_NESTING = 6
-MOST_FITS = 100_000
+MAX_NESTING = 6
+MAX_FITS = 100_000
 
 logger = logging.getLogger(__name__)
 _nesting: ContextVar[int] = ContextVar("nesting", default=0)
@@ -91,17 +91,17 @@ def parse_learner(value: Any) -> Learner:
         raise _refusal('A learner is an object such as {"algorithm": "c45"}.')
     if name not in algorithms():
         raise _refusal(f"There is no algorithm {quoted(name)}. {suggestion(name, algorithms())}")
-    if _nesting.get() >= MOST_NESTING:
-        raise _refusal(f"Learners nest at most {MOST_NESTING} deep.")
+    if _nesting.get() >= MAX_NESTING:
+        raise _refusal(f"Learners nest at most {MAX_NESTING} deep.")
     token = _nesting.set(_nesting.get() + 1)
     try:
         learner = algorithms()[name].model_validate(value)
     finally:
         _nesting.reset(token)
-    if learner.fits() > MOST_FITS:
+    if learner.fits() > MAX_FITS:
         raise _refusal(
             f"This learner would train {learner.fits():,} models, and the limit is "
-            f"{MOST_FITS:,}. Use fewer rounds or less nesting."
+            f"{MAX_FITS:,}. Use fewer rounds or less nesting."
         )
     return learner
 

@@ -8,7 +8,7 @@ from pukeko.errors import printable
 
 # The PNG renderer ships this font and drops labels in one that it lacks.
 FONT = "Liberation Sans"
-MOST_PANEL_LINES = 120
+MAX_PANEL_LINES = 120
 LONGEST_LINE = 200
 
 _NOT_IN_XML = re.compile(r"[\ufffe\uffff]")
@@ -50,7 +50,7 @@ def digraph(statements: Iterable[str], direction: str = "TB") -> str:
 
 def text_panel(text: str) -> str:
     lines = text.replace("\t", " ").splitlines()
-    if len(lines) > MOST_PANEL_LINES:
-        lines[MOST_PANEL_LINES:] = [f"… and {len(lines) - MOST_PANEL_LINES} more lines"]
+    if len(lines) > MAX_PANEL_LINES:
+        lines[MAX_PANEL_LINES:] = [f"… and {len(lines) - MAX_PANEL_LINES} more lines"]
     body = "".join(f'{escaped(line)}<br align="left"/>' for line in lines)
     return digraph([f"panel [margin=0.2, label=<{body}>]"])

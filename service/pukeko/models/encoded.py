@@ -12,7 +12,7 @@ from pukeko.models.model import Json, Model
 from pukeko.models.stored import IntVector, Nested, require
 from pukeko.table import Schema
 
-MOST_EFFECTS = 50
+MAX_EFFECTS = 50
 EFFECTS_IN_TEXT = 3
 ROUNDING = 1e-12
 # With encoded numbers bounded too, no sum of products can overflow.
@@ -67,7 +67,7 @@ class EncodedModel(Model):
         typical = float(self.scores(self.encoding.means[np.newaxis])[0] @ contrast)
         effects = self.losses_by_feature(encoded[0]) @ contrast
         effects[np.abs(effects) <= ROUNDING * np.abs(scores).max()] = 0
-        strongest = np.argsort(-np.abs(effects), kind="stable")[:MOST_EFFECTS]
+        strongest = np.argsort(-np.abs(effects), kind="stable")[:MAX_EFFECTS]
         features = self.schema.features
         reasons = ", ".join(
             f"{features[f].name} = {features[f].short_label(row[f])} ({effects[f]:+.3g})"

@@ -12,9 +12,9 @@ from pukeko.models.model import Json
 from pukeko.models.text import as_lines
 from pukeko.table import Column
 
-MOST_TERMS_DRAWN = 20
-MOST_SUMS_DRAWN = 10
-MOST_EDGES_LABELLED = 24
+MAX_TERMS_DRAWN = 20
+MAX_SUMS_DRAWN = 10
+MAX_EDGES_LABELLED = 24
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ class Equations:
 
     def dot(self) -> str:
         """The strongest terms, each joined to each sum by a line as thick as its effect."""
-        sums = range(min(len(self.titles), MOST_SUMS_DRAWN))
+        sums = range(min(len(self.titles), MAX_SUMS_DRAWN))
         strengths = np.abs(self.standardized[:, sums]).max(axis=1)
-        drawn = np.argsort(-strengths, kind="stable")[:MOST_TERMS_DRAWN]
-        labelled = len(drawn) * len(sums) <= MOST_EDGES_LABELLED
+        drawn = np.argsort(-strengths, kind="stable")[:MAX_TERMS_DRAWN]
+        labelled = len(drawn) * len(sums) <= MAX_EDGES_LABELLED
         statements = ["graph [ranksep=1.6, nodesep=0.12, splines=line]", "edge [arrowhead=none]"]
         for place in sums:
             lines = self.titles[place], f"intercept {self.intercepts[place]:.4g}"

@@ -19,11 +19,11 @@ from pukeko.models.text import aligned
 Activation = Literal["sigmoid", "tanh", "relu", "identity", "threshold"]
 Output = Literal["sigmoid", "softmax", "identity", "threshold"]
 
-MOST_HIDDEN_LAYERS = 4
+MAX_HIDDEN_LAYERS = 4
 STEEPEST = 1e15
-MOST_WEIGHTS_SHOWN = 100_000
-MOST_UNITS_IN_TEXT = 12
-MOST_UNITS_DRAWN = 14
+MAX_WEIGHTS_SHOWN = 100_000
+MAX_UNITS_IN_TEXT = 12
+MAX_UNITS_DRAWN = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class Layers(EncodedModel):
 
     def structure(self, view: View) -> Json:
         names = self._names()
-        shown = self.size()["weights"] <= MOST_WEIGHTS_SHOWN
+        shown = self.size()["weights"] <= MAX_WEIGHTS_SHOWN
         factors, offsets = self.encoding.own_units()
         return {
             "form": self.form,
@@ -122,18 +122,18 @@ class Layers(EncodedModel):
             )
         for (senders, units), layer in zip(pairwise(self._names()), self.layers, strict=True):
             rows = [
-                [sender, *(f"{weight:.4f}" for weight in weights[:MOST_UNITS_IN_TEXT])]
+                [sender, *(f"{weight:.4f}" for weight in weights[:MAX_UNITS_IN_TEXT])]
                 for sender, weights in zip([*senders, "bias"], layer, strict=True)
             ]
-            blocks.append(aligned([["from \\ to", *units[:MOST_UNITS_IN_TEXT]], *rows]))
-            if len(units) > MOST_UNITS_IN_TEXT:
-                blocks[-1] += f"… and {len(units) - MOST_UNITS_IN_TEXT} more units\n"
+            blocks.append(aligned([["from \\ to", *units[:MAX_UNITS_IN_TEXT]], *rows]))
+            if len(units) > MAX_UNITS_IN_TEXT:
+                blocks[-1] += f"… and {len(units) - MAX_UNITS_IN_TEXT} more units\n"
         return "\n".join(blocks)
 
     def dot(self, view: View) -> str:
         names, reaches = self._names(), self._reaches()
         reaches[0] = reaches[0] * self.encoding.deviations
-        drawn = [np.sort(np.argsort(-own, kind="stable")[:MOST_UNITS_DRAWN]) for own in reaches]
+        drawn = [np.sort(np.argsort(-own, kind="stable")[:MAX_UNITS_DRAWN]) for own in reaches]
         statements = ["graph [ranksep=1.8, nodesep=0.15, splines=line]", "edge [arrowhead=none]"]
         for depth, units in enumerate(drawn):
             look = {0: "", len(self.layers): ', fillcolor="#e3ecf7"'}.get(depth, ", shape=ellipse")
@@ -148,8 +148,8 @@ class Layers(EncodedModel):
                 for b in drawn[depth + 1]
             ]
         caption = [self._heading(), WEIGHT_LEGEND]
-        if max(self.sizes) > MOST_UNITS_DRAWN:
-            caption.append(f"Only the {MOST_UNITS_DRAWN} strongest units of a layer are drawn.")
+        if max(self.sizes) > MAX_UNITS_DRAWN:
+            caption.append(f"Only the {MAX_UNITS_DRAWN} strongest units of a layer are drawn.")
         return dot.digraph([*statements, caption_statement(*caption)], "LR")
 
     def size(self) -> dict[str, int]:
@@ -162,7 +162,7 @@ class Layers(EncodedModel):
 
     def check(self) -> None:
         super().check()
-        require(1 <= len(self.layers) <= MOST_HIDDEN_LAYERS + 1, "the depth is in range")
+        require(1 <= len(self.layers) <= MAX_HIDDEN_LAYERS + 1, "the depth is in range")
         for layer, (senders, units) in zip(self.layers, pairwise(self.sizes), strict=True):
             require_weights(layer, senders + 1, max(units, 1))
         require(self.sizes[-1] == len(self.labels), "there is an output for each class")

@@ -16,9 +16,9 @@ from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Nested, re
 from pukeko.models.svm_kernels import SvmKernel, squared_norms
 from pukeko.models.text import as_lines
 
-MOST_VECTORS_SHOWN = 1000
-MOST_VECTORS_IN_TEXT = 50
-MOST_CELLS_IN_TEXT = 8
+MAX_VECTORS_SHOWN = 1000
+MAX_VECTORS_IN_TEXT = 50
+MAX_CELLS_IN_TEXT = 8
 VECTORS_EXPLAINED = 5
 ROWS_FOR_IMPORTANCE = 50
 WORK_FOR_IMPORTANCE = 1e10
@@ -119,7 +119,7 @@ class SupportVectorMachine(EncodedModel):
                 for pair, (low, high) in enumerate(self._pairs)
             ],
             "support_vector_count": len(self.sides),
-            "support_vectors": [self._vector(v) for v in self._heaviest(MOST_VECTORS_SHOWN)],
+            "support_vectors": [self._vector(v) for v in self._heaviest(MAX_VECTORS_SHOWN)],
         }
         if len(self.weights):
             described["equations"] = self._equations().to_json()
@@ -135,14 +135,14 @@ class SupportVectorMachine(EncodedModel):
             for title, pair, bias in zip(self._titles(), self._pairs, self.biases, strict=True)
         ]
         lines += ["", f"{'alpha':>10}  support vector"]
-        for vector in self._heaviest(MOST_VECTORS_IN_TEXT):
+        for vector in self._heaviest(MAX_VECTORS_IN_TEXT):
             cells = zip(self.schema.features, self.support_vectors[vector], strict=True)
             words = [f"{column.name} = {column.short_label(cell)}" for column, cell in cells]
-            row = ", ".join(words[:MOST_CELLS_IN_TEXT]) + ", …" * (len(words) > MOST_CELLS_IN_TEXT)
+            row = ", ".join(words[:MAX_CELLS_IN_TEXT]) + ", …" * (len(words) > MAX_CELLS_IN_TEXT)
             label = self.schema.classes[self.support_classes[vector]]
             lines.append(f"{self.alphas[vector].max():10.4g}  {label}: {row}")
-        if len(self.sides) > MOST_VECTORS_IN_TEXT:
-            lines.append(f"… and {len(self.sides) - MOST_VECTORS_IN_TEXT:,} more")
+        if len(self.sides) > MAX_VECTORS_IN_TEXT:
+            lines.append(f"… and {len(self.sides) - MAX_VECTORS_IN_TEXT:,} more")
         return heading + as_lines(*lines)
 
     def dot(self, view: View) -> str:

@@ -10,7 +10,7 @@ from pukeko.models.model import Json, Model, View
 from pukeko.models.stored import FloatMatrix, Nested, require
 from pukeko.models.text import aligned
 
-MOST_CLASSES_IN_TEXT = 20
+MAX_CLASSES_IN_TEXT = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class LeastCost(Wrapped):
         return super().structure(view) | {"costs": costs}
 
     def text(self, view: View) -> str:
-        classes = self.schema.classes[:MOST_CLASSES_IN_TEXT]
+        classes = self.schema.classes[:MAX_CLASSES_IN_TEXT]
         lines = [
             [actual, *(f"{cost:.4g}" for cost in line[: len(classes)])]
             for actual, line in zip(classes, self.costs, strict=False)

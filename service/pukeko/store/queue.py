@@ -41,7 +41,7 @@ from pukeko.store.resources import (
 from pukeko.store.tables import jobs, now, resources
 
 # A job that brings down every server that takes it must not do so for ever.
-MOST_LAPSED_LEASES = 20
+MAX_LAPSED_LEASES = 20
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ class Queue:
         with self._database.write() as connection:
             while job := connection.execute(oldest).first():
                 lapses = job.lapsed_leases + (job.status == "running")
-                if lapses > MOST_LAPSED_LEASES:
+                if lapses > MAX_LAPSED_LEASES:
                     detail = f"The server stopped {lapses} times while it ran this job."
                     end_job(connection, job.id, "failed", WorkFailed("interrupted", detail))
                     continue

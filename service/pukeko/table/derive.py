@@ -21,7 +21,7 @@ from pukeko.table.readers.typist import type_columns
 from pukeko.table.row_roles import left_out_rows, missing_groups, require_order, with_row_roles
 from pukeko.table.schema import Column, ColumnType, Schema
 from pukeko.table.table import Table
-from pukeko.table.tasks import MOST_GUESSED_CLASSES
+from pukeko.table.tasks import MAX_GUESSED_CLASSES
 
 
 def retype(
@@ -87,7 +87,7 @@ def split(
             "Give a share nearer to 0.5.",
         )
     column, y = dataset[dataset.columns[-1].name if target is None else target]
-    if column.is_coded or len(np.unique(y)) <= MOST_GUESSED_CLASSES + 1:
+    if column.is_coded or len(np.unique(y)) <= MAX_GUESSED_CLASSES + 1:
         column, y = as_nominal(column, y)
         y = np.nan_to_num(y, nan=len(column.values))
     strata = Table(Schema((), column), np.empty((rows, 0)), y, np.ones(rows))

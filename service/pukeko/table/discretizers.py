@@ -22,9 +22,9 @@ from pukeko.table.table import Table
 Method = Literal["equal_width", "equal_depth", "mdl", "chi_merge", "three_four_five"]
 NEEDS_CLASSES: tuple[Method, ...] = ("mdl", "chi_merge")
 
-MOST_BINS = 1000
+MAX_BINS = 1000
 CHI_MERGE_SIGNIFICANCE = 0.05
-MOST_CHI_MERGE_COUNTS = 20_000_000
+MAX_CHI_MERGE_COUNTS = 20_000_000
 
 
 class SortedColumn(NamedTuple):
@@ -83,12 +83,12 @@ def _equal_depth(cells: SortedColumn, bins: int) -> list[float]:
 
 def _mdl(cells: SortedColumn, bins: int) -> list[float]:
     """Fayyad and Irani, "Multi-interval discretization of continuous-valued attributes", 1993."""
-    places = mdl_places(cells.values, cells.labels, cells.weights, cells.classes, MOST_BINS)
-    if len(places) + 1 == MOST_BINS:
+    places = mdl_places(cells.values, cells.labels, cells.weights, cells.classes, MAX_BINS)
+    if len(places) + 1 == MAX_BINS:
         name = cells.column.name
         message = (
             f"The class changes so often along {quoted(name)} that cutting stopped at the limit "
-            f"of {MOST_BINS} bins."
+            f"of {MAX_BINS} bins."
         )
         warn("bin_limit", message, name)
     return _cuts_at(cells, places)
@@ -98,7 +98,7 @@ def _chi_merge(cells: SortedColumn, bins: int) -> list[float]:
     """Kerber, "ChiMerge: discretization of numeric attributes", 1992."""
     name = cells.column.name
     places = np.flatnonzero(np.append(True, cells.values[1:] > cells.values[:-1]))
-    if (stride := math.ceil(len(places) * cells.classes / MOST_CHI_MERGE_COUNTS)) > 1:
+    if (stride := math.ceil(len(places) * cells.classes / MAX_CHI_MERGE_COUNTS)) > 1:
         places = places[::stride]
         message = (
             f"{quoted(name)} has too many values and classes for ChiMerge to start with a bin "
@@ -109,10 +109,10 @@ def _chi_merge(cells: SortedColumn, bins: int) -> list[float]:
     counts = cross_weights(bin_of, len(places), cells.labels, cells.classes, cells.weights)
     freedom = max(np.count_nonzero(counts.sum(axis=0)) - 1, 1)
     threshold = float(chdtri(freedom, CHI_MERGE_SIGNIFICANCE))
-    places = places[chi_merge_bins(counts, threshold, MOST_BINS)]
-    if len(places) == MOST_BINS:
+    places = places[chi_merge_bins(counts, threshold, MAX_BINS)]
+    if len(places) == MAX_BINS:
         message = (
-            f"ChiMerge went on merging {quoted(name)} down to the limit of {MOST_BINS} bins. "
+            f"ChiMerge went on merging {quoted(name)} down to the limit of {MAX_BINS} bins. "
             "The mdl method gives fewer."
         )
         warn("bin_limit", message, name)
@@ -189,8 +189,8 @@ def discretize_dataset(
     By default every numeric column but the target is cut. The methods that need a target take
     the last column unless told otherwise.
     """
-    if not 2 <= bins <= MOST_BINS:
-        raise InvalidInput("bad_bins", f"'bins' is {bins}; it must be from 2 to {MOST_BINS}.")
+    if not 2 <= bins <= MAX_BINS:
+        raise InvalidInput("bad_bins", f"'bins' is {bins}; it must be from 2 to {MAX_BINS}.")
     if target is None and method in NEEDS_CLASSES:
         target = dataset.columns[-1].name
     names = _columns_to_cut(dataset, columns, target)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pukeko.errors import InvalidInput, listed, quoted, suggestion
-from pukeko.notices import MOST_ROWS_LISTED, Notice, condensed
+from pukeko.notices import MAX_ROWS_LISTED, Notice, condensed
 from pukeko.table.schema import Column
 
 Fault = Literal[
@@ -161,7 +161,7 @@ class Mismatch:
             code=rule.code,
             message=f"{message}.{self.hint(0) if self.fault == 'unseen_category' else ''}",
             column=self.feature.name,
-            rows=tuple(self.rows[:MOST_ROWS_LISTED]),
+            rows=tuple(self.rows[:MAX_ROWS_LISTED]),
         )
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, listed, quoted
-from pukeko.notices import MOST_ROWS_LISTED, Notice
+from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table.cells import class_index
 from pukeko.table.dataset import Dataset
 from pukeko.table.identifiers import is_row_id
@@ -18,9 +18,9 @@ from pukeko.table.reading import Reading
 from pukeko.table.row_roles import missing_groups, with_row_roles
 from pukeko.table.schema import Column, Schema, Task
 from pukeko.table.table import Table
-from pukeko.table.tasks import MOST_GUESSED_CLASSES, guess_task
+from pukeko.table.tasks import MAX_GUESSED_CLASSES, guess_task
 
-MOST_CLASSES = 1000
+MAX_CLASSES = 1000
 BOTH_TASKS: tuple[Task, ...] = ("classification", "regression")
 
 
@@ -35,7 +35,7 @@ class Roles(BaseModel):
     task: Task | None = Field(
         default=None,
         description="Default: classification for a nominal target, or one of at most "
-        f"{MOST_GUESSED_CLASSES} whole numbers that recur, or more that act as class numbers; "
+        f"{MAX_GUESSED_CLASSES} whole numbers that recur, or more that act as class numbers; "
         "otherwise regression.",
     )
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = Field(
@@ -132,7 +132,7 @@ def usable_rows(target: Column, y: Floats, weights: Floats) -> tuple[Ints, list[
             code=code,
             message=f"{left_out.sum()} of {len(y)} rows {reason} and were left out.",
             column=column,
-            rows=tuple(np.flatnonzero(left_out)[:MOST_ROWS_LISTED].tolist()),
+            rows=tuple(np.flatnonzero(left_out)[:MAX_ROWS_LISTED].tolist()),
         )
         for code, column, left_out, reason in (
             ("missing_target", target.name, unknown, f"have no {quoted(target.name)}"),
@@ -201,10 +201,10 @@ def _typed_target(
             f"The target {name} has only one class, {quoted(target.label(distinct[0]))}. "
             "Add rows of another class, or name another column in 'target'.",
         )
-    if (classes := max(len(distinct), len(target.values))) > MOST_CLASSES:
+    if (classes := max(len(distinct), len(target.values))) > MAX_CLASSES:
         raise InvalidInput(
             "too_many_classes",
-            f"The target {name} has {classes} classes, and the limit is {MOST_CLASSES}. "
+            f"The target {name} has {classes} classes, and the limit is {MAX_CLASSES}. "
             "Name another column in 'target', or choose a learner that does regression.",
         )
     return as_nominal(target, y)
@@ -212,7 +212,7 @@ def _typed_target(
 
 def _many_classes(target: Column, rows: int, was_number: bool) -> list[Notice]:
     classes = len(target.values)
-    if classes <= MOST_GUESSED_CLASSES or not (was_number or classes > rows / 2):
+    if classes <= MAX_GUESSED_CLASSES or not (was_number or classes > rows / 2):
         return []
     advice = (
         "Each number became a class of its own. To predict an amount, use a learner that does "

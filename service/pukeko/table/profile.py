@@ -11,7 +11,7 @@ from pukeko.table.dataset import Dataset
 from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, ColumnType
 
-MOST_BINS = 20
+MAX_BINS = 20
 
 
 class Histogram(BaseModel):
@@ -91,11 +91,11 @@ def _number_facts(numbers: Floats) -> dict[str, Any]:
 def _histogram(numbers: Floats, low: float, high: float, scale: float) -> Histogram:
     if low == high:
         return Histogram(edges=[low, high], counts=[len(numbers)])
-    if high - low < MOST_BINS and high + 1 > high and np.array_equal(numbers, np.floor(numbers)):
+    if high - low < MAX_BINS and high + 1 > high and np.array_equal(numbers, np.floor(numbers)):
         counts = np.bincount((numbers - low).astype(np.intp))  # A bin for each whole number.
         return Histogram(edges=(low + np.arange(len(counts) + 1)).tolist(), counts=counts.tolist())
     start, end = low / scale, high / scale
     # Numbers a few bits apart leave no room for edges between them.
-    bins = min(MOST_BINS, math.ceil(math.sqrt(len(numbers)))) if end - start > 1e-12 else 1
+    bins = min(MAX_BINS, math.ceil(math.sqrt(len(numbers)))) if end - start > 1e-12 else 1
     counts, edges = np.histogram(numbers / scale, bins, (start, end))
     return Histogram(edges=[low, *(edges[1:-1] * scale).tolist(), high], counts=counts.tolist())

@@ -10,7 +10,7 @@ from pukeko.notices import Notice
 from pukeko.table.names import is_named_amount, is_named_class
 from pukeko.table.schema import Column, Task
 
-MOST_GUESSED_CLASSES = 20
+MAX_GUESSED_CLASSES = 20
 
 _MAX_CLASS_NUMBERS = 200
 _MIN_ROWS_PER_CLASS = 3
@@ -25,7 +25,7 @@ def guess_task(
 ) -> tuple[Task, list[Notice]]:
     """`features` are looked at only where whole numbers could be either."""
     distinct = np.unique(y)
-    are_few = len(distinct) <= min(MOST_GUESSED_CLASSES, len(y) / 2)
+    are_few = len(distinct) <= min(MAX_GUESSED_CLASSES, len(y) / 2)
     if target.type == "date" and not are_few:
         raise InvalidInput(
             "wrong_task",

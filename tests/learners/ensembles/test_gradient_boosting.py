@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from pukeko.learners.ensembles.gradient_boosting import GradientBoosting
-from pukeko.learners.ensembles.lifting import MOST_CATEGORIES, Inputs, lift_booster
+from pukeko.learners.ensembles.lifting import MAX_CATEGORIES, Inputs, lift_booster
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import collect_notices
@@ -76,7 +76,7 @@ def test_trees_that_disagree_with_the_public_answers_are_not_used(field, monkeyp
 
 @pytest.mark.parametrize("ordered", [False, True])
 def test_more_values_than_scikit_learn_takes(ordered):
-    half = MOST_CATEGORIES // 2 + 20
+    half = MAX_CATEGORIES // 2 + 20
     table = counted_table([[20, 0]] * half + [[0, 20]] * half, ordered)
     with collect_notices() as notices:
         assert accuracy(fit(table, "gradient_boosting", rounds=10), table) > 0.99

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pukeko.errors import InvalidInput
 from pukeko.kernels import thread_budget
-from pukeko.learners.trees.chaid import MOST_VALUES
+from pukeko.learners.trees.chaid import MAX_VALUES
 from pukeko.learners.trees.parameters import CRITERIA, SPLITS, Pruning
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
@@ -140,8 +140,8 @@ def test_chaid_says_when_it_pools_values(ordered, pooled):
             assert accuracy(fit(table, "chaid"), table) > 0.95
         return notices
 
-    assert not notices_for(MOST_VALUES)
-    (notice,) = notices_for(MOST_VALUES + 2)
+    assert not notices_for(MAX_VALUES)
+    (notice,) = notices_for(MAX_VALUES + 2)
     assert (notice.code, notice.column) == ("values_pooled", "x") and pooled in notice.message
 
 

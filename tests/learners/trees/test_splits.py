@@ -10,7 +10,7 @@ from scipy import special, stats
 from pukeko.learners.trees import impurity
 from pukeko.learners.trees.impurity import chi_square_log_p, entropy, split_gain
 from pukeko.learners.trees.parameters import CRITERIA
-from pukeko.learners.trees.partition import ALWAYS_SHARED_ROWS, MOST_COPIES, partition
+from pukeko.learners.trees.partition import ALWAYS_SHARED_ROWS, MAX_COPIES, partition
 from pukeko.learners.trees.policy import SUBSETS, Policy
 from pukeko.learners.trees.rows import DROPPED, SHARED, data_of, rows_of, tally_of
 from pukeko.learners.trees.splits import best_split
@@ -182,7 +182,7 @@ def test_each_branch_gets_its_rows_in_the_order_of_every_column(seed, count):
 
 
 def test_sharing_missing_values_cannot_multiply_a_large_table_without_limit():
-    rows, count = ALWAYS_SHARED_ROWS, 10 * int(MOST_COPIES)
+    rows, count = ALWAYS_SHARED_ROWS, 10 * int(MAX_COPIES)
     branch = np.where(np.arange(rows) < rows / 2, np.arange(rows) % count, SHARED).astype(np.int32)
     table = table_of(np.arange(rows), np.arange(rows) % 2)
     parts = partition(rows_of(table), branch, np.full(count, 1 / count))

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pukeko.models import View
-from pukeko.models.trees.outline import DRAWN_NODES, MOST_DRAWN_BRANCHES
+from pukeko.models.trees.outline import DRAWN_NODES, MAX_DRAWN_BRANCHES
 from pukeko.table.samples import mixed_table
 from tests.data import fit
 from tests.learners.trees.tables import counted_table, noisy_numbers, nominal, table_of
@@ -109,7 +109,7 @@ def test_a_large_tree_is_drawn_small_unless_more_is_asked_for(large):
 def test_a_node_with_very_many_branches_draws_the_heaviest():
     model = fit(counted_table([[3, 0], [0, 3]] * 100 + [[50, 0]]), "id3")
     drawn = pygraphviz.AGraph(model.dot(View()))
-    assert len(drawn) == MOST_DRAWN_BRANCHES + 1
+    assert len(drawn) == MAX_DRAWN_BRANCHES + 1
     assert "= v200" in drawn.string() and "172 smaller branches" in drawn.string()
 
 

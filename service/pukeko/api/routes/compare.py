@@ -12,7 +12,7 @@ from pukeko.api.service import Running, Service
 from pukeko.charts.comparisons import compare_chart
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.comparison.compare import Comparison, compare
-from pukeko.evaluation.comparison.entries import MOST_ENTRIES, Entry
+from pukeko.evaluation.comparison.entries import MAX_ENTRIES, Entry
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.models.decisions import Costs
 from pukeko.store.records import Resource
@@ -20,7 +20,7 @@ from pukeko.table.labels import Label
 
 router = new_router("compare")
 
-Ids = Annotated[list[str], Field(min_length=2, max_length=MOST_ENTRIES)]
+Ids = Annotated[list[str], Field(min_length=2, max_length=MAX_ENTRIES)]
 
 
 class CompareRequest(Body):

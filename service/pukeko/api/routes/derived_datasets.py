@@ -22,7 +22,7 @@ from pukeko.store.library import Library
 from pukeko.store.records import Content, Draft, Resource
 from pukeko.table import Dataset
 from pukeko.table.derive import retype, split
-from pukeko.table.discretizers import MOST_BINS, NEEDS_CLASSES, Method, discretize_dataset
+from pukeko.table.discretizers import MAX_BINS, NEEDS_CLASSES, Method, discretize_dataset
 from pukeko.table.labels import Label
 from pukeko.table.readers.options import ReadingOptions
 from pukeko.table.schema import ColumnType
@@ -69,7 +69,7 @@ class DiscretizeRequest(Labelled):
     columns: list[str] | None = Field(
         default=None, description="Default: every numeric column but the target."
     )
-    bins: int = Field(default=10, ge=2, le=MOST_BINS, description="For equal width or depth.")
+    bins: int = Field(default=10, ge=2, le=MAX_BINS, description="For equal width or depth.")
     target: str | None = Field(
         default=None, description="For `mdl` and `chi_merge`. Default: the last column."
     )

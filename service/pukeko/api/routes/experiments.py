@@ -36,7 +36,7 @@ from pukeko.table.problem import Roles
 
 router = new_router("experiments")
 
-MOST_CELLS = 2000
+MAX_CELLS = 2000
 Weight = Annotated[float, Query(ge=0, le=ranking.HEAVIEST_WEIGHT)]
 
 
@@ -58,8 +58,8 @@ class ExperimentRequest(Labelled):
 
     @model_validator(mode="after")
     def _few_enough_cells(self) -> Self:
-        if len(self.datasets) * len(self.learners) > MOST_CELLS:
-            raise ValueError(f"An experiment has at most {MOST_CELLS:,} cells. Make several.")
+        if len(self.datasets) * len(self.learners) > MAX_CELLS:
+            raise ValueError(f"An experiment has at most {MAX_CELLS:,} cells. Make several.")
         return self
 
 

@@ -39,7 +39,7 @@ PATH = "/v1/models/{id}/predict"
 INLINE_SECONDS = 0.002
 IN_PROCESS_BYTES = 2**18
 WARNINGS_HEADER = "Pukeko-Warnings"
-MOST_HEADER_BYTES = 3000
+MAX_HEADER_BYTES = 3000
 
 # What curl and browsers call a body unless told otherwise. There the content must decide.
 _UNLABELLED = ("", "application/x-www-form-urlencoded", "text/plain")
@@ -255,6 +255,6 @@ def _response(reply: Reply, recipient: Recipient) -> Response:
 def _warnings_header(notices: tuple[Notice, ...]) -> dict[str, str]:
     """As many as a proxy will let through, as JSON in ASCII."""
     warnings = [notice.model_dump(mode="json") for notice in notices[:20]]
-    while len(text := json.dumps(warnings).replace("\x7f", "\\u007f")) > MOST_HEADER_BYTES:
+    while len(text := json.dumps(warnings).replace("\x7f", "\\u007f")) > MAX_HEADER_BYTES:
         warnings[-1:] = [] if len(warnings) > 1 else [{"code": notices[0].code, "message": "…"}]
     return {WARNINGS_HEADER: text} if warnings else {}

@@ -11,7 +11,7 @@ from pukeko.api.service import Running, Service
 from pukeko.charts.comparisons import sweep_chart
 from pukeko.evaluation.measures import HEADLINE
 from pukeko.evaluation.protocols import Protocol, default_protocol
-from pukeko.evaluation.sweeps import MOST_VALUES, SweepCurve, SweepPoint
+from pukeko.evaluation.sweeps import MAX_VALUES, SweepCurve, SweepPoint
 from pukeko.jobs.kinds.spec import Seed, Submission
 from pukeko.jobs.kinds.study import Study
 from pukeko.jobs.kinds.sweep import Sweeping
@@ -28,7 +28,7 @@ class SweepRequest(Labelled, DatasetRoles):
     learner: AnyLearner
     parameter: str = Field(description="A name, a path such as `base.min_leaf`, or `rows`.")
     values: list[JsonValue] = Field(
-        min_length=1, max_length=MOST_VALUES, description="For `rows`: counts, or shares up to 1."
+        min_length=1, max_length=MAX_VALUES, description="For `rows`: counts, or shares up to 1."
     )
     metric: str | None = Field(default=None, description="Default: accuracy, or RMSE.")
     protocol: Protocol | None = Field(default=None, description="Default: as for a model.")

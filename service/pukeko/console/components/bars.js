@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 import { count, counted, fixed, number, percent } from "../lib/format.js";
 
-const MOST_CATEGORIES = 5;
+const MAX_CATEGORIES = 5;
 
 export const meter = (share) => h("span.meter", { style: { "--share": share } });
 
@@ -55,9 +55,9 @@ export function histogram({ edges, counts }, min, max) {
 export function categoryBars({ values, counts, ordered }) {
   const total = counts.reduce((sum, rows) => sum + rows, 0) || 1;
   const all = values.map((name, at) => ({ name, share: counts[at] / total }));
-  const hidden = all.length - MOST_CATEGORIES;
+  const hidden = all.length - MAX_CATEGORIES;
   if (!ordered || hidden > 0) all.sort((a, b) => b.share - a.share);
-  const shown = all.slice(0, MOST_CATEGORIES);
+  const shown = all.slice(0, MAX_CATEGORIES);
   return [
     bars(shown.map((item) => ({ ...item, text: percent(item.share) }))),
     hidden > 0 && h("p.note", `and ${count(hidden)} more`),

@@ -4,7 +4,7 @@ import { ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted, words } from "../lib/format.js";
 
-const MOST_WARNINGS_OPEN = 4;
+const MAX_WARNINGS_OPEN = 4;
 
 export function emptyState(title, advice, action) {
   return h("div.empty", h("h2", title), advice && h("p", advice), action);
@@ -28,11 +28,11 @@ export function warnings(notices) {
       "ul",
       some.map((notice) => h("li", notice.message)),
     );
-  const rest = notices.slice(MOST_WARNINGS_OPEN);
+  const rest = notices.slice(MAX_WARNINGS_OPEN);
   return h(
     "div.message.warning",
     h("strong", counted(notices.length, "warning")),
-    list(notices.slice(0, MOST_WARNINGS_OPEN)),
+    list(notices.slice(0, MAX_WARNINGS_OPEN)),
     rest.length > 0 && h("details", h("summary", `${rest.length} more`), list(rest)),
   );
 }

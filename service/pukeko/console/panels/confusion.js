@@ -10,8 +10,8 @@ import { get, lookUp } from "../lib/api.js";
 import { h, link } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 
-const MOST_CLASSES = 40;
-const MOST_COLUMNS = 30;
+const MAX_CLASSES = 40;
+const MAX_COLUMNS = 30;
 const ROWS_SHOWN = 10;
 const LONGEST_PAGE = 1000;
 
@@ -22,7 +22,7 @@ export function confusionExplorer(source) {
 
   const matrix = region(async () => {
     const confusion = await get(path);
-    if (confusion.classes.length > MOST_CLASSES) return chartCard(() => ({ path }));
+    if (confusion.classes.length > MAX_CLASSES) return chartCard(() => ({ path }));
 
     function pick(actual, predicted) {
       const cell = `${actual},${predicted}`;
@@ -67,7 +67,7 @@ async function rowsCard({ id, model, dataset }, actual, predicted) {
       look: "num slim",
       cell: (each) => percent(each.probabilities?.[predicted]),
     },
-    ...dataColumns(columns.slice(0, MOST_COLUMNS), ({ values }) => values),
+    ...dataColumns(columns.slice(0, MAX_COLUMNS), ({ values }) => values),
   ];
   if (model && columns.length)
     parts.push({ title: h("span.unseen", "Try"), look: "num", cell: tryIt });

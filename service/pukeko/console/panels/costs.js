@@ -12,12 +12,12 @@ import { h, linkButton, whenSettled } from "../lib/dom.js";
 import { fixed, number } from "../lib/format.js";
 import { thresholdCard } from "./threshold.js";
 
-const MOST_CLASSES = 30;
+const MAX_CLASSES = 30;
 
 export async function costsPanel({ id, model }) {
   const { classes, rows } = await lookUp(`/evaluations/${id}`);
-  if (classes.length > MOST_CLASSES) {
-    const advice = `Above ${MOST_CLASSES}, send the matrix to the evaluation's /cost route.`;
+  if (classes.length > MAX_CLASSES) {
+    const advice = `Above ${MAX_CLASSES}, send the matrix to the evaluation's /cost route.`;
     return emptyState("There are too many classes to type costs for", advice);
   }
   const editor = costEditor(classes, jsonChoice("costs"));

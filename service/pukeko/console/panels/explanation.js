@@ -5,14 +5,14 @@ import { dataColumns, table } from "../components/table.js";
 import { h } from "../lib/dom.js";
 import { count, number, percent } from "../lib/format.js";
 
-const MOST_ITEMS = 10;
+const MAX_ITEMS = 10;
 
 export function explanation(data, model) {
   const effects = data.evidence ?? data.effects ?? data.contributions;
   return [
     h("p", data.text),
     data.path?.length > 0 && steps(data.path),
-    data.rules?.slice(0, MOST_ITEMS).map(rule),
+    data.rules?.slice(0, MAX_ITEMS).map(rule),
     Array.isArray(effects) && effectBars(effects, data.label),
     data.neighbours && neighbours(data.neighbours, model),
     data.votes && votes(data.votes),
@@ -42,16 +42,16 @@ function effectBars(effects, label) {
     }))
     .filter(({ value }) => Math.abs(value) > 1e-9);
   const caption = label !== undefined && h("p.note", "For and against ", h("bdi", label));
-  return items.length > 0 && [caption, signedBars(items.slice(0, MOST_ITEMS))];
+  return items.length > 0 && [caption, signedBars(items.slice(0, MAX_ITEMS))];
 }
 
 function neighbours(found, { target, features }) {
   const columns = [
     { title: target, look: "datum", cell: (each) => each.label ?? each.value },
     { title: "Distance", look: "num", cell: (each) => number(each.distance) },
-    ...dataColumns(features.slice(0, MOST_ITEMS), (each) => each.values),
+    ...dataColumns(features.slice(0, MAX_ITEMS), (each) => each.values),
   ];
-  return table("The nearest training rows", columns, found.slice(0, MOST_ITEMS));
+  return table("The nearest training rows", columns, found.slice(0, MAX_ITEMS));
 }
 
 /** Either a count for each class, or each member's own answer. */
@@ -60,7 +60,7 @@ function votes(cast) {
     const counts = Object.entries(cast).sort((a, b) => b[1] - a[1]);
     const total = counts.reduce((sum, [, each]) => sum + each, 0);
     const bar = ([name, each]) => ({ name, share: each / total, text: count(each) });
-    return [h("h3", "Votes"), bars(counts.slice(0, MOST_ITEMS).map(bar))];
+    return [h("h3", "Votes"), bars(counts.slice(0, MAX_ITEMS).map(bar))];
   }
   const columns = [
     { title: "Member", cell: (vote) => vote.member },
@@ -68,5 +68,5 @@ function votes(cast) {
     { title: "Sureness", look: "num", cell: (vote) => percent(vote.probabilities?.[vote.label]) },
     { title: "Weight", look: "num", cell: (vote) => number(vote.weight) },
   ];
-  return table("Votes", columns, cast.slice(0, MOST_ITEMS));
+  return table("Votes", columns, cast.slice(0, MAX_ITEMS));
 }

@@ -13,7 +13,7 @@ import { button, fill, h, newId, whenSettled } from "../lib/dom.js";
 import { fixed, number, percent } from "../lib/format.js";
 import { explanation } from "./explanation.js";
 
-const MOST_CLASSES = 8;
+const MAX_CLASSES = 8;
 const MAX_SUGGESTIONS = 1000;
 
 export async function predictPanel(model, dataset, datasets) {
@@ -121,7 +121,7 @@ function verdict({ target, classes }, { label, value, probabilities }) {
   return [
     h("p.verdict", h("bdi.note", target), h("bdi", shown)),
     classes.length > 0 &&
-      bars((classes.length > MOST_CLASSES ? likeliest.slice(0, MOST_CLASSES) : classes).map(bar)),
+      bars((classes.length > MAX_CLASSES ? likeliest.slice(0, MAX_CLASSES) : classes).map(bar)),
   ];
 }
 

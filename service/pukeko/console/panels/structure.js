@@ -12,7 +12,7 @@ import { get, readText } from "../lib/api.js";
 import { h, whenSettled } from "../lib/dom.js";
 import { modelName, percent } from "../lib/format.js";
 
-const MOST_FEATURES = 20;
+const MAX_FEATURES = 20;
 const FORMS = [
   ["picture", "Picture"],
   ["text", "Text"],
@@ -71,9 +71,9 @@ function importanceCard({ id }) {
       share: importance / heaviest,
       text: percent(importance),
     });
-    const hidden = items.length - MOST_FEATURES;
+    const hidden = items.length - MAX_FEATURES;
     return [
-      bars(items.slice(0, MOST_FEATURES).map(bar)),
+      bars(items.slice(0, MAX_FEATURES).map(bar)),
       hidden > 0 && h("p.note", `and ${hidden} more`),
     ];
   });

@@ -8,7 +8,7 @@ import { button, fill, h, linkButton, svg, whenSettled } from "../lib/dom.js";
 import { fixed, number, percent } from "../lib/format.js";
 
 // The API thins the curve of an evaluation with more cuts than this.
-const MOST_EXACT_CUTS = 1000;
+const MAX_EXACT_CUTS = 1000;
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -64,7 +64,7 @@ export async function thresholdCard({ id, model, rows }, view, costs) {
       `Expect the best threshold to cost ${number(best.held_out_total)} on as many new rows. ` +
         "The curve is on the rows that chose it. ",
     ["Answer “", h("bdi", positive), "” from this probability up."],
-    rows > MOST_EXACT_CUTS && " With this many rows, only the best threshold's figures are exact.",
+    rows > MAX_EXACT_CUTS && " With this many rows, only the best threshold's figures are exact.",
   ];
   const tools = [button("Go to the best", () => move(best.threshold)), tryIt];
   return card(

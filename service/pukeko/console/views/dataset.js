@@ -20,8 +20,8 @@ import { counted, fixed, nameOf } from "../lib/format.js";
 import { columnsPanel } from "../panels/columns.js";
 import { modelTable } from "./models.js";
 
-const MOST_COLUMNS_IN_ROWS = 100;
-const MOST_SCORES = 40;
+const MAX_COLUMNS_IN_ROWS = 100;
+const MAX_SCORES = 40;
 const FORMATS = [
   ["csv", "CSV, safe to open in a spreadsheet"],
   ["arff", "ARFF, for Weka"],
@@ -84,7 +84,7 @@ function factsOf(dataset) {
 }
 
 async function rowsPanel({ id, columns }) {
-  const shown = columns.slice(0, MOST_COLUMNS_IN_ROWS);
+  const shown = columns.slice(0, MAX_COLUMNS_IN_ROWS);
   const note = shown.length < columns.length && `The first ${shown.length} columns.`;
   const rows = await listing("Rows", dataColumns(shown), `/datasets/${id}/rows`);
   return card({ title: "Rows, in file order", note }, rows);
@@ -102,7 +102,7 @@ function relevancePanel({ id, columns }) {
     const { items } = await get(`/datasets/${id}/attributes`, { target: target.value });
     const ranked = items.map((item) => [item.name, item[score.value]]).sort((a, b) => b[1] - a[1]);
     const best = ranked[0]?.[1] || 1;
-    const shown = ranked.slice(0, MOST_SCORES);
+    const shown = ranked.slice(0, MAX_SCORES);
     return bars(shown.map(([name, value]) => ({ name, share: value / best, text: fixed(value) })));
   });
   return card(

@@ -9,7 +9,7 @@ import numpy as np
 from pukeko.errors import InvalidInput, printable, quoted
 from pukeko.evaluation.held_out import HeldOut
 
-MOST_ENTRIES = 20
+MAX_ENTRIES = 20
 
 _USE_A_DATASET = "Compare models with 'dataset', which first tests them all on the same rows."
 
@@ -45,9 +45,9 @@ class Entry:
 
 
 def require_comparable(entries: Sequence[Entry]) -> None:
-    if not 2 <= len({entry.id for entry in entries}) == len(entries) <= MOST_ENTRIES:
+    if not 2 <= len({entry.id for entry in entries}) == len(entries) <= MAX_ENTRIES:
         raise InvalidInput(
-            "bad_comparison", f"Name from 2 to {MOST_ENTRIES} different results, each once."
+            "bad_comparison", f"Name from 2 to {MAX_ENTRIES} different results, each once."
         )
     first = entries[0]
     for other in entries[1:]:

@@ -14,8 +14,8 @@ from pukeko.table import Schema
 from pukeko.table.schema import ColumnType
 
 STEPS = 100
-MOST_GRID_CELLS = 10_000_000
-MOST_SUPPORT_VECTORS = 400
+MAX_GRID_CELLS = 10_000_000
+MAX_SUPPORT_VECTORS = 400
 PADDING = 0.06
 
 
@@ -46,7 +46,7 @@ class Boundary(BaseModel):
         description="A sample of the training rows. An export does not carry it."
     )
     support_vectors: list[Spot] = Field(
-        description=f"An SVM's, up to {MOST_SUPPORT_VECTORS}; empty for other models."
+        description=f"An SVM's, up to {MAX_SUPPORT_VECTORS}; empty for other models."
     )
     margin: list[tuple[float, float, float, float]] = Field(
         description="An SVM's margin, where |f(x)| = 1, as segments [x1, y1, x2, y2]."
@@ -72,7 +72,7 @@ def boundary(
     places = np.searchsorted(schema.numeric, plane)
     sample = np.array(facts.sample, dtype=np.float64).reshape(-1, len(schema.numeric))[:, places]
     spans = sample.T if facts.sample else [np.array(facts.ranges[at] or ()) for at in places]
-    steps = int(np.clip((MOST_GRID_CELLS / len(schema.features)) ** 0.5, 20, STEPS))
+    steps = int(np.clip((MAX_GRID_CELLS / len(schema.features)) ** 0.5, 20, STEPS))
     across, up = (_grid_lines(cells, steps) for cells in spans)
     grid = np.tile(np.array(facts.typical, dtype=np.float64), (steps * steps, 1))
     grid[:, plane] = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
@@ -81,7 +81,7 @@ def boundary(
     while isinstance(model, Wrapped):
         model = model.inner
     if isinstance(model, SupportVectorMachine):
-        every = len(model.support_vectors) // MOST_SUPPORT_VECTORS + 1
+        every = len(model.support_vectors) // MAX_SUPPORT_VECTORS + 1
         vectors = _spots(
             schema, model.support_vectors[::every, plane], model.support_classes[::every]
         )

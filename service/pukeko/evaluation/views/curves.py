@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.evaluation.cuts import MOST_POINTS, cut, thinned
+from pukeko.evaluation.cuts import MAX_POINTS, cut, thinned
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.measures import confusion_matrix, defined, ratio, tallies
 
@@ -87,7 +87,7 @@ def confusion(held: HeldOut) -> Confusion:
     return Confusion(classes=held.classes, matrix=tallies(confusion_matrix(held, held.label)))
 
 
-def roc(held: HeldOut, positive: str | None = None, most: int = MOST_POINTS) -> Roc:
+def roc(held: HeldOut, positive: str | None = None, most: int = MAX_POINTS) -> Roc:
     code = held.positive_code(positive, "A ROC curve")
     cuts = cut(held, code)
     shown = thinned(cuts.alarms, cuts.hits, most=most)
@@ -104,7 +104,7 @@ def roc(held: HeldOut, positive: str | None = None, most: int = MOST_POINTS) -> 
 
 
 def lift(
-    held: HeldOut, positive: str | None = None, bins: int | None = None, most: int = MOST_POINTS
+    held: HeldOut, positive: str | None = None, bins: int | None = None, most: int = MAX_POINTS
 ) -> Lift:
     """A point at each distinct score, or with `bins` at equal shares of the rows."""
     code = held.positive_code(positive, "A lift chart")

@@ -10,7 +10,7 @@ from pukeko.evaluation.measures import METRICS, confusion_matrix
 from pukeko.evaluation.summary import Summary, reweighed
 from pukeko.models.text import aligned
 
-MOST_CLASSES_IN_MATRIX = 60
+MAX_CLASSES_IN_MATRIX = 60
 
 _PERCENTAGES = ("accuracy", "error_rate", "rae", "rrse")
 _CLASS_COLUMNS = {
@@ -108,7 +108,7 @@ def _by_class(summary: Summary) -> str:
 
 
 def _matrix(held: HeldOut) -> str:
-    if len(held.classes) > MOST_CLASSES_IN_MATRIX:
+    if len(held.classes) > MAX_CLASSES_IN_MATRIX:
         return f"{len(held.classes)} classes are too many to print. Read the confusion view.\n"
     letters = [_letters(code) for code in range(len(held.classes))]
     cells = [letters, *([*map(_count, line)] for line in confusion_matrix(held, held.label))]

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.cuts import MOST_POINTS
+from pukeko.evaluation.cuts import MAX_POINTS
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.views.curves import points
 
@@ -31,7 +31,7 @@ class Residuals(BaseModel):
     sd: float
     histogram: list[ResidualBar] = Field(description="Of every residual.")
     points: list[ResidualPoint] = Field(
-        description=f"Up to {MOST_POINTS:,}: the {WORST_SHOWN} worst, and a sample of the rest."
+        description=f"Up to {MAX_POINTS:,}: the {WORST_SHOWN} worst, and a sample of the rest."
     )
 
 
@@ -45,8 +45,8 @@ def residuals(held: HeldOut) -> Residuals:
     predicted, weight = held.outputs[:, 0], held.pooled_weight
     errors = held.actual - predicted
     shown = np.arange(len(held))
-    if len(held) > MOST_POINTS:
-        sample = np.random.default_rng(0).choice(shown, MOST_POINTS - WORST_SHOWN, replace=False)
+    if len(held) > MAX_POINTS:
+        sample = np.random.default_rng(0).choice(shown, MAX_POINTS - WORST_SHOWN, replace=False)
         shown = np.union1d(sample, np.argpartition(np.abs(errors), -WORST_SHOWN)[-WORST_SHOWN:])
     mean = float(np.average(errors, weights=weight))
     # Errors that are equal but for rounding still need a range that can be cut into bars.

@@ -18,7 +18,7 @@ from pukeko.notices import warn
 from pukeko.table import Schema, Table
 from pukeko.table.discretizers import find_cuts, sorted_columns
 
-MOST_NODES_CLIMBED = 1000
+MAX_NODES_CLIMBED = 1000
 
 Edges = Annotated[tuple[tuple[str, str], ...], Field(max_length=10_000)]
 Structure = Annotated[
@@ -114,10 +114,10 @@ class BayesNet(Learner):
         elif self.structure == "tan" and self.max_parents > 1:
             add_tree(families, parents, nodes)
         elif self.structure == "hill_climb" and len(nodes) > 1:
-            if len(nodes) > MOST_NODES_CLIMBED:
+            if len(nodes) > MAX_NODES_CLIMBED:
                 raise TooLarge(
                     "network_too_large",
-                    f"'hill_climb' takes up to {MOST_NODES_CLIMBED:,} columns that vary, and there "
+                    f"'hill_climb' takes up to {MAX_NODES_CLIMBED:,} columns that vary, and there "
                     f"are {len(nodes):,}. Use 'tan' or 'k2', 'bins' of 1, or fewer 'features'.",
                 )
             climb(families, parents, nodes, self.score, self.max_parents)

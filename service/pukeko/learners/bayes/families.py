@@ -8,7 +8,7 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
-from pukeko.models.networks.graph import MOST_PROBABILITIES
+from pukeko.models.networks.graph import MAX_PROBABILITIES
 from pukeko.table import Table
 
 Score = Literal["k2", "bdeu", "bic", "aic"]
@@ -46,7 +46,7 @@ class Families:
             codes[codes == MISSING] = counts.argmax()
             varies.append(np.count_nonzero(counts) > 1)
         self.varying: Ints = np.flatnonzero(varies).astype(np.int32)
-        self._largest = min(LARGEST_LEARNT_TABLE, MOST_PROBABILITIES // (2 * len(self.levels)))
+        self._largest = min(LARGEST_LEARNT_TABLE, MAX_PROBABILITIES // (2 * len(self.levels)))
         self._scorings = {
             "k2": _Scoring(prior=1.0),
             "bdeu": _Scoring(prior=1.0, is_shared=True),

@@ -13,7 +13,7 @@ from pukeko.models.neighbours.model import Neighbours
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
 
-MOST_TRIED_ROWS = 1000
+MAX_TRIED_ROWS = 1000
 TRIED_NEIGHBOURS = 300
 # As multiples of the usual distance to a near row, widest first so that it wins a tie.
 TRIED_WIDTHS = 2.0 ** np.arange(1.5, -4.5, -0.5)
@@ -47,10 +47,10 @@ class KernelDensity(Learner):
 def _best_bandwidth(model: Neighbours, table: Table, rng: np.random.Generator) -> float:
     if len(table) < 2:
         return 1.0
-    tried = np.linspace(0, len(table) - 1, min(len(table), MOST_TRIED_ROWS)).astype(np.int32)
+    tried = np.linspace(0, len(table) - 1, min(len(table), MAX_TRIED_ROWS)).astype(np.int32)
     left_out: Ints | None = tried
     if table.has_row_roles and len((split := holdout_rows(table, 0.3, rng))[1]):
-        known, tried = table.sample(split[0]), np.sort(rng.permutation(split[1])[:MOST_TRIED_ROWS])
+        known, tried = table.sample(split[0]), np.sort(rng.permutation(split[1])[:MAX_TRIED_ROWS])
         model, left_out = replace(model, x=known.x, y=known.y, weights=known.weights), None
     queries = model.space.queries(table.x[tried])
     near = [

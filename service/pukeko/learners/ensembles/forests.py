@@ -12,7 +12,7 @@ from pukeko.kernels import map_on_threads
 from pukeko.learners import Learner
 from pukeko.learners.ensembles.bagging import score_out_of_bag
 from pukeko.learners.trees import parameters
-from pukeko.learners.trees.grower import FEWEST_CELLS_FOR_THREADS, grow_from
+from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS, grow_from
 from pukeko.learners.trees.impurity import GINI
 from pukeko.learners.trees.partition import reweighted
 from pukeko.learners.trees.policy import Policy, depth_limit
@@ -78,7 +78,7 @@ class Forests(Learner, ABC):
 
         trees, falls = [], np.zeros(len(schema.features))
         totals, votes = np.zeros((len(table), schema.outputs)), np.zeros(len(table))
-        is_large = table.x.size >= FEWEST_CELLS_FOR_THREADS
+        is_large = table.x.size >= MIN_CELLS_FOR_THREADS
         threads = THREADS_MEMORY // (2 * rows.lines.nbytes + 100 * len(table)) if is_large else 1
         for member in map_on_threads(grow_member, rng.spawn(self.trees), threads):
             trees.append(member.nodes)

@@ -13,7 +13,7 @@ from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
 
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
-FEWEST_ROWS_TO_STOP_EARLY = 10_000
+MIN_ROWS_TO_STOP_EARLY = 10_000
 
 
 class GradientBoosting(Learner):
@@ -55,7 +55,7 @@ class GradientBoosting(Learner):
     early_stopping: bool | None = Field(
         default=None,
         description="Hold out a tenth of the rows, and stop after ten rounds that do not help "
-        f"them. Null does so above {FEWEST_ROWS_TO_STOP_EARLY:,} rows.",
+        f"them. Null does so above {MIN_ROWS_TO_STOP_EARLY:,} rows.",
     )
 
     family = "ensembles"
@@ -107,7 +107,7 @@ class GradientBoosting(Learner):
         """
         stops = self.early_stopping
         sides = np.zeros((2, len(table)), dtype=np.bool_)
-        if not (len(table) > FEWEST_ROWS_TO_STOP_EARLY if stops is None else stops):
+        if not (len(table) > MIN_ROWS_TO_STOP_EARLY if stops is None else stops):
             return sides
         for side, rows in zip(sides, holdout_rows(table, 0.1, rng), strict=True):
             side[rows] = True

@@ -12,7 +12,7 @@ from pukeko.models.trees.nodes import AT_MOST, LEAF, ROUTED, Nodes, depths, join
 from pukeko.notices import warn
 from pukeko.table import Column, Table
 
-MOST_CATEGORIES = 255
+MAX_CATEGORIES = 255
 
 
 @dataclass(frozen=True)
@@ -73,14 +73,14 @@ def _codes(column: Column, cells: Floats) -> Floats:
     codes = np.arange(len(counts)) if column.ordered else np.cumsum(counts > 0) - 1
     if column.ordered:
         return codes.astype(np.float64)
-    if present > MOST_CATEGORIES:
+    if present > MAX_CATEGORIES:
         warn(
             "values_pooled",
             f"{quoted(column.name)} has {present:,} values, and gradient boosting tells at most "
-            f"{MOST_CATEGORIES} apart, so the rarest were pooled.",
+            f"{MAX_CATEGORIES} apart, so the rarest were pooled.",
             column.name,
         )
-        codes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MOST_CATEGORIES - 1)
+        codes = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), MAX_CATEGORIES - 1)
     return np.where(counts > 0, codes, np.nan)
 
 

@@ -18,7 +18,7 @@ from pukeko.table import Table
 Result = TypeVar("Result")
 
 # Each member in training holds its own copy of the rows.
-MOST_CELLS_AT_ONCE = 50_000_000
+MAX_CELLS_AT_ONCE = 50_000_000
 
 VotesParameter = Annotated[
     Votes,
@@ -65,7 +65,7 @@ class Rounds(Learner):
             with collect_notices() as notices:
                 return fit_round(round_rng), notices
 
-        threads = MOST_CELLS_AT_ONCE // table.x.size
+        threads = MAX_CELLS_AT_ONCE // table.x.size
         for result, notices in map_on_threads(heard, rng.spawn(self.rounds), threads):
             for notice in notices:
                 warn(notice.code, notice.message, notice.column)

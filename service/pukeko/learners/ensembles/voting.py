@@ -13,7 +13,7 @@ from pukeko.learners.trees.cart import Cart
 from pukeko.models.committee import Committee
 from pukeko.table import Table
 
-MOST_MEMBERS = 100
+MAX_MEMBERS = 100
 # Three that err in different ways.
 DEFAULT_MEMBERS = (C45(), NaiveBayes(numeric="kernel"), Knn())
 REGRESSION_MEMBERS = (Cart(), LinearRegression(), Knn())
@@ -22,13 +22,13 @@ Members = Annotated[
     tuple[AnyLearner, ...],
     Field(
         min_length=1,
-        max_length=MOST_MEMBERS,
+        max_length=MAX_MEMBERS,
         description="The learners to fit on the rows. For regression, the default is `cart`, "
         "`linear_regression` and `knn`.",
     ),
 ]
 VoteWeights = Annotated[
-    tuple[Annotated[float, Field(ge=0, le=1e9)], ...], Field(max_length=MOST_MEMBERS)
+    tuple[Annotated[float, Field(ge=0, le=1e9)], ...], Field(max_length=MAX_MEMBERS)
 ]
 
 

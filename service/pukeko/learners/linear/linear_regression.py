@@ -19,9 +19,9 @@ from pukeko.models.polynomial import HIGHEST_DEGREE, Polynomial, product_names, 
 from pukeko.notices import warn
 from pukeko.table import Table
 
-MOST_TERMS = 100_000
-MOST_TRIANGLE_CELLS = 25_000_000
-MOST_WORK = 5e12
+MAX_TERMS = 100_000
+MAX_TRIANGLE_CELLS = 25_000_000
+MAX_WORK = 5e12
 # A direction this much weaker than the strongest is rounding error.
 RANK_TOLERANCE = 1e-10
 
@@ -58,7 +58,7 @@ class LinearRegression(Learner):
             powers = math.comb(numbers + self.degree, self.degree) - 1
         terms = encoded_width(table) - numbers + powers
         cells = terms * min(terms, len(table))
-        if terms > MOST_TERMS or cells > MOST_TRIANGLE_CELLS or cells * len(table) > MOST_WORK:
+        if terms > MAX_TERMS or cells > MAX_TRIANGLE_CELLS or cells * len(table) > MAX_WORK:
             raise TooLarge(
                 "too_many_terms",
                 f"A regression of degree {self.degree} on these features has {terms:,} terms, too "

@@ -19,7 +19,7 @@ from pukeko.notices import warn
 from pukeko.table import Table
 
 # The solver keeps about 25 copies of the weights.
-MOST_WEIGHTS = 10_000_000
+MAX_WEIGHTS = 10_000_000
 
 
 class Logistic(Learner):
@@ -50,11 +50,11 @@ class Logistic(Learner):
 
     def check(self, table: Table) -> None:
         weights = encoded_width(table) * np.count_nonzero(table.class_weights)
-        if weights > MOST_WEIGHTS:
+        if weights > MAX_WEIGHTS:
             raise TooLarge(
                 "too_many_weights",
                 f"These features and classes need {weights:,} weights, and the limit is "
-                f"{MOST_WEIGHTS:,}. Ignore the columns with the most values, or use naive_bayes.",
+                f"{MAX_WEIGHTS:,}. Ignore the columns with the most values, or use naive_bayes.",
             )
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:

@@ -8,10 +8,10 @@ from pukeko.learners.neighbours.knn import fit_space
 from pukeko.models.neighbours.model import Neighbours
 from pukeko.table import Table
 
-MOST_ROWS = 50_000
-MOST_CELLS = 2_000_000
-MOST_GAPS = 2_000_000_000
-FEWEST_ROWS = 200
+MAX_ROWS = 50_000
+MAX_CELLS = 2_000_000
+MAX_GAPS = 2_000_000_000
+MIN_ROWS = 200
 
 
 class BayesError(BaseModel):
@@ -40,9 +40,9 @@ def estimate_bayes_error(table: Table) -> BayesError:
     classes = max(int(np.count_nonzero(table.class_weights)), 2)
 
     rng = np.random.default_rng(0)
-    kept = min(len(table), MOST_ROWS, max(MOST_CELLS // table.x.shape[1], FEWEST_ROWS))
+    kept = min(len(table), MAX_ROWS, max(MAX_CELLS // table.x.shape[1], MIN_ROWS))
     table = table.take(np.sort(rng.choice(len(table), kept, replace=False)))
-    size = min(kept, max(MOST_GAPS // table.x.size, FEWEST_ROWS))
+    size = min(kept, max(MAX_GAPS // table.x.size, MIN_ROWS))
     tested = rng.choice(kept, size, replace=False).astype(np.int32)
     model = Neighbours(table.schema, table.x, table.y, table.weights, fit_space(table), k=1)
     # Tied neighbours count by their shares, as if one of them were drawn.

@@ -21,23 +21,23 @@ from pukeko.learners.neural.training import Lessons, Regimen, train
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.learners.sharpness import fit_sharpness
 from pukeko.models import Model
-from pukeko.models.layers import MOST_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
+from pukeko.models.layers import MAX_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
 from pukeko.notices import warn
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
 
 USUAL_HIDDEN_UNITS = 32
 USUAL_STEPS = 200_000
-FEWEST_USUAL_EPOCHS, MOST_USUAL_EPOCHS = 10, 200
+MIN_USUAL_EPOCHS, MAX_USUAL_EPOCHS = 10, 200
 # A table as small as XOR needs this many steps, and a lighter penalty, to be learnt at all.
-FEWEST_USUAL_STEPS = 6000
-USUAL_DECAY_PER_ROW, MOST_USUAL_DECAY = 0.001, 0.5
+MIN_USUAL_STEPS = 6000
+USUAL_DECAY_PER_ROW, MAX_USUAL_DECAY = 0.001, 0.5
 RETRIES = 8
 SAMPLED_ROWS = 2000
-MOST_NUMBERS_HELD = 100_000_000
+MAX_NUMBERS_HELD = 100_000_000
 
 Sizes = Annotated[
-    tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=MOST_HIDDEN_LAYERS)
+    tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=MAX_HIDDEN_LAYERS)
 ]
 SizesOrSize = Annotated[
     Sizes,
@@ -90,14 +90,14 @@ class Mlp(Learner):
         ge=0,
         le=100_000,
         description=f"Passes over the rows. Default: enough for {USUAL_STEPS:,} rows in all, "
-        f"from {FEWEST_USUAL_EPOCHS} to {MOST_USUAL_EPOCHS}; more for a handful of rows.",
+        f"from {MIN_USUAL_EPOCHS} to {MAX_USUAL_EPOCHS}; more for a handful of rows.",
     )
     decay: float | None = Field(
         default=None,
         ge=0,
         le=1000,
         description="A penalty on half the sum of squared weights, against the loss of all rows. "
-        f"Default: {USUAL_DECAY_PER_ROW} for each row, up to {MOST_USUAL_DECAY}, with "
+        f"Default: {USUAL_DECAY_PER_ROW} for each row, up to {MAX_USUAL_DECAY}, with "
         "cross-entropy; a fifth of that with squared error, whose slopes are gentler.",
     )
     batch: int = Field(default=32, ge=1, le=1_000_000, description="Rows in each step of Adam.")
@@ -140,11 +140,11 @@ class Mlp(Learner):
     def check(self, table: Table) -> None:
         sizes = [encoded_width(table), *self._hidden(), table.schema.outputs]
         copies = 2 * self.population if self.solver == "genetic" else 6
-        if (held := sum(sizes[:-1]) * max(sizes[1:]) * copies) > MOST_NUMBERS_HELD:
+        if (held := sum(sizes[:-1]) * max(sizes[1:]) * copies) > MAX_NUMBERS_HELD:
             raise TooLarge(
                 "too_many_weights",
                 f"Training a {'-'.join(map(str, sizes))} network would hold {held:,} numbers, and "
-                f"the limit is {MOST_NUMBERS_HELD:,}. Use smaller layers in 'hidden'"
+                f"the limit is {MAX_NUMBERS_HELD:,}. Use smaller layers in 'hidden'"
                 + (", or a smaller 'population'." if self.solver == "genetic" else "."),
             )
 
@@ -217,9 +217,9 @@ class Mlp(Learner):
         )
 
     def _regimen(self, table: Table, output: Output) -> Regimen:
-        epochs = np.clip(USUAL_STEPS // len(table), FEWEST_USUAL_EPOCHS, MOST_USUAL_EPOCHS)
-        epochs = max(epochs, FEWEST_USUAL_STEPS // max(len(table), 4))
-        decay = min(USUAL_DECAY_PER_ROW * len(table), MOST_USUAL_DECAY)
+        epochs = np.clip(USUAL_STEPS // len(table), MIN_USUAL_EPOCHS, MAX_USUAL_EPOCHS)
+        epochs = max(epochs, MIN_USUAL_STEPS // max(len(table), 4))
+        decay = min(USUAL_DECAY_PER_ROW * len(table), MAX_USUAL_DECAY)
         decay *= {"softmax": 1, "sigmoid": 0.2, "identity": 0.2, "threshold": 0}[output]
         adam = self.solver == "adam"
         return Regimen(

@@ -11,7 +11,7 @@ from pukeko.models.rules.condition import Condition
 from pukeko.table.class_cuts import TIE
 from pukeko.table.folds import rows_where
 
-MOST_CONDITIONS = 64
+MAX_CONDITIONS = 64
 
 
 class Tests:
@@ -68,7 +68,7 @@ class Search(NamedTuple):
             for rule, rows, counts in beam:
                 tallies = self.tests.tally(rows)
                 scores, better = self._improvements(tallies, counts)
-                if not len(better) or len(rule) == MOST_CONDITIONS:
+                if not len(better) or len(rule) == MAX_CONDITIONS:
                     finished.append((float(self.quality.of(counts, self.label)), rule))
                     continue
                 for test in better[: self.beam].tolist():
@@ -115,7 +115,7 @@ class Search(NamedTuple):
         passed: Ints = ranked[tests.passes(np.array([row]), ranked)[0]]
         is_upper = tests.first[passed] > tests.items.starts[tests.column[passed]]
         firsts = np.unique(2 * tests.column[passed] + is_upper, return_index=True)[1]
-        return passed.take(np.sort(firsts)[:MOST_CONDITIONS])
+        return passed.take(np.sort(firsts)[:MAX_CONDITIONS])
 
     def _loosened(self, rule: Ints) -> tuple[float, tuple[int, ...]]:
         items, rows = self.tests.items, self.rows

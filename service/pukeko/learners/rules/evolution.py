@@ -12,7 +12,7 @@ from pukeko.learners.rules.items import Items
 from pukeko.learners.rules.quality import Quality
 
 _TOURNAMENT = 3
-_MOST_FIRST_CONDITIONS = 3
+_MAX_FIRST_CONDITIONS = 3
 
 
 class Winner(NamedTuple):
@@ -36,8 +36,8 @@ class Evolution:
     def run(self, size: int, generations: int) -> Winner:
         genomes = np.ones((size, len(self.items)), dtype=np.bool_)
         seeds = self.rng.choice(self.rows, size)
-        for conditions in range(_MOST_FIRST_CONDITIONS):
-            chosen = np.arange(size) % _MOST_FIRST_CONDITIONS >= conditions
+        for conditions in range(_MAX_FIRST_CONDITIONS):
+            chosen = np.arange(size) % _MAX_FIRST_CONDITIONS >= conditions
             self._narrow_to(genomes, chosen, seeds)
         history = []
         for generation in range(generations + 1):

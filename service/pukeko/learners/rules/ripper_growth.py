@@ -14,7 +14,7 @@ from pukeko.kernels import kernel
 from pukeko.table import Table
 from pukeko.table.discretizers import midpoint
 
-MOST_CONDITIONS = 64
+MAX_CONDITIONS = 64
 _AT_MOST, _ABOVE, _EQUAL = 0.0, 1.0, 2.0
 _LEAST_GAIN = 1e-9
 
@@ -130,9 +130,9 @@ def _grow(columns: Floats, order: Ints, levels: Ints, signed: Floats, min_rows: 
     for count in levels:
         most_levels = max(most_levels, count)
     tally = np.zeros((most_levels, 2))
-    steps = np.empty((MOST_CONDITIONS, 4))
+    steps = np.empty((MAX_CONDITIONS, 4))
 
-    for depth in range(MOST_CONDITIONS):
+    for depth in range(MAX_CONDITIONS):
         size = _keep_covered(rows, size, signed, rows)
         right, wrong = 0.0, 0.0
         for row in rows[:size]:

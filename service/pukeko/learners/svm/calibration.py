@@ -12,7 +12,7 @@ from pukeko.models.svm import SupportVectorMachine, worst_defeats
 from pukeko.table import Table
 from pukeko.table.folds import fold_rows
 
-FEWEST_ROWS_PER_CLASS = 20
+MIN_ROWS_PER_CLASS = 20
 NEWTON_STEPS = 12
 FOLDS = 3
 MAX_ROWS_PER_FOLD = 1000
@@ -32,7 +32,7 @@ def sample_by_class(
 
 
 def even_quotas(rows: int, classes: int) -> Ints:
-    return np.full(classes, max(rows // classes, FEWEST_ROWS_PER_CLASS), dtype=np.int32)
+    return np.full(classes, max(rows // classes, MIN_ROWS_PER_CLASS), dtype=np.int32)
 
 
 def calibrated(

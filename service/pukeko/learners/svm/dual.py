@@ -18,7 +18,7 @@ from pukeko.table import Table
 
 LIBSVM_KERNELS = {"linear": "linear", "polynomial": "poly", "rbf": "rbf", "sigmoid": "sigmoid"}
 CACHE_MEGABYTES = 400
-MOST_ROWS_FOR_OPTIONAL_MATRIX = 11_000  # 1 GB
+MAX_ROWS_FOR_OPTIONAL_MATRIX = 11_000  # 1 GB
 PILOT_ROWS = 300
 MANY_VECTORS = 0.7
 CALIBRATION_ROWS = 600
@@ -99,8 +99,8 @@ def _matrix_pays(encoded: Floats, labels: Ints, costs: Floats, kernel: SvmKernel
 
     Matrix products are several times quicker, so they win where a pilot finds many such rows.
     """
-    if len(labels) <= 3 * PILOT_ROWS or len(labels) > MOST_ROWS_FOR_OPTIONAL_MATRIX:
-        return len(labels) <= MOST_ROWS_FOR_OPTIONAL_MATRIX
+    if len(labels) <= 3 * PILOT_ROWS or len(labels) > MAX_ROWS_FOR_OPTIONAL_MATRIX:
+        return len(labels) <= MAX_ROWS_FOR_OPTIONAL_MATRIX
     # Evenly along the sorted labels, from end to end, so that it has two classes at least.
     rows = np.argsort(labels, kind="stable")[np.linspace(0, len(labels) - 1, PILOT_ROWS, dtype=int)]
     pilot = _libsvm(

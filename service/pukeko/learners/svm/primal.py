@@ -21,7 +21,7 @@ from pukeko.table import Table
 # Half the width of the rounded corner. Each answer is the start for the next.
 ROUNDINGS = (0.5, 0.02)
 TOLERANCE = 1e-6
-MOST_STEPS = 5000
+MAX_STEPS = 5000
 CALIBRATION_ROWS = 5000
 # With this many rows for each weight, training rows score much as new ones do.
 AMPLE_ROWS_PER_WEIGHT = 100
@@ -32,7 +32,7 @@ def fit_primal(
 ) -> SupportVectorMachine:
     present, labels = present_classes(table)
     matrix, classes = training_matrix(encoding, table), len(present)
-    costs, steps = c * table.weights, min(iterations, MOST_STEPS)
+    costs, steps = c * table.weights, min(iterations, MAX_STEPS)
     planes = _planes(matrix, labels, costs, classes, steps)
 
     quotas = np.minimum(even_quotas(CALIBRATION_ROWS, classes), np.bincount(labels) // 5 + 1)

@@ -12,7 +12,7 @@ from pukeko.arrays import Floats, Ints
 from pukeko.models.svm import SupportVectorMachine
 from pukeko.models.svm_kernels import SvmKernel
 
-MOST_SPANNING_VECTORS = 2000
+MAX_SPANNING_VECTORS = 2000
 # Vectors this near the margin come free when another leaves, and take up some of its load. They
 # count as they would under a hinge rounded over this width; without them, spans run far too long.
 NEAR_MARGIN = 0.3
@@ -39,7 +39,7 @@ def leave_out(duels: Floats, machine: SupportVectorMachine, vectors: Ints, bound
         fullness = np.abs(signed) / bounds[members]
         is_free = fullness < 1 - 1e-9
         near = sampled & ~is_free & (np.sign(signed) * duels[rows, pair] > 1 - NEAR_MARGIN)
-        count = np.clip(np.count_nonzero(is_free | near), 2, MOST_SPANNING_VECTORS)
+        count = np.clip(np.count_nonzero(is_free | near), 2, MAX_SPANNING_VECTORS)
         spanning = np.argsort(fullness + ~(is_free | near), kind="stable")[:count]
         give = np.where(is_free, 0, NEAR_MARGIN / bounds[members])[spanning]
         spans = _squared_spans(machine.kernel, encoded, members[spanning], give, members[sampled])

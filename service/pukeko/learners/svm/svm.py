@@ -17,13 +17,13 @@ from pukeko.models.svm_kernels import HIGHEST_DEGREE, KernelName, SvmKernel, spl
 from pukeko.notices import warn
 from pukeko.table import Table
 
-MOST_ROWS_FOR_LINEAR_DUAL = 2000
-MOST_ROWS_FOR_MATRIX = 16_000  # 2 GB
-MOST_WORK = 2e12
+MAX_ROWS_FOR_LINEAR_DUAL = 2000
+MAX_ROWS_FOR_MATRIX = 16_000  # 2 GB
+MAX_WORK = 2e12
 # What a kernel value costs beside its dot product, in columns.
 KERNEL_OVERHEAD = 100
-MOST_CLASSES = 200
-MOST_WEIGHTS = 20_000_000
+MAX_CLASSES = 200
+MAX_WEIGHTS = 20_000_000
 LARGEST_RAW_SPLINE = 1e4
 
 
@@ -63,7 +63,7 @@ class Svm(Learner):
         default="auto",
         description="`dual` finds support vectors. `primal` finds only the weights of a linear "
         "kernel, and scales to millions of rows; `auto` takes it for that kernel above "
-        f"{MOST_ROWS_FOR_LINEAR_DUAL:,} rows.",
+        f"{MAX_ROWS_FOR_LINEAR_DUAL:,} rows.",
     )
     iterations: int = Field(
         default=1_000_000,
@@ -85,21 +85,21 @@ class Svm(Learner):
         primal = self._is_primal(table)
         width = encoded_width(table, dense=not primal)
         weights = width * classes * (classes - 1) // 2 if self.kernel == "linear" else 0
-        if classes > MOST_CLASSES or weights > MOST_WEIGHTS:
+        if classes > MAX_CLASSES or weights > MAX_WEIGHTS:
             raise TooLarge(
                 "too_many_classes",
                 f"An SVM has a machine for each pair of classes, and {classes} classes on "
                 f"{width:,} columns make too many. Use one_vs_rest with svm as its base.",
             )
         way_out = "Use the linear kernel with the primal solver, fewer rows, or gradient_boosting."
-        if self.kernel not in LIBSVM_KERNELS and rows > MOST_ROWS_FOR_MATRIX:
+        if self.kernel not in LIBSVM_KERNELS and rows > MAX_ROWS_FOR_MATRIX:
             raise TooLarge(
                 "kernel_matrix_too_large",
                 f"The {self.kernel} kernel's matrix for {rows:,} rows would take "
-                f"{8 * rows**2 / 1e9:,.1f} GB of memory; the limit is {MOST_ROWS_FOR_MATRIX:,} "
+                f"{8 * rows**2 / 1e9:,.1f} GB of memory; the limit is {MAX_ROWS_FOR_MATRIX:,} "
                 f"rows. {way_out}",
             )
-        most_rows = int((MOST_WORK / (width + KERNEL_OVERHEAD)) ** 0.5)
+        most_rows = int((MAX_WORK / (width + KERNEL_OVERHEAD)) ** 0.5)
         if not primal and rows > most_rows:
             raise TooLarge(
                 "kernel_matrix_too_large",
@@ -131,7 +131,7 @@ class Svm(Learner):
 
     def _is_primal(self, table: Table) -> bool:
         if self.solver == "auto":
-            return self.kernel == "linear" and len(table) > MOST_ROWS_FOR_LINEAR_DUAL
+            return self.kernel == "linear" and len(table) > MAX_ROWS_FOR_LINEAR_DUAL
         return self.solver == "primal"
 
     def _kernel(self, table: Table, encoding: Encoding) -> SvmKernel:

@@ -18,7 +18,7 @@ from pukeko.table import Column, Table
 from pukeko.table.discretizers import SortedColumn, find_cuts, midpoint, sorted_columns
 
 # Merging takes time with the cube of the number of values.
-MOST_VALUES = 50
+MAX_VALUES = 50
 
 
 class Chaid(Learner):
@@ -42,7 +42,7 @@ class Chaid(Learner):
         description="Two values merge while the p-value of their difference is above this.",
     )
     bins: int = Field(
-        default=10, ge=2, le=MOST_VALUES, description="The bands of each numeric feature."
+        default=10, ge=2, le=MAX_VALUES, description="The bands of each numeric feature."
     )
     min_leaf: float = Field(
         default=2.0,
@@ -114,18 +114,18 @@ def _banded(cells: SortedColumn, bins: int) -> _Coding:
 def _pooled(column: Column, cells: Floats, weights: Floats) -> _Coding:
     known, codes = ~np.isnan(cells), np.arange(len(column.values))
     totals = np.bincount(cells[known].astype(np.int32), weights[known], len(codes))
-    if (present := np.count_nonzero(totals)) > MOST_VALUES:
+    if (present := np.count_nonzero(totals)) > MAX_VALUES:
         warn(
             "values_pooled",
             f"{quoted(column.name)} has {present:,} values, and CHAID compares at most "
-            f"{MOST_VALUES}, so {'neighbours' if column.ordered else 'the rarest'} were pooled.",
+            f"{MAX_VALUES}, so {'neighbours' if column.ordered else 'the rarest'} were pooled.",
             column.name,
         )
         if column.ordered:
-            codes = (np.cumsum(totals) - totals) * MOST_VALUES // totals.sum()
+            codes = (np.cumsum(totals) - totals) * MAX_VALUES // totals.sum()
         else:
             codes = np.argsort(np.argsort(-totals, kind="stable"))
-        codes = np.minimum(codes, MOST_VALUES - 1)
+        codes = np.minimum(codes, MAX_VALUES - 1)
     return _Coding(np.empty(0), codes.astype(np.int32))
 
 

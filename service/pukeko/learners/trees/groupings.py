@@ -15,7 +15,7 @@ from pukeko.learners.trees.policy import TIE, Policy
 from pukeko.learners.trees.rows import SHARED, Rows, Scratch, Whole
 
 # With more than two classes, every subset is tried of up to this many values.
-MOST_VALUES_ENUMERATED = 10
+MAX_VALUES_ENUMERATED = 10
 
 # The families of two-way splits that `best_grouping` searches.
 ANY_SUBSET = 0
@@ -73,7 +73,7 @@ def best_grouping(
     if count + routed < 2:
         return NO_GAIN, SHARED
     at_random, free = policy.random_cuts, family == ANY_SUBSET and count > 2
-    enumerated = free and not at_random and outputs > 2 and count <= MOST_VALUES_ENUMERATED
+    enumerated = free and not at_random and outputs > 2 and count <= MAX_VALUES_ENUMERATED
     orders = outputs if free and not at_random and not enumerated and outputs > 2 else 1
     steps = (1 << count - 1) - 1 if enumerated else count - (family != SINGLE and not routed)
     drawn = int(np.random.random() * steps) if at_random else -1  # noqa: NPY002

@@ -14,7 +14,7 @@ from pukeko.table import Table
 # While it grows, a tree is one matrix with these columns, in the order of `Nodes`.
 TEST, FEATURE, THRESHOLD, OFFSET, FIRST_CHILD, BRANCHES, SHARE, WEIGHT, VALUE = range(9)
 # Below this many cells, a tree is grown before a thread could be of help.
-FEWEST_CELLS_FOR_THREADS = 10_000
+MIN_CELLS_FOR_THREADS = 10_000
 
 
 def grow(table: Table, policy: Policy) -> Nodes:

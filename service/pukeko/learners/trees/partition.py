@@ -12,10 +12,10 @@ from pukeko.learners.trees.rows import DROPPED, SHARED, Entries, Rows
 
 # Sharing copies a row into every branch, which compounds. Once it would multiply the rows of a
 # large node by more than this, each goes whole down one branch instead.
-MOST_COPIES = 8.0
+MAX_COPIES = 8.0
 ALWAYS_SHARED_ROWS = 10_000
 # Up to this many branches, filling two in each pass over the rows beats filling all in one.
-MOST_BRANCHES_BY_PAIRS = 6
+MAX_BRANCHES_BY_PAIRS = 6
 
 
 def reweighted(rows: Rows, weights: Floats) -> Rows:
@@ -42,7 +42,7 @@ def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
     _deal_rows(rows, branch, shares, moves, starts, Rows(row, weight, target, lines, copies))
     for taken in range(branches):
         filled[taken] = line_count * starts[taken]
-    if line_count and branches <= MOST_BRANCHES_BY_PAIRS:
+    if line_count and branches <= MAX_BRANCHES_BY_PAIRS:
         _deal_by_pairs(rows.lines, branch, shares, moves, filled, lines)
     else:
         _deal_at_once(rows.lines, branch, shares, moves, filled, lines)
@@ -159,7 +159,7 @@ def _sizes(branch: Ints, shares: Floats, copies: float) -> tuple[Entries, int, f
     for share in shares:
         takers += share > 0
     size = count + shared * (takers - 1)
-    if size <= ALWAYS_SHARED_ROWS or copies * size <= MOST_COPIES * count or shared == count:
+    if size <= ALWAYS_SHARED_ROWS or copies * size <= MAX_COPIES * count or shared == count:
         for taken in range(len(shares)):
             sizes[taken] += shared * (shares[taken] > 0)
         return sizes, shared, copies * size / max(count, 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.kernels import kernel, map_on_threads
-from pukeko.learners.trees.grower import FEWEST_CELLS_FOR_THREADS
+from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS
 from pukeko.models.trees.nodes import AT_MOST, EQUALS, LEAF, Nodes, cut_back, parents, sum_above
 from pukeko.table import Schema, Table
 from pukeko.table.folds import fold_rows
@@ -81,7 +81,7 @@ def grow_at_best_price(
     nodes, *trees = map_on_threads(
         lambda rows: grow(table if rows is None else table.take(rows)),
         [None, *(growing for growing, _ in parts)],
-        2 if table.x.size >= FEWEST_CELLS_FOR_THREADS else 1,
+        2 if table.x.size >= MIN_CELLS_FOR_THREADS else 1,
     )
     root_loss = training_loss(nodes, schema)[0]
     if root_loss <= 0 or not trees:

@@ -33,7 +33,7 @@ from pukeko.models.trees.nodes import AT_MOST, EQUALS, LEAF, ROUTED
 # C4.5's allowance, in bits, for a gain that falls just short of the average.
 NEARLY_AVERAGE = 1e-3
 # In a forest, subsets of more values than this would fit noise and swell the model.
-MOST_VALUES_IN_FOREST_SUBSETS = 64
+MAX_VALUES_IN_FOREST_SUBSETS = 64
 
 
 class Split(NamedTuple):
@@ -137,7 +137,7 @@ def _offer(
             if in_order or values == 0:
                 family = IN_ORDER
             elif policy.nominal == ONE_VALUE or (
-                policy.route_missing and values > MOST_VALUES_IN_FOREST_SUBSETS
+                policy.route_missing and values > MAX_VALUES_IN_FOREST_SUBSETS
             ):
                 family, test = SINGLE, EQUALS
             gain, missing = best_grouping(

@@ -18,16 +18,16 @@ from pukeko.table.folds import describe_folds, fold_rows, holdout_rows
 
 SMALL_TABLE = 1000
 # Between these sizes a holdout serves only where the budget would not stretch to folds.
-FEWEST_ROWS_FOR_HOLDOUT, MOST_ROWS_FOR_FOLDS = 2000, 10_000
+MIN_ROWS_FOR_HOLDOUT, MAX_ROWS_FOR_FOLDS = 2000, 10_000
 CELLS_FOR_FOLDS_PER_SECOND = 12_000
-MOST_ROWS_HELD_OUT = 10_000
+MAX_ROWS_HELD_OUT = 10_000
 # A probe foretells the time for at most this many times its rows; an audition, being longer, more.
 PROBE_REACH, AUDITION_REACH = 3, 8
 # A first probe is at most this large, and smaller where the allowance is below so many seconds.
 FIRST_PROBE_CELLS, FIRST_PROBE_ROWS, FIRST_PROBE_ALLOWANCE = 60_000, 1000, 0.4
 ROWS_PREDICTED_IN_A_PROBE = 200
 LEAST_EFFORT = 0.35
-FEWEST_ROWS = 50
+MIN_ROWS = 50
 # A second audition must do this many times the work of the first to be worth its time.
 LEAST_GAIN = 1.4
 
@@ -70,9 +70,9 @@ class Stage:
     def __init__(self, table: Table, seconds: float, rng: np.random.Generator) -> None:
         self.table, self.rng = table, rng
         hurried = table.x.size > CELLS_FOR_FOLDS_PER_SECOND * seconds
-        self.is_holdout = len(table) > (FEWEST_ROWS_FOR_HOLDOUT if hurried else MOST_ROWS_FOR_FOLDS)
+        self.is_holdout = len(table) > (MIN_ROWS_FOR_HOLDOUT if hurried else MAX_ROWS_FOR_FOLDS)
         if self.is_holdout:
-            splits = [holdout_rows(table, min(0.2, MOST_ROWS_HELD_OUT / len(table)), rng)]
+            splits = [holdout_rows(table, min(0.2, MAX_ROWS_HELD_OUT / len(table)), rng)]
             self.validation = f"a holdout of {len(splits[0][1]):,} rows"
         else:
             splits = list(fold_rows(table, 5 if len(table) <= SMALL_TABLE else 3, rng))
@@ -92,7 +92,7 @@ class Stage:
             return None
         load(candidate, self.table.schema.task)
         rows, effort = self._probe(candidate, min(clock() + seconds, deadline))
-        if rows < (min(FEWEST_ROWS, self.rows) if may_sample else self.rows):
+        if rows < (min(MIN_ROWS, self.rows) if may_sample else self.rows):
             return None
         return self.run(candidate, rows, effort, deadline)
 
@@ -134,7 +134,7 @@ class Stage:
         schema = self.table.schema
         usual = min(FIRST_PROBE_CELLS // (len(schema.features) * schema.outputs), FIRST_PROBE_ROWS)
         haste = min((until - clock()) / FIRST_PROBE_ALLOWANCE, 1)
-        rows = first = min(max(int(usual * haste), FEWEST_ROWS), self.rows)
+        rows = first = min(max(int(usual * haste), MIN_ROWS), self.rows)
         while (started := clock()) < until:
             pace = self._pace(candidate, rows)
             spare, took = max(until - clock(), 0), clock() - started

@@ -14,7 +14,7 @@ from pukeko.learners.wrappers.portfolio import BASELINE, Candidate, candidates_f
 from pukeko.learners.wrappers.trials import Answers
 
 BLEND_STEPS = 20
-MOST_BASELINE_ROWS = 100_000
+MAX_BASELINE_ROWS = 100_000
 # Most candidates need far less than their share of the time, so each may take this much more.
 OVERBOOKING = 2
 # A holdout is for tables that most candidates can only sample; the rest goes to the best of them.
@@ -31,7 +31,7 @@ class Casting:
         self.refusals: dict[Candidate, str] = {}
 
     def run(self) -> None:
-        rows = min(self.stage.rows, MOST_BASELINE_ROWS)
+        rows = min(self.stage.rows, MAX_BASELINE_ROWS)
         self._keep(BASELINE, partial(self.stage.run, BASELINE, rows, 1.0, math.inf))
         self._first_call()
         self._call_back_the_best()

@@ -9,11 +9,11 @@ from pukeko.learners import AnyLearner, Learner
 from pukeko.models.discretize import Discretize
 from pukeko.models.pipeline import Pipeline
 from pukeko.table import Schema, Table
-from pukeko.table.discretizers import MOST_BINS, Method, check_target, find_cuts, sorted_columns
+from pukeko.table.discretizers import MAX_BINS, Method, check_target, find_cuts, sorted_columns
 
 Bins = Annotated[
     int,
-    Field(ge=2, le=MOST_BINS, description="How many bins `equal_width` and `equal_depth` make."),
+    Field(ge=2, le=MAX_BINS, description="How many bins `equal_width` and `equal_depth` make."),
 ]
 
 

@@ -11,15 +11,15 @@ from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models.output_codes import least_distance
 from pukeko.table import Table
 from pukeko.table.cells import by_class, find_class
-from pukeko.table.problem import MOST_CLASSES
+from pukeko.table.problem import MAX_CLASSES
 
-MOST_BITS = 1000
+MAX_BITS = 1000
 BITS_PER_DOUBLING = 10
 CODES_TRIED = 30
-MOST_CLASSES_ENUMERATED = 12
+MAX_CLASSES_ENUMERATED = 12
 
-Codeword = Annotated[str, Field(pattern="^[01]+$", max_length=MOST_BITS)]
-Codewords = Annotated[dict[str, Codeword], Field(min_length=2, max_length=MOST_CLASSES)]
+Codeword = Annotated[str, Field(pattern="^[01]+$", max_length=MAX_BITS)]
+Codewords = Annotated[dict[str, Codeword], Field(min_length=2, max_length=MAX_CLASSES)]
 
 
 class Ecoc(Decomposition):
@@ -33,7 +33,7 @@ class Ecoc(Decomposition):
     bits: int | None = Field(
         default=None,
         ge=1,
-        le=MOST_BITS,
+        le=MAX_BITS,
         description=f"The most bits in a codeword. Default: {BITS_PER_DOUBLING} log2(classes).",
     )
     codewords: Codewords | None = Field(
@@ -100,7 +100,7 @@ def _exhaustive(classes: int) -> Bools:
 def _random(classes: int, bits: int, rng: np.random.Generator) -> Bools:
     """The first bits number the classes, so that codewords differ however few bits there are."""
     numbering = _binary(rng.permutation(classes), (classes - 1).bit_length())
-    if classes <= MOST_CLASSES_ENUMERATED:
+    if classes <= MAX_CLASSES_ENUMERATED:
         others = rng.permutation(_exhaustive(classes), axis=1)
     else:
         halves = np.tile(np.arange(classes)[:, np.newaxis] % 2 == 0, 4 * bits)

@@ -14,7 +14,7 @@ from pukeko.errors import TooLarge
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.encoding import present_classes
 from pukeko.learners.ensembles.rounds import fit_weighted
-from pukeko.learners.registry import MOST_FITS
+from pukeko.learners.registry import MAX_FITS
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.models import Model
 from pukeko.models.output_codes import OutputCodes, Scheme
@@ -22,8 +22,8 @@ from pukeko.table import Column, Schema, Table
 
 # `fits` is asked before there is a table.
 USUAL_CLASSES = 5
-MOST_MEMBERS = 5000
-MOST_CLASSES_NAMED = 4
+MAX_MEMBERS = 5000
+MAX_CLASSES_NAMED = 4
 
 
 class Decomposition(Learner):
@@ -49,12 +49,12 @@ class Decomposition(Learner):
     def check(self, table: Table) -> None:
         present, labels = present_classes(table)
         members = self.members(len(present))
-        if members > MOST_MEMBERS or members * self.base.fits() > MOST_FITS:
+        if members > MAX_MEMBERS or members * self.base.fits() > MAX_FITS:
             raise TooLarge(
                 "too_many_classes",
                 f"With {len(present)} classes, {self.algorithm} would train "
                 f"{members * self.base.fits():,} models for {members:,} two-class problems; the "
-                f"limits are {MOST_FITS:,} and {MOST_MEMBERS:,}. Use ecoc, or a simpler 'base'.",
+                f"limits are {MAX_FITS:,} and {MAX_MEMBERS:,}. Use ecoc, or a simpler 'base'.",
             )
         if len(present) > 1:
             classes = [table.schema.classes[code] for code in present]
@@ -117,6 +117,6 @@ def _contest(table: Table, classes: list[str], labels: Ints, column: Ints) -> Ta
 
 def _side(classes: Iterable[str]) -> str:
     names = list(classes)
-    if len(names) > MOST_CLASSES_NAMED:
-        names[MOST_CLASSES_NAMED - 1 :] = [f"{len(names) - MOST_CLASSES_NAMED + 1} more"]
+    if len(names) > MAX_CLASSES_NAMED:
+        names[MAX_CLASSES_NAMED - 1 :] = [f"{len(names) - MAX_CLASSES_NAMED + 1} more"]
     return " or ".join(names)

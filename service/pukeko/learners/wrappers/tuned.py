@@ -28,7 +28,7 @@ from pukeko.notices import warn
 from pukeko.table import Table, Task
 from pukeko.table.folds import describe_folds, fold_rows
 
-MOST_TRIALS = 1000
+MAX_TRIALS = 1000
 DRAWS_PER_TRIAL = 5
 
 
@@ -75,7 +75,7 @@ class Tuned(Learner):
         "takes the grid if it has no more than `trials`.",
     )
     trials: int = Field(
-        default=30, ge=1, le=MOST_TRIALS, description="How many settings a random search tries."
+        default=30, ge=1, le=MAX_TRIALS, description="How many settings a random search tries."
     )
     folds: int = Field(default=5, ge=2, le=100, description="The folds that judge each setting.")
     metric: ClassMetric | NumberMetric | None = Field(
@@ -88,9 +88,9 @@ class Tuned(Learner):
 
     @model_validator(mode="after")
     def _can_search(self) -> Self:
-        if self.search == "grid" and self._grid_size() > MOST_TRIALS:
+        if self.search == "grid" and self._grid_size() > MAX_TRIALS:
             raise ValueError(
-                f"The grid has {self._grid_size():,} settings, and the limit is {MOST_TRIALS:,}. "
+                f"The grid has {self._grid_size():,} settings, and the limit is {MAX_TRIALS:,}. "
                 "Give fewer values, or use the random search."
             )
         try:

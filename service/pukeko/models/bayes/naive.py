@@ -15,7 +15,7 @@ from pukeko.models.stored import FloatMatrix, FloatVector, Nested, require
 from pukeko.models.text import aligned
 from pukeko.table import Schema
 
-MOST_REASONS = 3
+MAX_REASONS = 3
 LARGEST_LOG = 700.0
 
 
@@ -104,7 +104,7 @@ class NaiveTables(Model):
             for side, backing in (("For", odds[known] > 0), ("Against", odds[known] < 0)):
                 if reasons := [
                     f"{features[feature].name} = {features[feature].label(row[feature])}"
-                    for feature in known[backing][:MOST_REASONS]
+                    for feature in known[backing][:MAX_REASONS]
                 ]:
                     text += f" {side} {classes[label]}: {', '.join(reasons)}."
         return {

@@ -14,7 +14,7 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
-from pukeko.models.neighbours.screen import FEWEST_NUMBERS, Singles, build_screen, floors
+from pukeko.models.neighbours.screen import MIN_NUMBERS, Singles, build_screen, floors
 from pukeko.models.neighbours.space import Space
 
 EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
@@ -90,7 +90,7 @@ def build_index(space: Space, x: Floats, levels: Ints) -> Index:
     worth = np.where(space.nominal, 4 / np.maximum(levels, 1.0) ** 2, 1)
     _grow(index, points, worth, leaf_rows)
     numeric = ~space.nominal
-    if index.metric != EUCLIDEAN or numeric.sum() < FEWEST_NUMBERS:
+    if index.metric != EUCLIDEAN or numeric.sum() < MIN_NUMBERS:
         return index
     offsets = points[np.ix_(index.rows, numeric)]
     offsets -= space.means[numeric]

@@ -17,7 +17,7 @@ from pukeko.models.text import aligned
 
 Weighting = Literal["uniform", "distance", "squared_distance", "gaussian"]
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 # A row whose kernel is this far below the nearest row's, in natural logarithms, is not sought.
 NEGLIGIBLE = 20.0
 
@@ -91,7 +91,7 @@ class Neighbours(Model):
                     for column, cell in zip(features, self.x[own].tolist(), strict=True)
                 },
             }
-            for pair in np.lexsort((found.rows, found.distances))[:MOST_LISTED]
+            for pair in np.lexsort((found.rows, found.distances))[:MAX_LISTED]
         ]
         if target.values:
             verdict = (

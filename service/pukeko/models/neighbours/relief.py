@@ -5,15 +5,15 @@ import numpy as np
 from pukeko.arrays import Bools, Floats
 from pukeko.models.neighbours.space import Space
 
-MOST_ROWS = 1000
-MOST_GAPS = 20_000_000
+MAX_ROWS = 1000
+MAX_GAPS = 20_000_000
 NEIGHBOURS = 10
 
 
 def relief(space: Space, x: Floats, y: Floats, is_numeric_target: bool) -> Floats:
     """(features,) how much wider its gap is to near rows with another target than to like ones."""
     features = x.shape[1]
-    size = min(len(x), MOST_ROWS, max(int(np.sqrt(MOST_GAPS / features)), 50))
+    size = min(len(x), MAX_ROWS, max(int(np.sqrt(MAX_GAPS / features)), 50))
     sample = np.linspace(0, len(x) - 1, size).astype(np.intp)
     points, y = space.points(x[sample]), y[sample]
     points = np.where(np.isnan(points), space.means, points)

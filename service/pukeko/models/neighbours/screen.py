@@ -11,7 +11,7 @@ from pukeko.arrays import Floats
 
 Singles = NDArray[np.float32]
 
-FEWEST_NUMBERS = 16
+MIN_NUMBERS = 16
 UNDERFLOW = 1e-30
 
 

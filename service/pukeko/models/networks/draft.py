@@ -15,11 +15,11 @@ from pukeko.models.networks.names import original_names
 from pukeko.models.networks.network import ROUNDING, Network
 from pukeko.notices import warn
 from pukeko.table import Column, Schema
-from pukeko.table.problem import MOST_CLASSES
+from pukeko.table.problem import MAX_CLASSES
 
-MOST_NODES = 10_000
+MAX_NODES = 10_000
 # Three times 0.333 passes, and three times 0.33 does not.
-MOST_MISSED = 2e-3
+MAX_MISSED = 2e-3
 
 
 @dataclass
@@ -70,11 +70,11 @@ def finish(draft: Draft, target: str | None) -> Network:
     restored = [Variable(*_names(variable)) for variable in variables]
     _check_variables(restored)
     *features, last = (Column(own.name, "nominal", tuple(own.values)) for own in restored)
-    if len(last.values) > MOST_CLASSES:
+    if len(last.values) > MAX_CLASSES:
         raise TooLarge(
             "too_many_classes",
             f"The target {quoted(last.name)} has {len(last.values)} values, and the limit is "
-            f"{MOST_CLASSES}. Name another node in 'target'.",
+            f"{MAX_CLASSES}. Name another node in 'target'.",
         )
     return Network(Schema(tuple(features), last), parents, tables)
 
@@ -86,10 +86,10 @@ def _names(variable: Variable) -> tuple[str, Sequence[str]]:
 def _check_variables(variables: list[Variable]) -> None:
     if len(variables) < 2:
         raise bad_network(f"A network needs two nodes or more, and the file has {len(variables)}.")
-    if len(variables) > MOST_NODES:
+    if len(variables) > MAX_NODES:
         raise TooLarge(
             "network_too_large",
-            f"The network has {len(variables):,} nodes, and the limit is {MOST_NODES:,}.",
+            f"The network has {len(variables):,} nodes, and the limit is {MAX_NODES:,}.",
         )
     _refuse_repeats((variable.name for variable in variables), "The network declares the node")
     for variable in variables:
@@ -193,6 +193,6 @@ def _table(definition: Definition, variable: Variable, parents: list[Variable]) 
         line = int(wrong.any(axis=1).argmax())
         raise refusal(line, f"holds {table[wrong][0]}, which is not between 0 and 1")
     sums = table.sum(axis=1, keepdims=True)
-    if (wrong := np.abs(sums - 1) > MOST_MISSED).any():
+    if (wrong := np.abs(sums - 1) > MAX_MISSED).any():
         raise refusal(int(wrong.argmax()), f"sums to {sums[wrong][0]:.6g}. It must sum to 1")
     return np.where(np.abs(sums - 1) > ROUNDING / 2, table / sums, table)

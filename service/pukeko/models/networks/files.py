@@ -18,7 +18,7 @@ from pukeko.table.labels import Label
 
 NetworkFormat = Literal["bif", "xmlbif"]
 
-MOST_BYTES = 16_000_000
+MAX_BYTES = 16_000_000
 
 
 class NodeDocument(BaseModel):
@@ -49,10 +49,10 @@ class NetworkDocument(BaseModel):
 
 def read_network(data: bytes, target: str | None = None) -> Model:
     """BIF, XMLBIF or JSON. The target is by default the one that the file names, or the last."""
-    if len(data) > MOST_BYTES:
+    if len(data) > MAX_BYTES:
         raise TooLarge(
             "network_too_large",
-            f"The file has {len(data):,} bytes, and the limit for a network is {MOST_BYTES:,}.",
+            f"The file has {len(data):,} bytes, and the limit for a network is {MAX_BYTES:,}.",
         )
     text = _decoded(data)
     opening = text.lstrip()[:1]

@@ -7,11 +7,11 @@ from graphlib import CycleError, TopologicalSorter
 
 from pukeko.errors import InvalidInput, TooLarge, quoted
 
-MOST_PARENTS = 20
-MOST_PROBABILITIES = 10_000_000
+MAX_PARENTS = 20
+MAX_PROBABILITIES = 10_000_000
 # The cells of all the tables that one inference may build: 64 MB, and a fraction of a second.
-MOST_CELLS = 1 << 23
-MOST_CYCLE_SHOWN = 12
+MAX_CELLS = 1 << 23
+MAX_CYCLE_SHOWN = 12
 
 Parents = Sequence[Sequence[int]]
 
@@ -27,23 +27,23 @@ def check_graph(names: Sequence[str], levels: Sequence[int], parents: Parents) -
         parents_first(parents)
     except CycleError as error:
         cycle = [quoted(names[node]) for node in error.args[1]]
-        shown = " → ".join(cycle[:MOST_CYCLE_SHOWN] + ["…"] * (len(cycle) > MOST_CYCLE_SHOWN))
+        shown = " → ".join(cycle[:MAX_CYCLE_SHOWN] + ["…"] * (len(cycle) > MAX_CYCLE_SHOWN))
         raise InvalidInput(
             "cyclic_network", f"The network has a cycle: {shown}. Remove one of these edges."
         ) from error
     total = 0
     for node, own in enumerate(parents):
-        if len(own) > MOST_PARENTS:
+        if len(own) > MAX_PARENTS:
             raise TooLarge(
                 "network_too_large",
-                f"{quoted(names[node])} has {len(own)} parents, and the limit is {MOST_PARENTS}.",
+                f"{quoted(names[node])} has {len(own)} parents, and the limit is {MAX_PARENTS}.",
             )
         total += (cells := levels[node] * math.prod(levels[parent] for parent in own))
-        if total > MOST_PROBABILITIES:
+        if total > MAX_PROBABILITIES:
             raise TooLarge(
                 "network_too_large",
                 f"The table of {quoted(names[node])} has {cells:,} probabilities, which takes the "
-                f"network past the limit of {MOST_PROBABILITIES:,}. Use fewer parents or values.",
+                f"network past the limit of {MAX_PROBABILITIES:,}. Use fewer parents or values.",
             )
 
 
@@ -61,7 +61,7 @@ def elimination_order(
 ) -> tuple[list[int], int]:
     """An order in which to sum out `hidden`, always the cheapest next, and the cells it builds.
 
-    Planning stops once the cells pass `MOST_CELLS`; the nodes left follow in no useful order.
+    Planning stops once the cells pass `MAX_CELLS`; the nodes left follow in no useful order.
     """
     neighbours: dict[int, set[int]] = {node: set() for node in hidden}
     for family in families:
@@ -71,8 +71,8 @@ def elimination_order(
 
     def cost(node: int) -> int:
         # A hidden node has two values or more, so a hub's product need not be worked out.
-        if len(neighbours[node]) > MOST_CELLS.bit_length():
-            return MOST_CELLS + len(neighbours[node])
+        if len(neighbours[node]) > MAX_CELLS.bit_length():
+            return MAX_CELLS + len(neighbours[node])
         return levels[node] * math.prod(levels[other] for other in neighbours[node])
 
     heap = sorted((cost(node), node) for node in neighbours)
@@ -86,7 +86,7 @@ def elimination_order(
         clique = neighbours.pop(node)
         for other in clique:
             neighbours[other].remove(node)
-            if cells <= MOST_CELLS:
+            if cells <= MAX_CELLS:
                 neighbours[other] |= clique - {other}
             heapq.heappush(heap, (cost(other), other))
     return order, cells

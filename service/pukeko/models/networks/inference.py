@@ -14,7 +14,7 @@ from pukeko.arrays import Floats, Ints
 from pukeko.errors import TooLarge
 from pukeko.kernels import kernel
 from pukeko.models.networks.graph import (
-    MOST_CELLS,
+    MAX_CELLS,
     Parents,
     elimination_order,
     parents_first,
@@ -24,10 +24,10 @@ from pukeko.models.networks.graph import (
 HIDDEN = -1
 TOO_DENSE = -1
 _NONE = -1
-# No table within `MOST_CELLS` spans more nodes.
-_WIDEST = MOST_CELLS.bit_length()
+# No table within `MAX_CELLS` spans more nodes.
+_WIDEST = MAX_CELLS.bit_length()
 # A bucket takes a step for each of its factors in each cell of their product.
-_MOST_STEPS = 8 * MOST_CELLS
+_MAX_STEPS = 8 * MAX_CELLS
 
 
 class _Tables(NamedTuple):
@@ -116,7 +116,7 @@ class Solver:
             np.empty(nodes, dtype=np.int32),
             np.empty(2 * nodes, dtype=np.int32),
             # The target is never summed out, so it may widen every table.
-            np.empty(min((cells + 1) * values, MOST_CELLS)),
+            np.empty(min((cells + 1) * values, MAX_CELLS)),
         )
         return _eliminate(self._tables, factors, evidence, target, order)
 
@@ -125,7 +125,7 @@ def _too_dense() -> TooLarge:
     return TooLarge(
         "network_too_dense",
         "The network is too dense to solve exactly with this evidence, within tables of "
-        f"{MOST_CELLS:,} cells. Give values for more nodes, or use fewer edges.",
+        f"{MAX_CELLS:,} cells. Give values for more nodes, or use fewer edges.",
     )
 
 
@@ -218,7 +218,7 @@ def _multiply(tables: _Tables, factors: _Factors, node: int, first: int, walk: I
                 scopes[made, width] = scopes[factor, own]
                 width += 1
         factor = links[factor]
-    if first + size > len(cells) or count * size > _MOST_STEPS:
+    if first + size > len(cells) or count * size > _MAX_STEPS:
         return TOO_DENSE
     widths[made] = width
 

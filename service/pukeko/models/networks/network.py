@@ -12,7 +12,7 @@ from pukeko.arrays import Floats, Ints
 from pukeko.models import dot
 from pukeko.models.bayes.information import mutual_information
 from pukeko.models.model import Json, Model, View
-from pukeko.models.networks.graph import MOST_PARENTS, MOST_PROBABILITIES, parents_first
+from pukeko.models.networks.graph import MAX_PARENTS, MAX_PROBABILITIES, parents_first
 from pukeko.models.networks.inference import HIDDEN, Solver
 from pukeko.models.stored import FloatMatrix, require
 from pukeko.models.text import aligned
@@ -21,9 +21,9 @@ from pukeko.table import Column
 
 # A line of a table may miss 1 by this much, as three times 0.333333 does.
 ROUNDING = 1e-5
-MOST_REASONS = 3
-MOST_LINES_SHOWN = 100
-MOST_NODES_DRAWN = 150
+MAX_REASONS = 3
+MAX_LINES_SHOWN = 100
+MAX_NODES_DRAWN = 150
 ROWS_PER_BATCH = 256
 
 
@@ -85,7 +85,7 @@ class Network(Model):
             text += " The network holds the row impossible, so the priors stand."
         elif reasons := [
             f"{item['feature']} = {item['value']} ({item['effect']:+.2g})"
-            for item in evidence[:MOST_REASONS]
+            for item in evidence[:MAX_REASONS]
             if item["effect"]
         ]:
             text += f" It is moved most by {', '.join(reasons)}."
@@ -111,19 +111,19 @@ class Network(Model):
             node, table = self.nodes[number], self.tables[number]
             parents = [self.nodes[parent] for parent in self.parents[number]]
             given = " | " + ", ".join(parent.name for parent in parents) if parents else ""
-            cases = islice(product(*(parent.values for parent in parents)), MOST_LINES_SHOWN)
+            cases = islice(product(*(parent.values for parent in parents)), MAX_LINES_SHOWN)
             rows = [[f"P({node.name}{given})", *node.values]]
             for case, line in zip(cases, table, strict=False):
                 rows.append([f"  {', '.join(case)}", *(f"{share:.4f}" for share in line)])
-            if len(table) > MOST_LINES_SHOWN:
-                rows.append([f"  … and {len(table) - MOST_LINES_SHOWN} more lines"])
+            if len(table) > MAX_LINES_SHOWN:
+                rows.append([f"  … and {len(table) - MAX_LINES_SHOWN} more lines"])
             parts.append(aligned(rows))
         return "\n".join(parts)
 
     def dot(self, view: View) -> str:
         target, edges = len(self.nodes) - 1, self._edges()
         degrees = np.bincount(np.array(edges, dtype=np.intp).ravel(), minlength=target + 1)
-        busiest = np.argsort(-degrees[:target], kind="stable")[: MOST_NODES_DRAWN - 1]
+        busiest = np.argsort(-degrees[:target], kind="stable")[: MAX_NODES_DRAWN - 1]
         drawn = {target, *busiest.tolist()}
         statements = [
             f"n{node} [label={dot.label(self.nodes[node].name)}"
@@ -140,7 +140,7 @@ class Network(Model):
         if left_out := len(self.nodes) - len(drawn):
             statements.append(f"more [shape=plain, label={dot.label(f'… and {left_out} more')}]")
         # Splines through a crowd of edges take Graphviz minutes.
-        if len(statements) > 2 * MOST_NODES_DRAWN:
+        if len(statements) > 2 * MAX_NODES_DRAWN:
             statements.append("graph [splines=line, nslimit=2, mclimit=0.2]")
         return dot.digraph(statements, "LR")
 
@@ -166,12 +166,12 @@ class Network(Model):
         require(len(self.parents) == len(self.tables) == len(levels), "each node has a table")
         for values, parents, table in zip(levels, self.parents, self.tables, strict=True):
             require(all(0 <= parent < len(levels) for parent in parents), "parents are nodes")
-            require(len(set(parents)) == len(parents) <= MOST_PARENTS, "parents are few and differ")
+            require(len(set(parents)) == len(parents) <= MAX_PARENTS, "parents are few and differ")
             lines = math.prod(levels[parent] for parent in parents)
             require(table.shape == (lines, values), "a table has a line for each case")
             require((table >= 0).all(), "probabilities are zero or more")
             require((np.abs(table.sum(axis=1) - 1) <= ROUNDING).all(), "lines sum to 1")
-        require(sum(table.size for table in self.tables) <= MOST_PROBABILITIES, "tables are small")
+        require(sum(table.size for table in self.tables) <= MAX_PROBABILITIES, "tables are small")
         parents_first(self.parents)
 
     @cached_property

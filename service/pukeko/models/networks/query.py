@@ -10,7 +10,7 @@ from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted, suggestion
 from pukeko.models.discretize import Discretize
 from pukeko.models.model import Model
-from pukeko.models.networks.graph import MOST_CELLS
+from pukeko.models.networks.graph import MAX_CELLS
 from pukeko.models.networks.inference import HIDDEN
 from pukeko.models.networks.network import Network
 from pukeko.models.pipeline import Pipeline
@@ -18,7 +18,7 @@ from pukeko.table.cells import CellReader
 from pukeko.table.labels import spelled
 from pukeko.table.words import match_names
 
-MOST_CELLS_PER_QUERY = 8 * MOST_CELLS
+MAX_CELLS_PER_QUERY = 8 * MAX_CELLS
 
 Evidence = Mapping[str, str | float | bool | None]
 
@@ -60,7 +60,7 @@ def query(model: Model, evidence: Evidence, targets: Sequence[str] | None = None
     probability, spent = 1.0, 0
     for node in wanted:
         (logs,), cells = network.solver.log_joints(codes, node)
-        if (spent := spent + cells) > MOST_CELLS_PER_QUERY:
+        if (spent := spent + cells) > MAX_CELLS_PER_QUERY:
             raise TooLarge(
                 "network_too_dense",
                 f"The network is too dense to solve for {len(wanted)} nodes at once. "

@@ -29,7 +29,7 @@ SET_NAMES = {
 # The class shares always count for this much, so the answer glides to them as rules fade out.
 DEFAULT_STRENGTH = 0.02
 _STRENGTHS_AT_ONCE = 1_000_000
-_MOST_RULES_IN_A_SENTENCE = 3
+_MAX_RULES_IN_A_SENTENCE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ class FuzzyRuleSet(Model):
         strongest = "; ".join(
             f"rule {rule['number']} ({listing.premise_text(rule)}) says {rule['label']} "
             f"with strength {rule['strength']:.2f}"
-            for rule in cited[:_MOST_RULES_IN_A_SENTENCE]
+            for rule in cited[:_MAX_RULES_IN_A_SENTENCE]
         )
         text = f"No rule fires, so the class shares apply: {answer}."
         if rules:
@@ -116,7 +116,7 @@ class FuzzyRuleSet(Model):
         return listing.as_text(self.schema, *self._listing(view.depth))
 
     def dot(self, view: View) -> str:
-        depth = listing.MOST_RULES_DRAWN if view.depth is None else view.depth
+        depth = listing.MAX_RULES_DRAWN if view.depth is None else view.depth
         return listing.as_drawing(self.schema, *self._listing(depth))
 
     def size(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ from pukeko.models.stored import require
 from pukeko.models.text import as_lines
 from pukeko.table import Schema
 
-MOST_RULES_DRAWN = 30
+MAX_RULES_DRAWN = 30
 _HEAVIEST = 1e300
 _FIGURES = ("rows", "coverage", "accuracy", "distribution", "alone")
 _CHARACTERS_ACROSS = 70

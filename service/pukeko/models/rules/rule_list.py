@@ -20,7 +20,7 @@ from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Nested, re
 FULL_VOTE = 1_000_000
 # Imaginary rows, spread over the classes, that keep a small rule from claiming certainty.
 _SMOOTHING_ROWS = 2.0
-_MOST_RULES_IN_A_SENTENCE = 3
+_MAX_RULES_IN_A_SENTENCE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class RuleList(Model):
         return listing.as_text(self.schema, *self._listing(view.depth))
 
     def dot(self, view: View) -> str:
-        depth = listing.MOST_RULES_DRAWN if view.depth is None else view.depth
+        depth = listing.MAX_RULES_DRAWN if view.depth is None else view.depth
         return listing.as_drawing(self.schema, *self._listing(depth))
 
     def size(self) -> dict[str, int]:
@@ -214,7 +214,7 @@ class RuleList(Model):
         parts = [
             f"{_name(rule)} says {rule['label']} with "
             + (f"{rule['share']:.0%}" if self.votes is None else f"a vote of {rule['vote']:.3g}")
-            for rule in rules[:_MOST_RULES_IN_A_SENTENCE]
+            for rule in rules[:_MAX_RULES_IN_A_SENTENCE]
         ]
         parts += ["…"] * (len(rules) > len(parts))
         opening = "Missing values share the row among" if self.votes is None else "It matches"

@@ -13,8 +13,8 @@ from pukeko.models.text import aligned
 from pukeko.models.trees.nodes import AT_MOST, BANDED, LEAF, ROUTED, StoredNodes, depths, spans
 from pukeko.models.trees.tree import Tree
 
-MOST_FEATURES_LISTED = 20
-MOST_FEATURES_IN_WORDS = 3
+MAX_FEATURES_LISTED = 20
+MAX_FEATURES_IN_WORDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Grove(Model, ABC):
         shares = importance / (importance.sum() or 1)
         rows = [["feature", "importance"]] + [
             [self.schema.features[feature].name, f"{shares[feature]:.4f}"]
-            for feature in np.argsort(-shares, kind="stable")[:MOST_FEATURES_LISTED]
+            for feature in np.argsort(-shares, kind="stable")[:MAX_FEATURES_LISTED]
         ]
         size = self.size()
         return (
@@ -120,5 +120,5 @@ class Grove(Model, ABC):
                     {"feature": column.name, "value": value, "contribution": float(amount)}
                 )
                 phrases.append(f"{column.name} = {column.short_label(cell)} ({amount:+.3g})")
-        words = ", ".join(phrases[:MOST_FEATURES_IN_WORDS])
+        words = ", ".join(phrases[:MAX_FEATURES_IN_WORDS])
         return listed, f" What moved it most: {words}." if words else ""

@@ -20,9 +20,9 @@ TEXT_LEVELS = 200
 # JSON encoders and parsers recurse, so deeper nodes continue in a list beside the root.
 NESTED_LEVELS = 40
 DRAWN_NODES = 60
-MOST_DRAWN_NODES = 1000
-MOST_DRAWN_BRANCHES = 30
-MOST_LEAVES_ACROSS = 12
+MAX_DRAWN_NODES = 1000
+MAX_DRAWN_BRANCHES = 30
+MAX_LEAVES_ACROSS = 12
 LONGEST_EDGE_LABEL = 40
 CLASS_COLOURS = (
     *("#cfe2f6", "#fde0c2", "#d3ecd0", "#f8d0d0", "#e2d8f1"),
@@ -100,7 +100,7 @@ class Outline:
             statements.append(f'more{parent} [label={more}, style="rounded,dashed"]')
             statements.append(f"n{parent} -> more{parent} [style=dashed]")
         # Many leaves side by side make a strip too wide to read; stacked, they scroll.
-        return dot.digraph(statements, "LR" if tips > MOST_LEAVES_ACROSS else "TB")
+        return dot.digraph(statements, "LR" if tips > MAX_LEAVES_ACROSS else "TB")
 
     def answer(self, node: int) -> str:
         value = self.nodes.value[node]
@@ -149,18 +149,18 @@ class Outline:
 
     def _drawn_depth(self, depth: int | None) -> int:
         """As many levels as asked for, or as stay legible, within what Graphviz lays out soon."""
-        drawn = np.minimum(self.nodes.branches, MOST_DRAWN_BRANCHES)
+        drawn = np.minimum(self.nodes.branches, MAX_DRAWN_BRANCHES)
         nodes_by_level = 1 + np.cumsum(np.bincount(depths(self.nodes), drawn))
-        most = DRAWN_NODES if depth is None else MOST_DRAWN_NODES
+        most = DRAWN_NODES if depth is None else MAX_DRAWN_NODES
         fitting = int((nodes_by_level <= most).sum())
         return fitting if depth is None else min(depth, fitting)
 
     def _drawn_children(self, node: int) -> range | list[int]:
         below = children(self.nodes, node)
-        if len(below) <= MOST_DRAWN_BRANCHES:
+        if len(below) <= MAX_DRAWN_BRANCHES:
             return below
         heaviest = np.argsort(-self.nodes.weight[below.start : below.stop], kind="stable")
-        return list(below.start + heaviest[: MOST_DRAWN_BRANCHES - 1])
+        return list(below.start + heaviest[: MAX_DRAWN_BRANCHES - 1])
 
     def _box(self, visit: Visit) -> str:
         node = visit.node

@@ -11,8 +11,8 @@ from pukeko.models.trees.outline import Outline
 from pukeko.models.trees.walk import child_for
 from pukeko.table.schema import number_label
 
-MOST_PATHS = 5
-MOST_STEPS_IN_WORDS = 12
+MAX_PATHS = 5
+MAX_STEPS_IN_WORDS = 12
 
 # The nodes from the root down, as (node, the trail to its parent).
 Trail = tuple[int, "Trail | None"]
@@ -42,7 +42,7 @@ def _heaviest_trails(outline: Outline, row: Floats) -> list[tuple[float, Trail]]
     nodes = outline.nodes
     found: list[tuple[float, Trail]] = []
     waiting: list[tuple[float, Trail]] = [(-1.0, (0, None))]
-    while waiting and len(found) < MOST_PATHS:
+    while waiting and len(found) < MAX_PATHS:
         minus_share, trail = heapq.heappop(waiting)
         node = trail[0]
         cell = row[nodes.feature[node]]
@@ -72,7 +72,7 @@ def _steps(outline: Outline, row: Floats, trail: Trail) -> list[Json]:
 
 def _sentence(main: Json, answer: str) -> str:
     steps = main["path"]
-    reasons = [step["text"] for step in steps[:MOST_STEPS_IN_WORDS]]
+    reasons = [step["text"] for step in steps[:MAX_STEPS_IN_WORDS]]
     if len(steps) > len(reasons):
         reasons.append(f"{len(steps) - len(reasons)} more tests")
     path = " and ".join(reasons)

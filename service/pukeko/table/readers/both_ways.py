@@ -24,7 +24,7 @@ from pukeko.table.words import MISSING_AMONG_NUMBERS, tidy
 WordReader = Callable[[str], tuple[float, float]]
 
 # Arrow compiles its patterns at every call, which takes as long as Python does for this many words.
-_FEWEST_FOR_ARROW = 200
+_MIN_FOR_ARROW = 200
 _PROBES = 200
 _WORDS_AT_ONCE = 65_536
 _ISO_DATE = r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{3})?)?)?"
@@ -116,7 +116,7 @@ class BothWays:
 def read_numbers(written: Written, read: WordReader) -> BothWays:
     """Arrow reads the ordinary spellings all at once, and `read` the others one by one."""
     first, second = np.full((2, len(written.words)), np.nan)
-    if len(first) >= _FEWEST_FOR_ARROW:
+    if len(first) >= _MIN_FOR_ARROW:
         words = pc.ascii_trim(written.words, " ")
         first, second = _ordinary_numbers(words, ".", ","), _ordinary_numbers(words, ",", ".")
     blank = _read_the_rest(written, read, first, second)
@@ -127,7 +127,7 @@ def read_numbers(written: Written, read: WordReader) -> BothWays:
 
 def read_dates(written: Written, read: WordReader) -> BothWays:
     first, second = np.full((2, len(written.words)), np.nan)
-    if len(first) >= _FEWEST_FOR_ARROW:
+    if len(first) >= _MIN_FOR_ARROW:
         iso = _matches(written.words, _ISO_DATE)
         with suppress(pa.ArrowInvalid):  # Such as 30 February.
             moments = written.words.filter(iso).cast(pa.timestamp("ms"))

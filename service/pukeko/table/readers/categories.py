@@ -16,11 +16,11 @@ from pukeko.table.schema import Column, ColumnType
 from pukeko.table.spellings import are_codes, merged_spellings
 from pukeko.table.words import MISSING, MISSING_AMONG_NUMBERS, natural_order, tidy
 
-MOST_CATEGORIES_ALWAYS = 50
+MAX_CATEGORIES_ALWAYS = 50
 
 _NUMBER_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]{0,20} ?([^\W\d_]|°)[\w/²³]{0,9}")
-_FEWEST_MEASUREMENTS = 4
-_MOST_MERGES_SHOWN = 5
+_MIN_MEASUREMENTS = 4
+_MAX_MERGES_SHOWN = 5
 _MAX_JUDGED_AS_CODES = 1000
 
 
@@ -48,7 +48,7 @@ def as_categories(written: Written, table: RawTable) -> Typed:
 
 
 def type_of_words(distinct: int, rows: int) -> ColumnType:
-    return "text" if distinct > max(MOST_CATEGORIES_ALWAYS, rows / 2) else "nominal"
+    return "text" if distinct > max(MAX_CATEGORIES_ALWAYS, rows / 2) else "nominal"
 
 
 def _with_ways(reading: Reading, written: Written, table: RawTable) -> Reading:
@@ -73,11 +73,11 @@ def _merge_spellings(written: Written, words: list[str], table: RawTable) -> dic
     merged = merged_spellings(counts)
     if merged:
         shown = [f"{quoted(rare)} as {quoted(common)}" for rare, common in merged.items()]
-        more = ", …" if len(shown) > _MOST_MERGES_SHOWN else ""
+        more = ", …" if len(shown) > _MAX_MERGES_SHOWN else ""
         table.warn(
             "merged_categories",
             f"In {quoted(written.name)}, spellings of one word "
-            f"were read as one: {', '.join(shown[:_MOST_MERGES_SHOWN])}{more}. "
+            f"were read as one: {', '.join(shown[:_MAX_MERGES_SHOWN])}{more}. "
             "?merge_case=false keeps them apart.",
             written.name,
             np.array([word in merged for word in words])[written.codes],
@@ -98,7 +98,7 @@ def _warn_of_markers(name: str, values: list[str], table: RawTable) -> None:
 
 def _warn_of_units(name: str, values: list[str], table: RawTable) -> None:
     """They stay words: with the unit taken off, "12 lb" would later pass for "12 kg"."""
-    if len(values) < _FEWEST_MEASUREMENTS or not all(map(_NUMBER_WITH_UNIT.fullmatch, values)):
+    if len(values) < _MIN_MEASUREMENTS or not all(map(_NUMBER_WITH_UNIT.fullmatch, values)):
         return
     if len({value.lstrip("0123456789+-−., ") for value in values}) <= len(values) / 2:
         table.warn(

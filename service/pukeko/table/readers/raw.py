@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pukeko.arrays import Bools, Floats, Ints
-from pukeko.notices import MOST_ROWS_LISTED, Notice
+from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
 from pukeko.table.mismatches import row_place
@@ -187,7 +187,7 @@ class RawTable:
     def warn(
         self, code: str, message: str, column: str | None = None, rows: Bools | None = None
     ) -> None:
-        listed = None if rows is None else tuple(np.flatnonzero(rows)[:MOST_ROWS_LISTED].tolist())
+        listed = None if rows is None else tuple(np.flatnonzero(rows)[:MAX_ROWS_LISTED].tolist())
         self.notices.append(Notice(code=code, message=message, column=column, rows=listed))
 
     def note(self, **guesses: object) -> None:
