@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test lint bench reference constraints
+.PHONY: run test quick lint bench reference constraints
 
 run: .venv/installed
 	$(BIN)/pukeko compile
@@ -12,6 +12,11 @@ run: .venv/installed
 test: .venv/installed-for-tests
 	$(BIN)/pukeko compile
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# Files, model forms and evaluation: the tests to run between edits.
+quick: .venv/installed-for-tests
+	$(BIN)/pukeko compile
+	$(BIN)/pytest -q -n 2 --dist loadfile tests/table tests/models tests/evaluation $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
