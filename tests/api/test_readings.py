@@ -151,6 +151,12 @@ def test_retraining_keeps_types_and_spellings(api):
     assert (child["features"][0]["values"], child["classes"]) == (["410.1", "410.10"], ["a", "d"])
 
 
+def test_retraining_keeps_as_codes_the_numbers_that_were_made_so(api):
+    text = "code,kind\n" + "1.250,a\n2.5,b\n" * 9
+    child = retrained(api, trained(api, text, nominal="code"), api.upload(text))
+    assert child["features"][0].get("values") == ["1.250", "2.5"]
+
+
 def test_retraining_names_a_cell_that_the_model_cannot_read(api, ages):
     body = {"from_model": ages["id"], "dataset": api.upload(AGES + "20s,young\n")["id"]}
     assert "'20s' in line 20" in problem(api.post("/v1/models", json=body), 422)

@@ -56,15 +56,12 @@ def _stays(earlier: Column, own: Column, is_declared: bool, table: RawTable) -> 
 
 
 def _to_read(earlier: Column, own: Column) -> Column:
-    if (
-        earlier.is_coded
-        and earlier.reading.decimal
-        and own.type == "numeric"
-        and not earlier.ordered
-    ):
-        earlier = Column(earlier.name, reading=earlier.reading)  # Classes made from numbers.
+    reading = earlier.reading
+    were_numbers = earlier.is_coded and reading.decimal and not reading.exact_codes
+    if were_numbers and own.type == "numeric" and not earlier.ordered:
+        earlier = Column(earlier.name, reading=reading)  # Classes made from numbers.
     if earlier.type == own.type:
-        return replace(earlier, reading=earlier.reading.with_missing(own.reading.missing))
+        return replace(earlier, reading=reading.with_missing(own.reading.missing))
     return earlier
 
 
