@@ -1,6 +1,7 @@
 """Whether a target holds classes or amounts, where the user has not said."""
 
 from collections.abc import Collection, Iterable
+from itertools import islice
 
 import numpy as np
 
@@ -94,7 +95,7 @@ def _have_no_order(codes: Ints, features: Iterable[Feature]) -> bool:
 
 
 def _standardised(features: Iterable[Feature]) -> Iterable[Floats]:
-    for (column, cells), _ in zip(features, range(_MAX_FEATURES_JUDGED), strict=False):
+    for column, cells in islice(features, _MAX_FEATURES_JUDGED):
         values = range(min(len(column.values), _MAX_VALUES_JUDGED))
         for line in (1.0 * (cells == code) for code in values) if column.is_coded else [cells]:
             known = line[~np.isnan(line)]

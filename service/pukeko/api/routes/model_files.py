@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import json
 from functools import partial
 from typing import Annotated, Literal
 
@@ -14,7 +13,7 @@ from pukeko.api.formats import also, as_download
 from pukeko.api.requests import Body, Name, Repeats, Tags, new_router
 from pukeko.api.resources import keep, location
 from pukeko.api.routes.models import ModelAnswer, parse_study
-from pukeko.api.routes.predict import WARNINGS_HEADER
+from pukeko.api.routes.predict import warnings_header
 from pukeko.api.service import Running
 from pukeko.api.uploads import FILE_CONTENT, Upload, received
 from pukeko.arrays import Floats
@@ -68,7 +67,7 @@ async def export_model(service: Running, id: str, format: ModelFormat = "pukeko"
     data, warning = await service.chore(partial(_export, model, format))
     headers = as_download(f"{model.name or model.id}.{suffix}")
     if warning:
-        headers[WARNINGS_HEADER] = json.dumps([warning.model_dump(mode="json")])
+        headers |= warnings_header((warning,))
     return Response(data, headers=headers, media_type=media_type)
 
 

@@ -248,11 +248,11 @@ def _recipient(request: Request) -> Recipient:
 
 def _response(reply: Reply, recipient: Recipient) -> Response:
     if recipient.wants_csv:
-        return Response(reply.body, headers=_warnings_header(reply.notices), media_type="text/csv")
+        return Response(reply.body, headers=warnings_header(reply.notices), media_type="text/csv")
     return Response(reply.body, media_type="application/json")
 
 
-def _warnings_header(notices: tuple[Notice, ...]) -> dict[str, str]:
+def warnings_header(notices: tuple[Notice, ...]) -> dict[str, str]:
     """As many as a proxy will let through, as JSON in ASCII."""
     warnings = [notice.model_dump(mode="json") for notice in notices[:20]]
     while len(text := json.dumps(warnings).replace("\x7f", "\\u007f")) > MAX_HEADER_BYTES:

@@ -25,16 +25,14 @@ _MIN_WHOLE_MEASUREMENTS = 10
 _MIN_FRACTIONAL_MEASUREMENTS = 5
 
 
-def stray_words(column: BothWays) -> tuple[str, ...] | None:
-    """The words that are no values, if they plainly mean missing and are not categories."""
+def has_only_stray_words(column: BothWays) -> bool:
+    """Whether the words that are no values plainly mean missing, and are not categories."""
     if not column.readable.any() or column.unreadable.sum() > _MAX_STRAY_WORDS:
-        return None
-    words = {code: column.written.word(code) for code in np.flatnonzero(column.unreadable).tolist()}
-    unknown = np.zeros(len(column.blank), dtype=bool)
-    unknown[[code for code, word in words.items() if not is_placeholder(word)]] = True
-    if unknown.any() and not _are_few_among_measurements(column, unknown):
-        return None
-    return tuple(dict.fromkeys(words.values()))
+        return False
+    unknown = column.unreadable.copy()
+    for code in np.flatnonzero(unknown).tolist():
+        unknown[code] = not is_placeholder(column.written.word(code))
+    return not unknown.any() or _are_few_among_measurements(column, unknown)
 
 
 def _are_few_among_measurements(column: BothWays, words: Bools) -> bool:

@@ -14,7 +14,7 @@ from pukeko.table.readers.both_ways import BothWays, may_suit, read_dates, read_
 from pukeko.table.readers.categories import as_categories
 from pukeko.table.readers.conventions import Conventions
 from pukeko.table.readers.options import ColumnOptions, ReadingOptions, ReadOptions
-from pukeko.table.readers.quantities import as_quantities, stray_words
+from pukeko.table.readers.quantities import as_quantities, has_only_stray_words
 from pukeko.table.readers.raw import RawTable, Typed, Written
 from pukeko.table.readers.suspicions import warn_of_suspicions
 from pukeko.table.reading import Quantity
@@ -96,7 +96,7 @@ def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
             either = read_all(column, read).without(markers)
             both = either.held_to(options.first_way(either.type))
             if both.unreadable.any():
-                if stray_words(both):
+                if has_only_stray_words(both):
                     return both
                 nearly = both if _is_spoilt(both) or not either.unreadable.any() else nearly
             elif both.readable.any() or _is_empty(column, markers):
@@ -137,7 +137,7 @@ def _forced(column: Written, wanted: Quantity, table: RawTable) -> BothWays:
         both = read_numbers(column, read_known_number)
     both = both.without(Markers(options.missing, options.merge_case))
     both = both.held_to(options.first_way(wanted))
-    if both.unreadable.any() and not stray_words(both):
+    if both.unreadable.any() and not has_only_stray_words(both):
         faulty = both.unreadable.copy()
         words = column.words.filter(faulty).to_pylist()
         faulty[both.unreadable] = [not is_placeholder(word.strip()) for word in words]

@@ -13,7 +13,13 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from pukeko.table.limits import Limits
-from pukeko.table.readers.formats.sheets import Sheet, Workbook, check_sheet_size, password_error
+from pukeko.table.readers.formats.sheets import (
+    Sheet,
+    Workbook,
+    check_sheet_size,
+    check_unpacked_size,
+    password_error,
+)
 
 _OFFICE, _TABLE, _TEXT, _STYLE, _NUMBER = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
@@ -27,8 +33,7 @@ _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?"
 def open_ods(data: bytes, limits: Limits) -> Workbook:
     reader = _Reader(limits)
     with ZipFile(io.BytesIO(data)) as archive:
-        parts = archive.infolist()
-        limits.check("max_bytes", sum(part.file_size for part in parts), "bytes once unpacked")
+        check_unpacked_size(archive, limits)
         if b"encryption-data" in archive.read("META-INF/manifest.xml"):
             raise password_error()
         for name in ("styles.xml", "content.xml"):

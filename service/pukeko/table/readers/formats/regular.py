@@ -1,22 +1,20 @@
 """The fast way through a text file: Arrow's parser, for lines that are proved regular first."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from pukeko.arrays import Bools
+from pukeko.table.readers.formats.text import LINE_END
 
 _TAIL_BYTES = 1 << 16
-_LINE_END = re.compile(rb"\r\n?|\n")
 _LINE_FEED, _RETURN = b"\n\r"
 
 
 def start_of_tail(data: bytes, start: int, delimiter: str, width: int, max_lines: int) -> int:
     """Where the first of the last lines starts that may be a footer, or else the file's end."""
-    ends = _LINE_END.finditer(data, max(start, len(data) - _TAIL_BYTES))
+    ends = LINE_END.finditer(data, max(start, len(data) - _TAIL_BYTES))
     starts = [end.end() for end in ends][-max_lines - 1 :]
     for begin, end in zip(starts, [*starts[1:], len(data)], strict=False):
         if data.count(delimiter.encode(), begin, end) != width - 1:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
+from zipfile import ZipFile
 
 from pukeko.errors import InvalidInput
 from pukeko.table.limits import Limits
@@ -28,6 +29,11 @@ class Workbook:
     hidden: Collection[str]
     blank: Collection[str]
     load: Callable[[str], Sheet]
+
+
+def check_unpacked_size(archive: ZipFile, limits: Limits) -> None:
+    size = sum(part.file_size for part in archive.infolist())
+    limits.check("max_bytes", size, "bytes once unpacked")
 
 
 def check_sheet_size(height: int, width: int, limits: Limits) -> None:

@@ -33,7 +33,7 @@ _DECODED_AS: dict[str | None, str] = {
     "cp1251": "windows-1251",
     "euc_kr": "cp949",  # As a candidate it would take °F for a syllable.
 }
-_LINE_END = re.compile(rb"\r\n?|\n")
+LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -72,7 +72,7 @@ def line_offset(data: bytes, line: int) -> int:
     """Where a line, counted from 1, starts."""
     if line <= 1:
         return 0
-    end = next(islice(_LINE_END.finditer(data), line - 2, None), None)
+    end = next(islice(LINE_END.finditer(data), line - 2, None), None)
     return end.end() if end else len(data)
 
 

@@ -11,7 +11,12 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pukeko.table.limits import Limits
-from pukeko.table.readers.formats.sheets import Sheet, Workbook, check_sheet_size
+from pukeko.table.readers.formats.sheets import (
+    Sheet,
+    Workbook,
+    check_sheet_size,
+    check_unpacked_size,
+)
 
 # A cell that has content, and not just a style.
 _CELL_TAG = rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]*(?<!/)>"""
@@ -40,10 +45,9 @@ class _Survey:
 
 def open_xlsx(data: bytes, limits: Limits) -> Workbook:
     with ZipFile(io.BytesIO(data)) as archive:
-        parts = archive.infolist()
-        limits.check("max_bytes", sum(part.file_size for part in parts), "bytes once unpacked")
+        check_unpacked_size(archive, limits)
         by_part = {}
-        for part in parts:
+        for part in archive.infolist():
             with archive.open(part) as stream:
                 by_part[part.filename] = _survey(stream, limits)
         sheet_parts, awaits_calculation = _read_index(archive)

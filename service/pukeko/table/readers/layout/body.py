@@ -9,12 +9,10 @@ import pyarrow.compute as pc
 
 from pukeko.arrays import Bools
 from pukeko.errors import InvalidInput, quoted
-from pukeko.table.readers.layout.likeness import Row
+from pukeko.table.readers.layout.likeness import COLUMNS_JUDGED, Row
 from pukeko.table.readers.layout.start import Layout
 from pukeko.table.readers.raw import Written
 from pukeko.table.words import PADDING, tidy
-
-COLUMNS_JUDGED = 200
 
 
 @dataclass(frozen=True, eq=False)

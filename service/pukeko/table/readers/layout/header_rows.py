@@ -16,6 +16,7 @@ from pukeko.table.readers.layout.header_names import (
     repeats_labels,
 )
 from pukeko.table.readers.layout.likeness import (
+    COLUMNS_JUDGED,
     Row,
     are_quantities,
     is_missing,
@@ -30,7 +31,6 @@ from pukeko.table.readers.raw import unique_names
 from pukeko.table.words import match_names
 
 _MAX_HEADER_ROWS = 4
-_COLUMNS_JUDGED = 200
 _TYPE = re.compile(
     r"(?i)u?int(eger)?\d*|float\d*|double|real|decimal|num(eric|ber)?|str(ing)?|text|(var)?char"
     r"|bool(ean)?|date(time)?|continuous|discrete|nominal|categor(y|ical)|factor|object"
@@ -104,7 +104,7 @@ def _are_stacked(rows: list[Row]) -> bool:
 
 
 def _has_only_years(row: Row) -> bool:
-    return all(is_year(cell) or not is_quantity(cell) for cell in row.cells[:_COLUMNS_JUDGED])
+    return all(is_year(cell) or not is_quantity(cell) for cell in row.cells[:COLUMNS_JUDGED])
 
 
 def _labels_groups(above: Row, rows: list[Row]) -> bool:
@@ -131,7 +131,7 @@ def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
             continue
         own = [row.cells for row in rows]
         body = _records_under(own, head[end:])
-        judged = range(min(len(own[0]), _COLUMNS_JUDGED))
+        judged = range(min(len(own[0]), COLUMNS_JUDGED))
         columns = [[cells[position] for cells in body] for position in judged]
         if not has_groups(own[0]) and are_units(own[-1], columns):
             continue  # Units add nothing to whole names, and have a warning of their own.
@@ -150,7 +150,7 @@ def _records_under(header: list[list[str]], rows: list[Row]) -> list[list[str]]:
     """The rows less the repeats of a header. A lone copy of a lower row shows that it is data."""
     fitting = [row.cells for row in rows if len(row.cells) == len(header[0])]
     others = [cells for cells in fitting if cells not in header]
-    columns = islice(zip(*others[-30:], strict=True), _COLUMNS_JUDGED)
+    columns = islice(zip(*others[-30:], strict=True), COLUMNS_JUDGED)
     numeric = [at for at, column in enumerate(columns) if are_quantities(column)]
     names = [cells for cells in header if not all(_may_be_number(cells[at]) for at in numeric)]
     records = []

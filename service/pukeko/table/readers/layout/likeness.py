@@ -12,6 +12,8 @@ from pukeko.table.dates import read_date
 from pukeko.table.numerals import read_number
 from pukeko.table.words import MISSING_AMONG_NUMBERS, fold
 
+COLUMNS_JUDGED = 200
+
 _COLUMNS_AT_EACH_END = 20
 _MIN_ROWS_TO_JUDGE_REPEATS = 8
 _MIN_COUNT_IF_COMMON = 8

@@ -8,7 +8,7 @@ import numpy as np
 
 from pukeko.errors import InvalidInput, listed
 from pukeko.table.readers.layout.asides import Asides
-from pukeko.table.readers.layout.body import COLUMNS_JUDGED, Body, ragged_error
+from pukeko.table.readers.layout.body import Body, ragged_error
 from pukeko.table.readers.layout.body_lines import BodyLines
 from pukeko.table.readers.layout.likeness import Row, is_quantity
 from pukeko.table.readers.layout.start import Layout, no_rows_below
@@ -164,7 +164,7 @@ def _units_rows(body: Body, rows: np.ndarray, repeats: np.ndarray) -> tuple[list
         what = "holds only dashes"
     else:
         below = below[~np.isin(below - 1, repeats)]
-        columns = [body.words(at, below) for at in range(min(len(cells), COLUMNS_JUDGED))]
+        columns = [body.words(at, below) for at in range(len(cells))]
         if not are_units(cells, columns):
             return [], ""
         what = "looks like a row of units"
