@@ -18,9 +18,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import StratifiedKFold
 
+from pukeko.io import read_file
 from pukeko.learners import parse_learner
 from pukeko.table.problem import pose
-from pukeko.table.readers import read_file
 
 
 @dataclass

@@ -28,9 +28,9 @@ from threadpoolctl import threadpool_limits
 
 from bench.make_loans import arff_header, loans
 from bench.weka import time_weka
+from pukeko.io import read_file
 from pukeko.learners import parse_learner
 from pukeko.table.problem import pose
-from pukeko.table.readers import read_file
 
 TEST_ROWS = 5_000
 WARM_UP_ROWS = 500

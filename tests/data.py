@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pukeko.io import read_file
 from pukeko.learners import parse_learner
 from pukeko.table.problem import Roles, pose
-from pukeko.table.readers import read_file
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "tests" / "examples"

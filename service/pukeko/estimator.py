@@ -24,6 +24,9 @@ from sklearn.utils.validation import (
 
 from pukeko.arrays import Floats
 from pukeko.errors import PukekoWarning
+from pukeko.io.by_schema import encode_table, read_columns, with_new_categories
+from pukeko.io.frames import frame_dataset, label
+from pukeko.io.raw import raw_table
 from pukeko.learners import Learner, algorithms, parse_learner
 from pukeko.learners.defaults import suited_to
 from pukeko.learners.parameters import with_parameters
@@ -31,11 +34,8 @@ from pukeko.models import Model
 from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import Notice, collect_notices
 from pukeko.table import Column, Dataset, Schema, Table, Task
-from pukeko.table.cells import CellReader
-from pukeko.table.frames import frame_dataset, label
+from pukeko.table.cells.reader import CellReader
 from pukeko.table.problem import usable_rows
-from pukeko.table.readers.by_schema import encode_table, read_columns, with_new_categories
-from pukeko.table.readers.raw import raw_table
 
 __all__ = ["Classifier", "PukekoWarning", "Regressor"]
 

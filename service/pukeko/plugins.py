@@ -5,7 +5,7 @@ from pukeko.learners import AnyLearner, Learner, parse_learner
 from pukeko.learners.checks import CHECKS
 from pukeko.learners.plugin import EstimatorLearner
 from pukeko.models import Model, View
-from pukeko.models.stored import FloatMatrix, FloatVector, IntMatrix, IntVector, require
+from pukeko.stored import FloatMatrix, FloatVector, IntMatrix, IntVector, require
 from pukeko.table import Column, Schema, Table
 
 __all__ = [

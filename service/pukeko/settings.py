@@ -8,7 +8,7 @@ import psutil
 from pydantic import BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from pukeko.table.limits import Limits
+from pukeko.io.limits import Limits
 
 # Unlike `os.cpu_count`, it heeds a container's share of the machine.
 CORES: int = joblib.cpu_count()

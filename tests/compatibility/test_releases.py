@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
-from pukeko.models.stored import FORMS
 from pukeko.store import Store
 from pukeko.store.backup import restore
 from pukeko.store.bundle import read_bundle
+from pukeko.stored import FORMS
 from tests.compatibility.breaks import breaks
 from tests.compatibility.freeze import KEY, RELEASES, ROWS
 from tests.compatibility.surface import surface, surface_breaks

@@ -10,10 +10,10 @@ from pukeko.evaluation.outside import PredictionColumns, evaluate_predictions
 from pukeko.evaluation.protocols import parse_protocol
 from pukeko.evaluation.running import gather, run_split
 from pukeko.evaluation.splits import plan_splits
+from pukeko.io import read_file
 from pukeko.learners import parse_learner
 from pukeko.table import Column, Dataset
 from pukeko.table.problem import Roles, pose
-from pukeko.table.readers import read_file
 from tests.data import EXAMPLES
 
 

@@ -13,7 +13,8 @@ from pukeko.charts.comparisons import compare_chart, sweep_chart
 from pukeko.charts.features import boundary_chart, importance_chart
 from pukeko.charts.rankings import ranking_chart
 from pukeko.charts.render import LONGEST_SIDE, render_chart
-from pukeko.evaluation.comparison.compare import Entry, compare
+from pukeko.evaluation.comparison.compare import compare
+from pukeko.evaluation.comparison.entries import Entry
 from pukeko.evaluation.comparison.ranking import Cell, rank
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.sweeps import SweepCurve, SweepPoint

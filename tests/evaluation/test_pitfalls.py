@@ -6,8 +6,8 @@ from pukeko.evaluation.outside import evaluate_model
 from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks, overlap
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.training import training_facts, training_hashes
+from pukeko.io import read_file
 from pukeko.table.problem import Roles, pose
-from pukeko.table.readers import read_file
 from tests.data import fit, public_file, public_table
 from tests.evaluation.made import codes, dataset, estimated, noisy_line
 

@@ -7,12 +7,12 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.measures import confusion_matrix
 from pukeko.evaluation.views import curves
 from pukeko.evaluation.views.costs import cost_view
 from pukeko.evaluation.views.predictions import prediction_page
 from pukeko.evaluation.views.residuals import residuals
-from pukeko.models.decisions import decision_rule
+from pukeko.metrics.decisions import decision_rule
+from pukeko.metrics.measures import confusion_matrix
 from tests.evaluation.made import (
     confusion_example,
     estimated,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pukeko.learners.encoding import MAX_VALUES, fit_encoding, training_matrix
+from pukeko.features.encoding_fit import MAX_VALUES, fit_encoding, training_matrix
 from pukeko.notices import collect_notices
 from pukeko.table import Column, Schema, Table
 from tests.learners.clouds import numeric_table

@@ -26,7 +26,7 @@ from dataclasses import dataclass
 from typing import Literal
 from pukeko.learners import Learner
 from pukeko.learners.rules.zero_r import ZeroR
-from pukeko.models.wrapped import Wrapped
+from pukeko.models.wrappers.wrapped import Wrapped
 
 @dataclass(frozen=True, eq=False)
 class Boxed(Wrapped):

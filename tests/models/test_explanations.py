@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pukeko.api.answering import PredictOptions, Predictor
-from pukeko.models.wrapped import LeastCost
+from pukeko.models.wrappers.wrapped import LeastCost
 from pukeko.plugins import Model
 from pukeko.table.samples import mixed_table
 from tests.data import fit

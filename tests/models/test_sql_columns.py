@@ -9,10 +9,10 @@ import numpy as np
 import psycopg
 import pytest
 
+from pukeko.io.encoder import Encoder
 from pukeko.learners.rules.assembly import Rule, ordered_rules
 from pukeko.models.rules.condition import Condition, is_missing, one_of
 from pukeko.table import Column, Schema, Table
-from pukeko.table.encoder import Encoder
 from pukeko.table.reading import Reading
 from tests.data import fit
 

@@ -5,9 +5,9 @@ import io
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pukeko.table.readers import Limits, ReadAs, ReadOptions
-from pukeko.table.readers.formats.detection import read_raw
-from pukeko.table.readers.formats.grid import read_grid
+from pukeko.io import Limits, ReadAs, ReadOptions
+from pukeko.io.formats.detection import read_raw
+from pukeko.io.formats.grid import read_grid
 
 
 def from_text(text, expected=(), **options):

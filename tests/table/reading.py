@@ -6,7 +6,7 @@ from tempfile import NamedTemporaryFile
 import pytest
 
 from pukeko.errors import InvalidInput
-from pukeko.table.readers import Limits, ReadOptions, read_file
+from pukeko.io import Limits, ReadOptions, read_file
 
 
 def read(content, limits=None, **options):

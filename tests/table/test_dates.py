@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from pukeko.table.dates import read_date, seconds
+from pukeko.table.cells.dates import read_date, seconds
 from tests.table.reading import table
 
 AT_TWO_IN_UTC = """

@@ -7,11 +7,10 @@ import pytest
 from scipy.stats import chi2, chi2_contingency, entropy
 
 from pukeko.errors import InvalidInput
-from pukeko.notices import collect_notices
-from pukeko.table import Column, Dataset, Schema, Table, discretizers
-from pukeko.table.attribute_scores import score_attributes
-from pukeko.table.class_cuts import pair_chi_square
-from pukeko.table.discretizers import (
+from pukeko.features import discretizers
+from pukeko.features.attribute_scores import score_attributes
+from pukeko.features.class_cuts import pair_chi_square
+from pukeko.features.discretizers import (
     Method,
     binned_column,
     discretize_dataset,
@@ -19,7 +18,9 @@ from pukeko.table.discretizers import (
     midpoint,
     sorted_columns,
 )
-from pukeko.table.readers import read_file
+from pukeko.io import read_file
+from pukeko.notices import collect_notices
+from pukeko.table import Column, Dataset, Schema, Table
 from pukeko.table.samples import mixed_table
 from tests.data import EXAMPLES, example_table
 

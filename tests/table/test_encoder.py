@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from pukeko.errors import InvalidInput
+from pukeko.io.by_schema import encode_table, encode_target
+from pukeko.io.encoder import Encoder
+from pukeko.io.raw import raw_table
+from pukeko.io.storage import dump_dataset, load_dataset
 from pukeko.table import Column
-from pukeko.table.encoder import Encoder
-from pukeko.table.readers.by_schema import encode_table, encode_target
-from pukeko.table.readers.raw import raw_table
-from pukeko.table.storage import dump_dataset, load_dataset
 from tests.table.reading import read
 
 

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.io import arff
 
-from pukeko.table.mismatches import row_place
-from pukeko.table.readers import read_file
+from pukeko.io import read_file
+from pukeko.table.cells.mismatches import row_place
 from tests.data import public_file
 from tests.table.reading import columns, read, refusal, table, warnings
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from pukeko.errors import InvalidInput, TooLarge
+from pukeko.io.as_written import text_of
+from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.writers import write_dataset
 from pukeko.table.profile import profile
-from pukeko.table.readers.as_written import text_of
-from pukeko.table.storage import dump_dataset, load_dataset
-from pukeko.table.writers import write_dataset
 from tests.table.reading import columns, read
 
 FILES = Path(__file__).parent / "files"

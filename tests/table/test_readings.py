@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 from bench.make_loans import loans
-from pukeko.table.cells import CellReader
-from pukeko.table.derive import retype, split
-from pukeko.table.encoder import Encoder
-from pukeko.table.readers.as_written import text_of
-from pukeko.table.readers.by_schema import encode_table
-from pukeko.table.readers.options import ReadingOptions
-from pukeko.table.readers.raw import raw_table
-from pukeko.table.storage import dump_dataset, load_dataset
-from pukeko.table.writers import write_dataset
+from pukeko.io.as_written import text_of
+from pukeko.io.by_schema import encode_table
+from pukeko.io.derive import retype, split
+from pukeko.io.encoder import Encoder
+from pukeko.io.options import ReadingOptions
+from pukeko.io.raw import raw_table
+from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.writers import write_dataset
+from pukeko.table.cells.reader import CellReader
 from tests.table.reading import columns, read, warnings
 
 MEASUREMENTS = [f"{number}.5" for number in range(30)]

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from pukeko.errors import InvalidInput
-from pukeko.table.readers.by_schema import encode_table
-from pukeko.table.readers.formats import delimited
+from pukeko.io.by_schema import encode_table
+from pukeko.io.formats import delimited
 from tests.table.layouts import codes, from_sheet, from_text, names, records
 from tests.table.reading import read, refusal, table, warnings
 

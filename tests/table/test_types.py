@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pukeko.table.dates import read_date
-from pukeko.table.numerals import read_number
-from pukeko.table.readers.both_ways import read_dates, read_numbers
-from pukeko.table.readers.raw import Written
+from pukeko.io.columns.both_ways import read_dates, read_numbers
+from pukeko.io.raw import Written
+from pukeko.table.cells.dates import read_date
+from pukeko.table.cells.numerals import read_number
 from tests.table.reading import columns, read, refusal, warnings
 
 

@@ -11,7 +11,7 @@ import pytest
 from xlwt.CompoundDoc import XlsDoc
 
 from pukeko.errors import InvalidInput, TooLarge
-from pukeko.table.readers import Limits, ReadOptions, read_records_for
+from pukeko.io import Limits, ReadOptions, read_records_for
 from pukeko.table.schema import Column
 from tests.table.reading import columns, read, refusal, table, warnings
 from tests.table.workbooks import ods, xls, xlsx, zipped

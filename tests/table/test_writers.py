@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.weka import PEERS
+from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.writers import write_dataset
 from pukeko.table import Column, Dataset
-from pukeko.table.dates import EARLIEST, LATEST
-from pukeko.table.storage import dump_dataset, load_dataset
-from pukeko.table.words import tidy
-from pukeko.table.writers import write_dataset
+from pukeko.table.cells.dates import EARLIEST, LATEST
+from pukeko.table.cells.words import tidy
 from tests.table.reading import columns, read
 
 AWKWARD = ["?", "", " a ", "a,b", "it's", 'a"b', "50%", "{x}", "a\\b", "two\nlines", "NA", "é", "A"]

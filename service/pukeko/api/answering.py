@@ -13,18 +13,18 @@ from pukeko.api.problems import Problem, invalid_request
 from pukeko.api.requests import Body, without_mark
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, printable, quoted
+from pukeko.io.as_written import kept_columns
+from pukeko.io.by_schema import encode_table
+from pukeko.io.encoder import Encoded, Encoder, flattened
+from pukeko.io.limits import Limits
+from pukeko.io.raw import RawTable
+from pukeko.io.writers import as_text, write_csv
+from pukeko.metrics.decisions import Costs, Thresholds, decision_rule
 from pukeko.models import Json, Model
-from pukeko.models.decisions import Costs, Thresholds, decision_rule
 from pukeko.notices import Notice, collect_notices
+from pukeko.serving.columns import answer_columns, error_column, side_by_side, text_column
 from pukeko.table import Dataset
-from pukeko.table.answers import answer_columns, error_column, side_by_side, text_column
-from pukeko.table.encoder import Encoded, Encoder, flattened
-from pukeko.table.limits import Limits
-from pukeko.table.readers.as_written import kept_columns
-from pukeko.table.readers.by_schema import encode_table
-from pukeko.table.readers.raw import RawTable
-from pukeko.table.words import match_names
-from pukeko.table.writers import as_text, write_csv
+from pukeko.table.cells.words import match_names
 
 MAX_ROWS_EXPLAINED = 10_000
 

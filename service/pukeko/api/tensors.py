@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from pukeko.api.requests import Body
 from pukeko.errors import InvalidInput, quoted
-from pukeko.models.decisions import Costs, Thresholds
+from pukeko.metrics.decisions import Costs, Thresholds
 
 Datatype = Literal[
     "BYTES", "BOOL", "FP16", "FP32", "FP64",

@@ -6,7 +6,7 @@ from itertools import groupby
 from pukeko.charts import style as s
 from pukeko.charts.style import Spec
 from pukeko.evaluation.views.boundary import Axis, Boundary, Spot
-from pukeko.table.attribute_scores import AttributeScore
+from pukeko.features.attribute_scores import AttributeScore
 
 MAX_BARS = 30
 SHADES = 10

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from pukeko.evaluation.measures import METRICS
+from pukeko.metrics.measures import METRICS
 from pukeko.models.dot import FONT
 
 Spec = dict[str, Any]

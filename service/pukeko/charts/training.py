@@ -6,9 +6,9 @@ from pukeko.charts import style as s
 from pukeko.charts.style import Spec
 from pukeko.errors import InvalidInput
 from pukeko.models import Model
-from pukeko.models.layers import Layers
-from pukeko.models.pipeline import Pipeline
-from pukeko.models.wrapped import Wrapped
+from pukeko.models.neural import Layers
+from pukeko.models.wrappers.pipeline import Pipeline
+from pukeko.models.wrappers.wrapped import Wrapped
 
 MAX_POINTS = 500
 

@@ -15,7 +15,7 @@ from pukeko.errors import InvalidInput, listed
 from pukeko.models import Json
 from pukeko.notices import Notice
 from pukeko.table import Task
-from pukeko.table.cells import class_index
+from pukeko.table.cells.reader import class_index
 
 VERSION = 1
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from pukeko.arrays import Floats, Ints
-from pukeko.evaluation.cuts import Areas
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.evaluation.measures import METRICS, Metric, Sums, measures, row_losses, sums_by
+from pukeko.metrics.measures import METRICS, Metric, Sums, measures, row_losses, sums_by
+from pukeko.metrics.thresholds import Areas
 
 MAX_BLOCKS = 200
 Z = float(ndtri(0.975))

@@ -14,11 +14,14 @@ from pukeko.evaluation.pitfalls import overlap, row_hashes
 from pukeko.evaluation.running import answers
 from pukeko.evaluation.splits import MAX_PROBABILITIES
 from pukeko.evaluation.training import TrainingFacts
+from pukeko.io.by_schema import encode_table, encode_target
+from pukeko.io.raw import raw_table
 from pukeko.learners import Learner
 from pukeko.models import Model
 from pukeko.notices import Notice
 from pukeko.table import Column, Dataset, Schema, Task
-from pukeko.table.cells import by_class, class_index, find_class
+from pukeko.table.cells.reader import by_class, class_index, find_class
+from pukeko.table.cells.words import natural_order
 from pukeko.table.labels import Label, default_positive
 from pukeko.table.problem import (
     MAX_CLASSES,
@@ -26,10 +29,7 @@ from pukeko.table.problem import (
     row_weights,
     usable_rows,
 )
-from pukeko.table.readers.by_schema import encode_table, encode_target
-from pukeko.table.readers.raw import raw_table
 from pukeko.table.tasks import MAX_GUESSED_CLASSES
-from pukeko.table.words import natural_order
 
 # Enough for probabilities that were rounded to two decimals.
 SLACK_PER_CLASS = 0.005

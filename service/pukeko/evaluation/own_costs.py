@@ -7,9 +7,9 @@ from pukeko.learners import Learner
 from pukeko.learners.wrappers.cost_sensitive import CostSensitive
 from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models import Model
-from pukeko.models.pipeline import Pipeline
-from pukeko.models.stack import Stack
-from pukeko.models.wrapped import LeastCost, Wrapped
+from pukeko.models.ensembles.stack import Stack
+from pukeko.models.wrappers.pipeline import Pipeline
+from pukeko.models.wrappers.wrapped import LeastCost, Wrapped
 
 
 def own_costs(model: Model, learner: Learner | None, class_weights: Floats) -> Floats | None:

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.evaluation import measures as m
-from pukeko.evaluation.cuts import areas, areas_by_split
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import blocks_of, jackknife, without_each_block
-from pukeko.models.decisions import cheapest
+from pukeko.metrics import measures as m
+from pukeko.metrics.decisions import cheapest
+from pukeko.metrics.thresholds import areas, areas_by_split
 
 COST_METRICS = {"cost": "mean cost", "expected_cost": "mean cost when deciding by the costs"}
 # These are undefined for one constant answer, or moved by how it shifts between folds.

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
 from pukeko.evaluation import cautions
-from pukeko.evaluation import measures as m
-from pukeko.evaluation.cuts import areas, areas_by_split
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import intervals
+from pukeko.metrics import measures as m
+from pukeko.metrics.thresholds import areas, areas_by_split
 from pukeko.models import Json
 from pukeko.notices import Notice
 

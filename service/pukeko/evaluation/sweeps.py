@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import BaseModel, Field, JsonValue
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.evaluation.measures import METRICS, require_metric
 from pukeko.evaluation.protocols import MAX_SPLITS
 from pukeko.evaluation.running import SplitResult, answers, fit_and_test, pool
 from pukeko.evaluation.splits import Plan, Split, require_room
 from pukeko.evaluation.summary import Metrics, metrics_of, summarize
 from pukeko.learners import Learner
 from pukeko.learners.parameters import require_fit_for, with_parameters
+from pukeko.metrics.measures import METRICS, require_metric
 from pukeko.notices import Notice
 from pukeko.table import Table
 from pukeko.table.folds import choose_share

@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
-from pukeko.evaluation.measures import defined
 from pukeko.evaluation.pitfalls import row_hashes
 from pukeko.evaluation.running import prior_of
+from pukeko.metrics.measures import defined
 from pukeko.table import Column, Schema, Table
-from pukeko.table.dates import EARLIEST, LATEST
+from pukeko.table.cells.dates import EARLIEST, LATEST
 from pukeko.table.folds import choose_share
 
 MAX_SAMPLE_ROWS, MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS = 400, 20, 20_000

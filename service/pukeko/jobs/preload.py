@@ -10,7 +10,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 
 for module in (
     "jobs.kinds",
-    "table.readers.formats.detection",
+    "io.formats.detection",
     "api.routes.datasets",
     "api.routes.predict",
 ):

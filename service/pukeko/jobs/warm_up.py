@@ -11,13 +11,13 @@ import numpy as np
 
 from pukeko.evaluation.running import evaluate
 from pukeko.evaluation.summary import summarize
+from pukeko.io import read_file
+from pukeko.io.storage import dump_dataset, load_dataset
 from pukeko.jobs import kernel_cache
 from pukeko.learners import algorithms, parse_learner
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.table.readers import read_file
 from pukeko.table.samples import mixed_table
-from pukeko.table.storage import dump_dataset, load_dataset
 
 # Settings that reach kernels which no learner's defaults do.
 _VARIANTS: list[dict[str, Any]] = [

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.learners.encoding import Scaling, fit_encoding, present_classes
+from pukeko.features.encoding_fit import Scaling, fit_encoding, present_classes
 from pukeko.learners.ensembles.rounds import resampled
 from pukeko.learners.learner import Learner
 from pukeko.learners.rules.zero_r import ZeroR
-from pukeko.learners.sharpness import fit_sharpness
+from pukeko.learners.temperature import fit_sharpness
 from pukeko.models import Model
 from pukeko.models.pickled import PickledEstimator, estimator_scores, pickled
 from pukeko.table import Table, Task

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from pukeko.discovery import module_names
 from pukeko.errors import InvalidInput
 from pukeko.models.model import Model
-from pukeko.models.stored import Shelf, pack, require, unpack
+from pukeko.stored import Shelf, pack, require, unpack
 from pukeko.table import Schema
 
 # Version 1 had no readings: its columns load with the default one, which assumes nothing.
@@ -76,5 +76,6 @@ def _check_schema(schema: Schema) -> None:
 
 @cache
 def _import_forms() -> None:
-    for name in module_names(import_module("pukeko.models")):
-        import_module(name)
+    for package in ("pukeko.features", "pukeko.models"):
+        for name in module_names(import_module(package)):
+            import_module(name)

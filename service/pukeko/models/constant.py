@@ -7,8 +7,8 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
 from pukeko.models.sql.values import sql_answer
-from pukeko.models.stored import FloatVector, require
 from pukeko.models.text import as_lines
+from pukeko.stored import FloatVector, require
 
 
 @dataclass(frozen=True, eq=False)

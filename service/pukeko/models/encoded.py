@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.features.encoding import Encoding
 from pukeko.kernels import kernel
-from pukeko.models.encoding import Encoding
 from pukeko.models.model import Json, Model
-from pukeko.models.stored import IntVector, Nested, require
+from pukeko.stored import IntVector, Nested, require
 from pukeko.table import Schema
 
 MAX_EFFECTS = 50

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.features.encoding import Encoding
 from pukeko.models import dot
-from pukeko.models.encoding import Encoding
 from pukeko.models.model import Json
 from pukeko.models.text import as_lines
 from pukeko.table import Column

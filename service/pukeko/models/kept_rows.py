@@ -10,9 +10,9 @@ from pukeko.models.bayes.densities import Densities
 from pukeko.models.model import Model
 from pukeko.models.neighbours.model import Neighbours
 from pukeko.models.pickled import PickledEstimator
-from pukeko.models.stored import Stored
-from pukeko.models.svm import SupportVectorMachine
+from pukeko.models.svm.machine import SupportVectorMachine
 from pukeko.notices import Notice
+from pukeko.stored import Stored
 
 
 def without_spare_rows(model: Model) -> Model:

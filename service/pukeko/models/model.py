@@ -9,7 +9,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, printable
 from pukeko.models import dot
-from pukeko.models.stored import Stored, StoredSchema
+from pukeko.stored import Stored, StoredSchema
 
 Json = dict[str, Any]
 

@@ -12,7 +12,7 @@ from pukeko.arrays import Floats
 from pukeko.errors import Conflict, InvalidInput, quoted
 from pukeko.models.encoded import EncodedModel
 from pukeko.models.model import Json, View
-from pukeko.models.stored import FloatMatrix, require, stored_array
+from pukeko.stored import FloatMatrix, require, stored_array
 
 LEAST_PROBABILITY = 1e-15
 

@@ -15,9 +15,9 @@ from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.training import TrainingFacts, without_rows
 from pukeko.models import Model
 from pukeko.models.archive import dump_model, load_model
-from pukeko.models.stored import require
 from pukeko.notices import Notice
 from pukeko.store.records import Json, Resource
+from pukeko.stored import require
 
 # Version 1 also held a sample of the training rows, and a hash of each row.
 VERSION = 2

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from pukeko.evaluation.held_out import HeldOut, dump_held_out
 from pukeko.evaluation.summary import summarize
+from pukeko.io.storage import dump_dataset
 from pukeko.models import Model
 from pukeko.notices import Notice
 from pukeko.store.blobs import Blobs
@@ -13,7 +14,6 @@ from pukeko.store.records import Content, Json, Resource
 from pukeko.table import Column, Dataset, Schema
 from pukeko.table.profile import profile
 from pukeko.table.reading import Reading
-from pukeko.table.storage import dump_dataset
 
 _READING = TypeAdapter(Reading)
 _BULKY_MEASURES = {"per_class", "averages", "intervals", "folds", "baseline"}

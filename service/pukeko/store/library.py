@@ -12,13 +12,13 @@ from cachetools import LRUCache
 from pukeko.errors import Conflict, InvalidInput
 from pukeko.evaluation.held_out import HeldOut, load_held_out
 from pukeko.evaluation.training import TrainingFacts
+from pukeko.io import ReadAs
+from pukeko.io.storage import is_version_1, load_dataset, load_version_1
 from pukeko.learners import algorithms
 from pukeko.models import Model
 from pukeko.models.archive import load_model
 from pukeko.store import Store
 from pukeko.table import Dataset
-from pukeko.table.readers import ReadAs
-from pukeko.table.storage import is_version_1, load_dataset, load_version_1
 
 Value = TypeVar("Value")
 

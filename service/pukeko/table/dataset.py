@@ -15,7 +15,7 @@ from pukeko.errors import InvalidInput, quoted, suggestion
 from pukeko.table.schema import Column
 
 if TYPE_CHECKING:
-    from pukeko.table.readers.raw import RawTable
+    from pukeko.io.raw import RawTable
 
 
 @dataclass(frozen=True, eq=False)

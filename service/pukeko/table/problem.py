@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.notices import MAX_ROWS_LISTED, Notice
-from pukeko.table.cells import class_index
+from pukeko.table.cells.reader import class_index
 from pukeko.table.dataset import Dataset
 from pukeko.table.identifiers import is_row_id
 from pukeko.table.labels import Label, default_positive

@@ -7,8 +7,8 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, quoted
 from pukeko.notices import Notice
+from pukeko.table.cells.mismatches import row_place
 from pukeko.table.dataset import Dataset
-from pukeko.table.mismatches import row_place
 from pukeko.table.table import Table
 
 

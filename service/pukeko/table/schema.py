@@ -111,6 +111,7 @@ class Schema:
         return names.index(name)
 
     def class_index(self, label: str) -> int:
-        from pukeko.table.cells import class_index  # It reads by a `Column`, so it imports this.
+        # The reader takes a `Column`, so it imports this module.
+        from pukeko.table.cells.reader import class_index
 
         return class_index(self.classes, label)

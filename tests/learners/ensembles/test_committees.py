@@ -10,15 +10,15 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from pukeko.errors import InvalidInput
+from pukeko.features.selection import Selection
 from pukeko.kernels import thread_budget
 from pukeko.learners import Learner, parse_learner
 from pukeko.learners.bayes.naive_bayes import NaiveBayes
 from pukeko.learners.checks import CHECKS
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.models.committee import Committee
 from pukeko.models.constant import Constant
-from pukeko.models.selection import Selection
+from pukeko.models.ensembles.committee import Committee
 from pukeko.notices import collect_notices
 from pukeko.table import Column, Schema, Table
 from pukeko.table.folds import draw_counts

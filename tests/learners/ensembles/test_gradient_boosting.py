@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from pukeko.learners.ensembles.gradient_boosting import GradientBoosting
-from pukeko.learners.ensembles.lifting import MAX_CATEGORIES, Inputs, lift_booster
+from pukeko.learners.boosting.from_sklearn import MAX_CATEGORIES, Inputs, lift_booster
+from pukeko.learners.boosting.gradient_boosting import GradientBoosting
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import collect_notices

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from pukeko.learners.rules.description_length import exception_bits, rule_bits
 from pukeko.learners.rules.quality import Quality
-from pukeko.learners.rules.ripper import ClassSearch, Ripper
-from pukeko.learners.rules.ripper_growth import grow_rule
+from pukeko.learners.rules.ripper.description_length import exception_bits, rule_bits
+from pukeko.learners.rules.ripper.growth import grow_rule
+from pukeko.learners.rules.ripper.ripper import ClassSearch, Ripper
 from pukeko.table import Column
 from pukeko.table.samples import mixed_table
 from tests.data import fit

@@ -11,7 +11,7 @@ from pukeko.learners import parse_learner
 from pukeko.learners.checks import CHECKS
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.models.svm_kernels import SvmKernel
+from pukeko.models.svm.kernels import SvmKernel
 from pukeko.notices import collect_notices
 from tests.data import example_table, fit
 from tests.learners.clouds import accuracy, clouds, numeric_table

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
+from pukeko.features.selection import Selection
 from pukeko.learners.trees import impurity
 from pukeko.learners.trees.impurity import chi_square_log_p, entropy, split_gain
 from pukeko.learners.trees.parameters import CRITERIA
@@ -14,7 +15,6 @@ from pukeko.learners.trees.partition import ALWAYS_SHARED_ROWS, MAX_COPIES, part
 from pukeko.learners.trees.policy import SUBSETS, Policy
 from pukeko.learners.trees.rows import DROPPED, SHARED, data_of, rows_of, tally_of
 from pukeko.learners.trees.splits import best_split
-from pukeko.models.selection import Selection
 from tests.data import example_table, fit
 from tests.learners.trees.tables import branches, counted_table, nominal, root, table_of
 

@@ -3,12 +3,12 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from pukeko.learners.automl import auto, search, trials
+from pukeko.learners.automl.portfolio import Candidate
+from pukeko.learners.automl.search import blend_weights
+from pukeko.learners.folds import Answers
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.learners.trees.stump import Stump
-from pukeko.learners.wrappers import auditions, auto, casting
-from pukeko.learners.wrappers.casting import blend_weights
-from pukeko.learners.wrappers.portfolio import Candidate
-from pukeko.learners.wrappers.trials import Answers
 from pukeko.models import View
 from pukeko.notices import collect_notices
 from pukeko.table.problem import pose
@@ -86,9 +86,9 @@ def stopwatch(monkeypatch):
         Timed({}, stopwatch=watch, seconds_a_row=1e-4, kind=Stump),
         Timed({}, stopwatch=watch, seconds_a_row=3e-4),
     ]
-    for module in (auto, auditions, casting):
+    for module in (auto, trials, search):
         monkeypatch.setattr(module, "clock", watch)
-    monkeypatch.setattr(casting, "candidates_for", lambda table: portfolio)
+    monkeypatch.setattr(search, "candidates_for", lambda table: portfolio)
     return watch
 
 

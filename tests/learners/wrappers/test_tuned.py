@@ -6,9 +6,9 @@ from pukeko.evaluation.protocols import CrossValidation
 from pukeko.evaluation.running import evaluate
 from pukeko.evaluation.summary import metrics_of
 from pukeko.learners import algorithms, parse_learner
+from pukeko.learners.folds import Answers
 from pukeko.learners.parameters import with_parameters
-from pukeko.learners.wrappers.spaces import built_in_space
-from pukeko.learners.wrappers.trials import Answers
+from pukeko.learners.spaces import built_in_space
 from pukeko.models import View
 from pukeko.table.problem import pose
 from pukeko.table.samples import mixed_table

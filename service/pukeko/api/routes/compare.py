@@ -14,7 +14,7 @@ from pukeko.errors import InvalidInput
 from pukeko.evaluation.comparison.compare import Comparison, compare
 from pukeko.evaluation.comparison.entries import MAX_ENTRIES, Entry
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.models.decisions import Costs
+from pukeko.metrics.decisions import Costs
 from pukeko.store.records import Resource
 from pukeko.table.labels import Label
 

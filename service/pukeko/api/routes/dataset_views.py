@@ -15,12 +15,12 @@ from pukeko.api.resources import Answer, Items
 from pukeko.api.service import Running
 from pukeko.charts.features import attributes_chart
 from pukeko.errors import InvalidInput
+from pukeko.features.attribute_scores import AttributeScore, score_attributes
+from pukeko.io.as_written import records_as_read, text_of
+from pukeko.io.writers import MEDIA_TYPES, ExportFormat, write_dataset
 from pukeko.learners.neighbours.bayes_error import BayesError, estimate_bayes_error
 from pukeko.store.library import Library
-from pukeko.table.attribute_scores import AttributeScore, score_attributes
 from pukeko.table.problem import Roles, pose
-from pukeko.table.readers.as_written import records_as_read, text_of
-from pukeko.table.writers import MEDIA_TYPES, ExportFormat, write_dataset
 
 router = new_router("datasets")
 

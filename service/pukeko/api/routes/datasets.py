@@ -17,13 +17,13 @@ from pukeko.api.resources import (
 )
 from pukeko.api.service import Running
 from pukeko.api.uploads import FILE_CONTENT, Upload, received
+from pukeko.io import ReadAs, ReadOptions, read_file
+from pukeko.io.limits import Limits
 from pukeko.notices import Notice
 from pukeko.store.contents import dataset_content
 from pukeko.store.library import Library
 from pukeko.store.records import Content, Draft
-from pukeko.table.limits import Limits
 from pukeko.table.profile import ColumnProfile
-from pukeko.table.readers import ReadAs, ReadOptions, read_file
 
 router = new_router("datasets")
 

@@ -13,6 +13,9 @@ from pukeko.api.resources import Answer, accept, keep, location, long_work
 from pukeko.api.routes.datasets import DatasetAnswer
 from pukeko.api.service import Running, Service
 from pukeko.evaluation.protocols import Group, Ordered
+from pukeko.features.discretizers import MAX_BINS, NEEDS_CLASSES, Method, discretize_dataset
+from pukeko.io.derive import retype, split
+from pukeko.io.options import ReadingOptions
 from pukeko.jobs.kinds.score import Scoring
 from pukeko.jobs.kinds.spec import Seed, Submission
 from pukeko.notices import collect_notices, condensed
@@ -21,10 +24,7 @@ from pukeko.store.contents import dataset_content
 from pukeko.store.library import Library
 from pukeko.store.records import Content, Draft, Resource
 from pukeko.table import Dataset
-from pukeko.table.derive import retype, split
-from pukeko.table.discretizers import MAX_BINS, NEEDS_CLASSES, Method, discretize_dataset
 from pukeko.table.labels import Label
-from pukeko.table.readers.options import ReadingOptions
 from pukeko.table.schema import ColumnType
 
 router = new_router("datasets")

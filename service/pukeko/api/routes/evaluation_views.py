@@ -13,7 +13,7 @@ from pukeko.evaluation.views import curves
 from pukeko.evaluation.views.costs import CostView, cost_view
 from pukeko.evaluation.views.predictions import PredictionPage, prediction_page
 from pukeko.evaluation.views.residuals import Residuals, residuals
-from pukeko.models.decisions import Costs
+from pukeko.metrics.decisions import Costs
 from pukeko.table.labels import Label
 
 router = new_router("evaluations", prefix="/v1/evaluations/{id}")

@@ -29,10 +29,10 @@ from pukeko.api.tensors import (
     as_bytes,
 )
 from pukeko.errors import InvalidInput, NotFound, quoted, suggestion
+from pukeko.io.limits import Limits
 from pukeko.notices import Notice, collect_notices
 from pukeko.store.library import Library
 from pukeko.table import Schema
-from pukeko.table.limits import Limits
 
 JSON_LENGTH_HEADER = "Inference-Header-Content-Length"
 

@@ -30,10 +30,10 @@ from pukeko.store.contents import columns_of
 from pukeko.store.library import Library
 from pukeko.store.records import Json, Resource
 from pukeko.table import Task
+from pukeko.table.cells.words import match_names
 from pukeko.table.problem import Roles
 from pukeko.table.reading import Reading
 from pukeko.table.schema import ColumnType
-from pukeko.table.words import match_names
 
 router = new_router("models")
 

@@ -28,11 +28,11 @@ from pukeko.api.problems import Problem, invalid_request
 from pukeko.api.requests import json_limited, new_router
 from pukeko.api.service import Running, Service
 from pukeko.api.uploads import FILE_CONTENT, Upload, received
+from pukeko.io import ReadOptions, read_records_for
+from pukeko.io.limits import Limits
+from pukeko.io.raw import raw_table
 from pukeko.notices import Notice
 from pukeko.store.library import Library
-from pukeko.table.limits import Limits
-from pukeko.table.readers import ReadOptions, read_records_for
-from pukeko.table.readers.raw import raw_table
 
 PATH = "/v1/models/{id}/predict"
 # Past these, work leaves the event loop: for a thread, and for another process.

@@ -9,7 +9,6 @@ from pukeko.api.resources import ResourceAnswer, accept, add_catalogue_routes, a
 from pukeko.api.routes.experiments import DatasetRoles, roles_in
 from pukeko.api.service import Running, Service
 from pukeko.charts.comparisons import sweep_chart
-from pukeko.evaluation.measures import HEADLINE
 from pukeko.evaluation.protocols import Protocol, default_protocol
 from pukeko.evaluation.sweeps import MAX_VALUES, SweepCurve, SweepPoint
 from pukeko.jobs.kinds.spec import Seed, Submission
@@ -17,6 +16,7 @@ from pukeko.jobs.kinds.study import Study
 from pukeko.jobs.kinds.sweep import Sweeping
 from pukeko.learners import AnyLearner
 from pukeko.learners.registry import LearnerJson
+from pukeko.metrics.measures import HEADLINE
 from pukeko.notices import Notice
 from pukeko.store.records import Content, Draft, Json, Resource
 from pukeko.store.resources import require_succeeded

@@ -20,11 +20,11 @@ from pukeko.evaluation.comparison.significance import (
     holm,
     same_splits,
 )
-from pukeko.evaluation.measures import HEADLINE, METRICS, require_metric
 from pukeko.evaluation.scored import COST_METRICS, Scored
-from pukeko.models.decisions import Costs, cost_matrix
+from pukeko.metrics.decisions import Costs, cost_matrix
+from pukeko.metrics.measures import HEADLINE, METRICS, require_metric
 from pukeko.notices import Notice
-from pukeko.table.cells import class_index
+from pukeko.table.cells.reader import class_index
 
 READ_AT_A_GLANCE, READ_WITH_PATIENCE = 30, 300
 

@@ -11,8 +11,8 @@ from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, listed
 from pukeko.evaluation.comparison.friedman import Friedman, friedman
 from pukeko.evaluation.comparison.significance import BY_CLASS, LEVEL, SplitScores, splits_test
-from pukeko.evaluation.measures import HEADLINE, METRICS, defined, mean_of_defined, require_metric
 from pukeko.evaluation.summary import Summary
+from pukeko.metrics.measures import HEADLINE, METRICS, defined, mean_of_defined, require_metric
 from pukeko.notices import Notice
 
 HEAVIEST_WEIGHT = 2.0

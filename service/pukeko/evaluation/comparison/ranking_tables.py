@@ -5,7 +5,7 @@ import re
 from pukeko.errors import printable
 from pukeko.evaluation.comparison.ranking import Rank, Ranking
 from pukeko.evaluation.comparison.significance import LEVEL
-from pukeko.table.writers import write_csv_rows
+from pukeko.io.writers import write_csv_rows
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 

@@ -8,8 +8,8 @@ from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.evaluation.running import answers
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.models import Model
-from pukeko.models.svm import SupportVectorMachine
-from pukeko.models.wrapped import Wrapped
+from pukeko.models.svm.machine import SupportVectorMachine
+from pukeko.models.wrappers.wrapped import Wrapped
 from pukeko.table import Schema
 from pukeko.table.schema import ColumnType
 

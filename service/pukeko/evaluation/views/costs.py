@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.cuts import cut, thinned
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import blocks_of
-from pukeko.evaluation.measures import confusion_matrix, tallies, tally
 from pukeko.evaluation.views.curves import points
-from pukeko.models.decisions import NEVER, Costs, cheapest, cost_matrix, first_past_the_bar
+from pukeko.metrics.decisions import NEVER, Costs, cheapest, cost_matrix, first_past_the_bar
+from pukeko.metrics.measures import confusion_matrix, tallies, tally
+from pukeko.metrics.thresholds import cut, thinned
 
 THRESHOLD_FOLDS = 10
 

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.evaluation.cuts import MAX_POINTS, cut, thinned
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.evaluation.measures import confusion_matrix, defined, ratio, tallies
+from pukeko.metrics.measures import confusion_matrix, defined, ratio, tallies
+from pukeko.metrics.thresholds import MAX_POINTS, cut, thinned
 
 Point = TypeVar("Point", bound=BaseModel)
 

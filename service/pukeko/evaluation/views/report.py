@@ -6,8 +6,8 @@ import numpy as np
 
 from pukeko.errors import printable
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.evaluation.measures import METRICS, confusion_matrix
 from pukeko.evaluation.summary import Summary, reweighed
+from pukeko.metrics.measures import METRICS, confusion_matrix
 from pukeko.models.text import aligned
 
 MAX_CLASSES_IN_MATRIX = 60

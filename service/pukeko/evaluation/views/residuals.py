@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.errors import InvalidInput
-from pukeko.evaluation.cuts import MAX_POINTS
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.views.curves import points
+from pukeko.metrics.thresholds import MAX_POINTS
 
 WORST_SHOWN = 20
 BARS = 30

@@ -6,19 +6,19 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.io.as_written import beside_answers
+from pukeko.io.by_schema import encode_table
+from pukeko.io.encoder import Encoded
+from pukeko.io.raw import raw_table
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.spec import Spec
-from pukeko.models.decisions import Costs, DecisionRule, Thresholds, decision_rule
+from pukeko.metrics.decisions import Costs, DecisionRule, Thresholds, decision_rule
 from pukeko.notices import Notice, collect_notices
+from pukeko.serving.columns import answer_columns, error_column, side_by_side
 from pukeko.store.contents import dataset_content
 from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
-from pukeko.table.answers import answer_columns, error_column, side_by_side
-from pukeko.table.encoder import Encoded
-from pukeko.table.readers.as_written import beside_answers
-from pukeko.table.readers.by_schema import encode_table
-from pukeko.table.readers.raw import raw_table
 
 # A batch is a task: it bounds a model's memory, shows as progress, and can go to any worker.
 BATCH_ROWS = 50_000

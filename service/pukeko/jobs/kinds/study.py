@@ -12,13 +12,13 @@ from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.protocols import Protocol
 from pukeko.evaluation.running import SplitResult, gather, run_split
 from pukeko.evaluation.splits import Plan, plan_splits
+from pukeko.io.inherit import read_like
 from pukeko.jobs.attempt import Attempt
 from pukeko.learners import AnyLearner
 from pukeko.learners.defaults import possible_tasks, suited_to
 from pukeko.store.library import Library
 from pukeko.store.records import Json
 from pukeko.table import Column
-from pukeko.table.inherit import read_like
 from pukeko.table.problem import Problem, Roles, pose
 
 MOMENT_SECONDS = 0.1

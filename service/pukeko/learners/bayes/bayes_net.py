@@ -4,19 +4,19 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag
 
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted, suggestion
+from pukeko.features.discretize import Discretize
+from pukeko.features.discretizers import find_cuts, sorted_columns
 from pukeko.learners import Learner
 from pukeko.learners.bayes.estimates import m_estimate
 from pukeko.learners.bayes.families import Families, Score
 from pukeko.learners.bayes.structures import add_by_k2, add_tree, climb
 from pukeko.learners.wrappers.discretized import step_from_cuts
 from pukeko.models import Model
-from pukeko.models.discretize import Discretize
 from pukeko.models.networks.graph import check_graph
 from pukeko.models.networks.network import Network
-from pukeko.models.pipeline import Pipeline
+from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.notices import warn
 from pukeko.table import Schema, Table
-from pukeko.table.discretizers import find_cuts, sorted_columns
 
 MAX_NODES_CLIMBED = 1000
 

@@ -5,8 +5,8 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Ints
+from pukeko.features.encoding_fit import Scaling
 from pukeko.learners import Learner
-from pukeko.learners.encoding import Scaling
 from pukeko.learners.neighbours.knn import fit_space
 from pukeko.models.neighbours.index import search
 from pukeko.models.neighbours.model import Neighbours

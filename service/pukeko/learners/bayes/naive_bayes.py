@@ -8,7 +8,7 @@ from pukeko.learners.bayes.estimates import gaussian_densities, kernel_densities
 from pukeko.learners.wrappers.discretized import fit_discretizer
 from pukeko.models import Model
 from pukeko.models.bayes.naive import NaiveTables
-from pukeko.models.pipeline import Pipeline
+from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.table import Table
 
 

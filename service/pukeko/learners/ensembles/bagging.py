@@ -6,7 +6,7 @@ from pydantic import Field
 from pukeko.arrays import Floats, Ints
 from pukeko.learners.ensembles.rounds import Rounds, VotesParameter, fit_weighted
 from pukeko.models import Model
-from pukeko.models.committee import Committee, OutOfBag, ballot
+from pukeko.models.ensembles.committee import Committee, OutOfBag, ballot
 from pukeko.table import Table
 from pukeko.table.folds import bootstrap_counts, is_out_of_bag_fair, rows_where
 

@@ -3,10 +3,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from pukeko.features.selection import Selection
 from pukeko.learners.ensembles.rounds import Rounds, VotesParameter, fit_weighted
-from pukeko.models.committee import Committee
-from pukeko.models.pipeline import Pipeline
-from pukeko.models.selection import Selection
+from pukeko.models.ensembles.committee import Committee
+from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.table import Table
 
 

@@ -11,7 +11,7 @@ from pukeko.kernels import map_on_threads
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.trees.c45 import C45
 from pukeko.models import Model
-from pukeko.models.committee import Votes
+from pukeko.models.ensembles.committee import Votes
 from pukeko.notices import Notice, collect_notices, warn
 from pukeko.table import Table
 

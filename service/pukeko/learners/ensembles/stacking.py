@@ -9,7 +9,7 @@ from pukeko.learners.ensembles.voting import DEFAULT_MEMBERS, REGRESSION_MEMBERS
 from pukeko.learners.linear.linear_regression import LinearRegression
 from pukeko.learners.linear.logistic import Logistic
 from pukeko.models import Model
-from pukeko.models.stack import Stack, stacked_outputs, stacked_schema
+from pukeko.models.ensembles.stack import Stack, stacked_outputs, stacked_schema
 from pukeko.table import Table
 from pukeko.table.folds import fold_rows, rows_where
 

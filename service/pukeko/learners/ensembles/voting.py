@@ -10,7 +10,7 @@ from pukeko.learners.linear.linear_regression import LinearRegression
 from pukeko.learners.neighbours.knn import Knn
 from pukeko.learners.trees.c45 import C45
 from pukeko.learners.trees.cart import Cart
-from pukeko.models.committee import Committee
+from pukeko.models.ensembles.committee import Committee
 from pukeko.table import Table
 
 MAX_MEMBERS = 100

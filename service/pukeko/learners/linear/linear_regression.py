@@ -7,15 +7,15 @@ from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import TooLarge, listed
-from pukeko.learners import Learner
-from pukeko.learners.encoding import (
+from pukeko.features.encoding import BATCH_CELLS, NO_COLUMN, Encoding
+from pukeko.features.encoding_fit import (
     encoded_width,
     fit_encoding,
     present_classes,
     standardized_target,
 )
-from pukeko.models.encoding import BATCH_CELLS, NO_COLUMN, Encoding
-from pukeko.models.polynomial import HIGHEST_DEGREE, Polynomial, product_names, products
+from pukeko.learners import Learner
+from pukeko.models.linear.polynomial import HIGHEST_DEGREE, Polynomial, product_names, products
 from pukeko.notices import warn
 from pukeko.table import Table
 

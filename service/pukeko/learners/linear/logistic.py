@@ -5,16 +5,16 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.errors import TooLarge
-from pukeko.learners import Learner
-from pukeko.learners.encoding import (
+from pukeko.features.encoding_fit import (
     encoded_width,
     fit_encoding,
     present_classes,
     training_matrix,
 )
+from pukeko.learners import Learner
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.models import Model
-from pukeko.models.logistic import LogisticModel
+from pukeko.models.linear.logistic import LogisticModel
 from pukeko.notices import warn
 from pukeko.table import Table
 

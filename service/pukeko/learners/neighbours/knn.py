@@ -4,8 +4,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from pukeko.features.encoding_fit import Scaling, fit_encoding
 from pukeko.learners import Learner
-from pukeko.learners.encoding import Scaling, fit_encoding
 from pukeko.models.neighbours.model import Neighbours
 from pukeko.models.neighbours.space import Distance, Space
 from pukeko.notices import warn

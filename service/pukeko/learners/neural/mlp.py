@@ -6,22 +6,22 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, TooLarge
-from pukeko.learners import Learner
-from pukeko.learners.encoding import (
+from pukeko.features.encoding_fit import (
     Scaling,
     encoded_width,
     fit_encoding,
     present_classes,
     standardized_target,
 )
+from pukeko.learners import Learner
 from pukeko.learners.neural.genetic import evolve
 from pukeko.learners.neural.network import layers_of, random_weights, rows_by_weight, shape_of
 from pukeko.learners.neural.passes import Rows, Shape, mean_error
 from pukeko.learners.neural.training import Lessons, Regimen, train
 from pukeko.learners.rules.zero_r import ZeroR
-from pukeko.learners.sharpness import fit_sharpness
+from pukeko.learners.temperature import fit_sharpness
 from pukeko.models import Model
-from pukeko.models.layers import MAX_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
+from pukeko.models.neural import MAX_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
 from pukeko.notices import warn
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows

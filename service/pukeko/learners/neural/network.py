@@ -7,7 +7,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.learners.neural import passes
 from pukeko.learners.neural.passes import Shape
-from pukeko.models.layers import Activation, Output
+from pukeko.models.neural import Activation, Output
 
 _CODES = {
     "sigmoid": passes.SIGMOID,

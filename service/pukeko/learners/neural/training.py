@@ -14,7 +14,7 @@ from pukeko.learners.neural.passes import (
     backprop_epoch,
     mean_error,
 )
-from pukeko.models.layers import TrainingCurve
+from pukeko.models.neural import TrainingCurve
 
 # Far past any useful weight, and far short of overflow.
 RUNAWAY_WEIGHT = 1e9

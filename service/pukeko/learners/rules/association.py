@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
+from pukeko.features.class_cuts import TIE
 from pukeko.kernels import kernel
 from pukeko.learners.rules.items import Items
-from pukeko.table.class_cuts import TIE
 from pukeko.table.folds import rows_where
 
 _COUNTS_AT_ONCE = 1_000_000

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
+from pukeko.features.class_cuts import TIE
 from pukeko.learners.rules.items import Items
 from pukeko.learners.rules.quality import Quality
 from pukeko.models.rules.condition import Condition
-from pukeko.table.class_cuts import TIE
 from pukeko.table.folds import rows_where
 
 MAX_CONDITIONS = 64

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Bools
+from pukeko.features.discretizers import find_cuts, sorted_columns
 from pukeko.learners import Learner
 from pukeko.learners.rules.assembly import (
     MaxRules,
@@ -24,7 +25,6 @@ from pukeko.learners.rules.quality import ImaginaryRows, Measure, Quality
 from pukeko.learners.wrappers.discretized import step_from_cuts
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.table import Table
-from pukeko.table.discretizers import find_cuts, sorted_columns
 from pukeko.table.folds import holdout_rows, rows_where
 
 # A rule may cut a number at this many quantiles, and wherever the entropy discretiser does.

@@ -5,14 +5,14 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
+from pukeko.features.class_cuts import TIE
+from pukeko.features.discretizers import SortedColumn, sorted_columns
 from pukeko.kernels import kernel
 from pukeko.learners import Learner
 from pukeko.learners.rules.assembly import MinRows, rarest_first
 from pukeko.learners.rules.quality import Quality
 from pukeko.models.rules.fuzzy import DEFAULT_STRENGTH, SET_NAMES, FuzzyRuleSet
 from pukeko.table import Table
-from pukeko.table.class_cuts import TIE
-from pukeko.table.discretizers import SortedColumn, sorted_columns
 from pukeko.table.folds import rows_where
 
 # The outer sets peak this far in from the ends of the rows, so that outliers cannot stretch them.

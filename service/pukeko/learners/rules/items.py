@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Bools, Floats, Ints
+from pukeko.features.discretize import Discretize
+from pukeko.features.discretizers import Method
 from pukeko.kernels import kernel
-from pukeko.models.discretize import Discretize
 from pukeko.models.rules.condition import Condition, is_missing, one_of
 from pukeko.table import Table
-from pukeko.table.discretizers import Method
 
 Discretizer = Annotated[Method, Field(description="How numbers are cut into bins.")]
 

@@ -6,14 +6,14 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
+from pukeko.features.class_cuts import TIE
+from pukeko.features.discretizers import midpoint, sorted_columns
 from pukeko.kernels import kernel
 from pukeko.learners import Learner
 from pukeko.models.rules.condition import Condition, is_missing, one_of
 from pukeko.models.rules.premises import Premises
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.table import Table
-from pukeko.table.class_cuts import TIE
-from pukeko.table.discretizers import midpoint, sorted_columns
 
 
 class _Candidate(NamedTuple):

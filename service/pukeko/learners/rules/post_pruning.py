@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
+from pukeko.features.class_cuts import TIE
 from pukeko.kernels import kernel
 from pukeko.learners.rules.assembly import Rule
 from pukeko.learners.trees.confidence import Confidence, estimated_errors
 from pukeko.models.rules.condition import Condition
 from pukeko.table import Table
-from pukeko.table.class_cuts import TIE
 
 # In place of a confidence factor: accuracy is taken as it is observed.
 AS_OBSERVED = Confidence(0.0, 0.0)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from pukeko.arrays import Floats, Ints
-from pukeko.learners.sharpness import FLATTEST, fit_sharpness
-from pukeko.models.svm import SupportVectorMachine, worst_defeats
+from pukeko.learners.temperature import FLATTEST, fit_sharpness
+from pukeko.models.svm.machine import SupportVectorMachine, worst_defeats
 from pukeko.table import Table
 from pukeko.table.folds import fold_rows
 

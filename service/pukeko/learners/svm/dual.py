@@ -7,12 +7,12 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput
-from pukeko.learners.encoding import present_classes
+from pukeko.features.encoding import Encoding
+from pukeko.features.encoding_fit import present_classes
 from pukeko.learners.svm.calibration import calibrated, even_quotas, sample_by_class
 from pukeko.learners.svm.spans import leave_out
-from pukeko.models.encoding import Encoding
-from pukeko.models.svm import SupportVectorMachine
-from pukeko.models.svm_kernels import SvmKernel
+from pukeko.models.svm.kernels import SvmKernel
+from pukeko.models.svm.machine import SupportVectorMachine
 from pukeko.notices import warn
 from pukeko.table import Table
 

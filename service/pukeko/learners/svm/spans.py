@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.models.svm import SupportVectorMachine
-from pukeko.models.svm_kernels import SvmKernel
+from pukeko.models.svm.kernels import SvmKernel
+from pukeko.models.svm.machine import SupportVectorMachine
 
 MAX_SPANNING_VECTORS = 2000
 # Vectors this near the margin come free when another leaves, and take up some of its load. They

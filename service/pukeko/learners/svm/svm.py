@@ -4,16 +4,16 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pukeko.errors import TooLarge
+from pukeko.features.encoding import Encoding
+from pukeko.features.encoding_fit import Scaling, encoded_width, fit_encoding
 from pukeko.learners import Learner
-from pukeko.learners.encoding import Scaling, encoded_width, fit_encoding
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.learners.svm.calibration import calibrated_by_folds
 from pukeko.learners.svm.dual import LIBSVM_KERNELS, fit_dual
 from pukeko.learners.svm.primal import fit_primal
 from pukeko.models import Model
-from pukeko.models.encoding import Encoding
-from pukeko.models.svm import SupportVectorMachine
-from pukeko.models.svm_kernels import HIGHEST_DEGREE, KernelName, SvmKernel, spline_diagonal
+from pukeko.models.svm.kernels import HIGHEST_DEGREE, KernelName, SvmKernel, spline_diagonal
+from pukeko.models.svm.machine import SupportVectorMachine
 from pukeko.notices import warn
 from pukeko.table import Table
 

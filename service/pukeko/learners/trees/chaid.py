@@ -5,6 +5,7 @@ from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import quoted
+from pukeko.features.discretizers import SortedColumn, find_cuts, midpoint, sorted_columns
 from pukeko.learners import Learner
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.grower import grow_from
@@ -15,7 +16,6 @@ from pukeko.models.trees.nodes import BANDED, ROUTED, Nodes
 from pukeko.models.trees.tree import Tree
 from pukeko.notices import warn
 from pukeko.table import Column, Table
-from pukeko.table.discretizers import SortedColumn, find_cuts, midpoint, sorted_columns
 
 # Merging takes time with the cube of the number of values.
 MAX_VALUES = 50

@@ -8,8 +8,14 @@ from pukeko.arrays import Bools, Floats
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.bayes.naive_bayes import NaiveBayes
 from pukeko.learners.ensembles.rounds import fit_weighted
-from pukeko.learners.wrappers.trials import draw_seed, out_of_fold
-from pukeko.models.calibrated import Calibrated, Curve, IsotonicCurve, SigmoidCurve, sigmoid_terms
+from pukeko.learners.folds import draw_seed, out_of_fold
+from pukeko.models.wrappers.calibrated import (
+    Calibrated,
+    Curve,
+    IsotonicCurve,
+    SigmoidCurve,
+    sigmoid_terms,
+)
 from pukeko.table import Table
 from pukeko.table.folds import fold_rows
 

@@ -8,9 +8,9 @@ from pukeko.errors import InvalidInput
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.ensembles.rounds import fit_weighted
 from pukeko.learners.linear.logistic import Logistic
+from pukeko.metrics.decisions import LARGEST_COST, Costs, cost_matrix
 from pukeko.models import Model
-from pukeko.models.decisions import LARGEST_COST, Costs, cost_matrix
-from pukeko.models.wrapped import LeastCost
+from pukeko.models.wrappers.wrapped import LeastCost
 from pukeko.table import Table
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats
+from pukeko.features.discretize import Discretize
+from pukeko.features.discretizers import MAX_BINS, Method, check_target, find_cuts, sorted_columns
 from pukeko.learners import AnyLearner, Learner
-from pukeko.models.discretize import Discretize
-from pukeko.models.pipeline import Pipeline
+from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.table import Schema, Table
-from pukeko.table.discretizers import MAX_BINS, Method, check_target, find_cuts, sorted_columns
 
 Bins = Annotated[
     int,

@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 from pukeko.arrays import Bools, Ints
 from pukeko.errors import InvalidInput, listed
 from pukeko.learners.wrappers.multiclass import Decomposition
-from pukeko.models.output_codes import least_distance
+from pukeko.models.ensembles.output_codes import least_distance
 from pukeko.table import Table
-from pukeko.table.cells import by_class, find_class
+from pukeko.table.cells.reader import by_class, find_class
 from pukeko.table.problem import MAX_CLASSES
 
 MAX_BITS = 1000

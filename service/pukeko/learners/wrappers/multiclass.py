@@ -11,13 +11,13 @@ from pydantic import Field
 
 from pukeko.arrays import Ints
 from pukeko.errors import TooLarge
+from pukeko.features.encoding_fit import present_classes
 from pukeko.learners import AnyLearner, Learner
-from pukeko.learners.encoding import present_classes
 from pukeko.learners.ensembles.rounds import fit_weighted
 from pukeko.learners.registry import MAX_FITS
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.models import Model
-from pukeko.models.output_codes import OutputCodes, Scheme
+from pukeko.models.ensembles.output_codes import OutputCodes, Scheme
 from pukeko.table import Column, Schema, Table
 
 # `fits` is asked before there is a table.

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from pukeko.arrays import Floats
 from pukeko.kernels import kernel
-from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Stored, require
+from pukeko.stored import FloatMatrix, FloatVector, IntVector, Stored, require
 
 LOG_ROOT_TWO_PI = 0.5 * float(np.log(2 * np.pi))
 # A curve this far below the nearest one, in natural logarithms, adds nothing that can be seen.

@@ -11,8 +11,8 @@ from pukeko.kernels import kernel
 from pukeko.models.bayes.densities import Densities, log_mixture
 from pukeko.models.bayes.information import mutual_information
 from pukeko.models.model import Json, Model, View
-from pukeko.models.stored import FloatMatrix, FloatVector, Nested, require
 from pukeko.models.text import aligned
+from pukeko.stored import FloatMatrix, FloatVector, Nested, require
 from pukeko.table import Schema
 
 MAX_REASONS = 3

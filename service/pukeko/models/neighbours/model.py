@@ -12,8 +12,8 @@ from pukeko.models.model import Json, Model, View
 from pukeko.models.neighbours.index import TIE, Found, Index, build_index, search
 from pukeko.models.neighbours.relief import relief
 from pukeko.models.neighbours.space import Space
-from pukeko.models.stored import FloatMatrix, FloatVector, Nested, require
 from pukeko.models.text import aligned
+from pukeko.stored import FloatMatrix, FloatVector, Nested, require
 
 Weighting = Literal["uniform", "distance", "squared_distance", "gaussian"]
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.models.encoding import FARTHEST
-from pukeko.models.stored import BoolVector, FloatVector, Stored, require
+from pukeko.features.encoding import FARTHEST
+from pukeko.stored import BoolVector, FloatVector, Stored, require
 
 Distance = Literal["euclidean", "manhattan", "chebyshev"]
 

@@ -91,7 +91,7 @@ def write_network(model: Model, format: NetworkFormat) -> str:
 
 
 def _decoded(data: bytes) -> str:
-    from pukeko.table.readers.formats.text import as_utf8
+    from pukeko.io.formats.text import as_utf8
 
     try:
         return as_utf8(data, None)[0].decode()

@@ -14,9 +14,9 @@ from pukeko.models.bayes.information import mutual_information
 from pukeko.models.model import Json, Model, View
 from pukeko.models.networks.graph import MAX_PARENTS, MAX_PROBABILITIES, parents_first
 from pukeko.models.networks.inference import HIDDEN, Solver
-from pukeko.models.stored import FloatMatrix, require
 from pukeko.models.text import aligned
 from pukeko.notices import warn
+from pukeko.stored import FloatMatrix, require
 from pukeko.table import Column
 
 # A line of a table may miss 1 by this much, as three times 0.333333 does.

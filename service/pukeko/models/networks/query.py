@@ -8,15 +8,15 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted, suggestion
-from pukeko.models.discretize import Discretize
+from pukeko.features.discretize import Discretize
 from pukeko.models.model import Model
 from pukeko.models.networks.graph import MAX_CELLS
 from pukeko.models.networks.inference import HIDDEN
 from pukeko.models.networks.network import Network
-from pukeko.models.pipeline import Pipeline
-from pukeko.table.cells import CellReader
+from pukeko.models.wrappers.pipeline import Pipeline
+from pukeko.table.cells.reader import CellReader
+from pukeko.table.cells.words import match_names
 from pukeko.table.labels import spelled
-from pukeko.table.words import match_names
 
 MAX_CELLS_PER_QUERY = 8 * MAX_CELLS
 

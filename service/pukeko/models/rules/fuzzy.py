@@ -11,7 +11,7 @@ from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
 from pukeko.models.model import Json, Model, View
 from pukeko.models.rules import listing
-from pukeko.models.stored import (
+from pukeko.stored import (
     FloatMatrix,
     FloatVector,
     IntVector,

@@ -8,8 +8,8 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.models import Json, dot
 from pukeko.models.model import MIN_ANONYMOUS_ROWS
-from pukeko.models.stored import require
 from pukeko.models.text import as_lines
+from pukeko.stored import require
 from pukeko.table import Schema
 
 MAX_RULES_DRAWN = 30

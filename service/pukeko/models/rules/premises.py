@@ -12,7 +12,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
 from pukeko.models.rules.condition import Condition
-from pukeko.models.stored import (
+from pukeko.stored import (
     FloatMatrix,
     IntVector,
     Stored,

@@ -14,7 +14,7 @@ from pukeko.models.rules.condition import condition_json, condition_text
 from pukeko.models.rules.premises import Premises
 from pukeko.models.rules.sql import ordered_sql, voting_sql
 from pukeko.models.sql.values import sql_value
-from pukeko.models.stored import FloatMatrix, FloatVector, IntVector, Nested, require
+from pukeko.stored import FloatMatrix, FloatVector, IntVector, Nested, require
 
 # Votes are counted in whole millionths, so that every database adds them up as we do.
 FULL_VOTE = 1_000_000

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 
 from pukeko.models.sql.values import sql_name, sql_not_after, sql_text
 from pukeko.table import Column
-from pukeko.table.cells import CellReader
-from pukeko.table.numerals import read_known_number
+from pukeko.table.cells.numerals import read_known_number
+from pukeko.table.cells.reader import CellReader
+from pukeko.table.cells.words import MISSING_AMONG_NUMBERS, tidy
 from pukeko.table.schema import EPOCH, number_label
-from pukeko.table.words import MISSING_AMONG_NUMBERS, tidy
 
 _NO_NUMBER = MISSING_AMONG_NUMBERS | {"inf", "-inf", "infinity", "-infinity"}
 # Postgres spells a boolean as true or false, and SQLite as 1 or 0.

@@ -8,12 +8,12 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.models.encoded import never_seen
 from pukeko.models.model import Json
-from pukeko.models.stored import FloatVector, IntVector, require
 from pukeko.models.trees.checks import check_nodes
-from pukeko.models.trees.grove import Grove
+from pukeko.models.trees.ensemble import Grove
 from pukeko.models.trees.nodes import one_tree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import Walker
+from pukeko.stored import FloatVector, IntVector, require
 from pukeko.table import Column, Schema
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pukeko.arrays import Ints
-from pukeko.models.stored import require
 from pukeko.models.trees.nodes import AT_MOST, BANDED, BY_NODE, EQUALS, LEAF, ROUTED, Nodes, spans
-from pukeko.table.dates import EARLIEST, LATEST
+from pukeko.stored import require
+from pukeko.table.cells.dates import EARLIEST, LATEST
 from pukeko.table.schema import Schema
 
 

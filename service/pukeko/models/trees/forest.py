@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.models.committee import OutOfBag
+from pukeko.models.ensembles.committee import OutOfBag
 from pukeko.models.model import Json
-from pukeko.models.stored import FloatVector, require
 from pukeko.models.text import as_lines
 from pukeko.models.trees.checks import check_class_shares, check_nodes
-from pukeko.models.trees.grove import Grove
+from pukeko.models.trees.ensemble import Grove
 from pukeko.models.trees.nodes import one_tree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import Walker
+from pukeko.stored import FloatVector, require
 
 
 @dataclass(frozen=True, eq=False)

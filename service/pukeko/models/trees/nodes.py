@@ -9,7 +9,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.kernels import kernel
-from pukeko.models.stored import FloatMatrix, FloatVector, IntVector
+from pukeko.stored import FloatMatrix, FloatVector, IntVector
 from pukeko.table import Schema
 
 # The kinds of test, and the branch that each gives a known cell.

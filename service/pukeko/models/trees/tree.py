@@ -7,7 +7,6 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.models.model import Json, Model, View
-from pukeko.models.stored import require
 from pukeko.models.text import as_lines
 from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.nodes import LEAF, StoredNodes, depths, impurity_falls, parents
@@ -15,6 +14,7 @@ from pukeko.models.trees.outline import Outline
 from pukeko.models.trees.path import explain_path
 from pukeko.models.trees.sql import tree_sql
 from pukeko.models.trees.walk import Walker
+from pukeko.stored import require
 
 
 @dataclass(frozen=True, eq=False)

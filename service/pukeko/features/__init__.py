@@ -1,0 +1,1 @@
+"""Fitted steps from a table's columns to a learner's inputs: encoding, binning and selection."""

@@ -1,0 +1,31 @@
+"""What every fitted preprocessing step can do."""
+
+from abc import ABC, abstractmethod
+
+from pukeko.arrays import Floats, Ints
+from pukeko.stored import Stored
+from pukeko.table import Column, Schema, Table
+
+
+class Step(Stored, ABC):
+    """Fitted preprocessing: a map from rows of some features to rows of others."""
+
+    @abstractmethod
+    def output_features(self, features: tuple[Column, ...]) -> tuple[Column, ...]:
+        """The columns that come out, named for a reader. Uses `require` on what goes in."""
+
+    @abstractmethod
+    def sources(self, features: tuple[Column, ...]) -> Ints:
+        """(output features,) the input feature from which each comes."""
+
+    @abstractmethod
+    def transform(self, x: Floats) -> Floats:
+        """(rows, input features) to (rows, output features)."""
+
+    def sql(self, features: tuple[Column, ...], inner: str) -> str | None:
+        """`inner`, an expression over the output columns, as one over `features`, if it can be."""
+        return None
+
+    def apply(self, table: Table) -> Table:
+        schema = Schema(self.output_features(table.schema.features), table.schema.target)
+        return table.with_features(schema, self.transform(table.x))

@@ -1,0 +1,60 @@
+"""Files as people have them, read into datasets or into rows for a model.
+
+The parsers are imported at the first file, and not with the API.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pukeko.io.columns.typist import column_options, type_columns
+from pukeko.io.limits import Limits
+from pukeko.io.options import ReadAs, ReadOptions
+from pukeko.io.raw import RawTable, dataset_of
+from pukeko.notices import Notice, condensed
+from pukeko.table.dataset import Dataset
+from pukeko.table.schema import Column
+
+__all__ = ["Limits", "ReadAs", "ReadOptions", "Uploaded", "read_file", "read_records_for"]
+
+
+@dataclass(frozen=True, eq=False)
+class Uploaded:
+    dataset: Dataset
+    read_as: ReadAs
+    notices: tuple[Notice, ...]
+
+
+def read_file(
+    path: Path,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
+    filename: str | None = None,
+) -> Uploaded:
+    """The format is told by the content; `filename` only marks one lone object as JSON Lines."""
+    from pukeko.io.formats.detection import read_raw
+
+    options = options or ReadOptions()
+    table = read_raw(Path(path), options, limits or Limits(), filename)
+    table.options = column_options(table, options)
+    if table.read_as.delimiter:
+        table.note(decimal=options.decimal or ".")
+    dataset = dataset_of(type_columns(table), table)
+    return Uploaded(dataset, table.read_as, condensed(table.notices))
+
+
+def read_records_for(
+    features: Sequence[Column],
+    path: Path,
+    options: ReadOptions,
+    limits: Limits,
+    filename: str | None = None,
+) -> RawTable:
+    """Every record of a file that was sent to a model. Types in `options` are ignored."""
+    from pukeko.io.formats.detection import read_raw
+
+    table = read_raw(Path(path), options, limits, filename, [f.name for f in features])
+    limits.check_predict_rows(len(table))
+    said = options.model_dump(include={"decimal", "day_first", "missing"})
+    table.options = column_options(table, ReadOptions(**said))
+    return table

@@ -1,0 +1,114 @@
+"""Columns given back to their user, exactly as they came."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pukeko.arrays import Bools
+from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.io.by_schema import read_columns
+from pukeko.io.columns.categories import type_of_words
+from pukeko.io.raw import RawTable, Typed, Written, dataset_of, raw_table
+from pukeko.io.writers import csv_words
+from pukeko.table.cells.words import MISSING_AMONG_NUMBERS, match_names, natural_order
+from pukeko.table.dataset import Dataset
+from pukeko.table.schema import Column, Schema
+
+
+def kept_columns(table: RawTable, names: Sequence[str]) -> dict[str, list[str | float | None]]:
+    """Each named column as JSON; None for an empty cell."""
+    columns = {column.name: column for column in table.columns}
+    matches = match_names(names, columns)
+    for name in names:
+        if name not in matches:
+            raise InvalidInput(
+                "unknown_column",
+                f"The file has no column {quoted(name)} to keep. {suggestion(name, columns)}",
+            )
+    return {name: _as_json(columns[matches[name]]) for name in names}
+
+
+def text_of(dataset: Dataset, rows: slice = slice(None)) -> Dataset:
+    """The dataset with its file's text in place of every value that was read from text."""
+    table = raw_table(dataset).data_rows().take(rows)
+    return dataset_of([_verbatim(column) for column in table.columns], table)
+
+
+def records_as_read(
+    schema: Schema, dataset: Dataset, rows: slice
+) -> list[dict[str, str | float | None]]:
+    """Some rows' features as a model reads them. What it cannot read is left as it was written."""
+    numbers = range(len(dataset))[rows]
+    records: dict[int, dict[str, str | float | None]] = {number: {} for number in numbers}
+    found = read_columns(schema.features, raw_table(dataset).data_rows())
+    for name in (feature.name for feature in schema.features if feature.name in found):
+        column, cells, mismatches = found[name]
+        for number in numbers:
+            records[number][name] = column.to_json(cells[number])
+        for mismatch in mismatches:
+            for number, word in zip(mismatch.rows, mismatch.words, strict=True):
+                if number in records and records[number][name] is None:
+                    records[number][name] = word
+    return list(records.values())
+
+
+def beside_answers(schema: Schema, dataset: Dataset) -> Dataset:
+    """Every record of a dataset, as it stands beside a model's answers.
+
+    Numbers and dates that the model reads are as it read them. Any other column keeps its type
+    only if that gives its text back.
+    """
+    table = raw_table(dataset)
+    quantities = [c for c in (*schema.features, schema.target) if not c.is_coded]
+    names = match_names((column.name for column in quantities), dataset.positions)
+    read = {
+        names[name]: Typed(column, cells).renamed(names[name])
+        for name, (column, cells, mismatches) in read_columns(quantities, table).items()
+        if not any(mismatch.is_refused for mismatch in mismatches)
+    }
+    own = map(Typed, dataset.columns, dataset.cells)
+    columns = [
+        read.get(typed.name) or _unchanged(source, typed, table.is_data)
+        for source, typed in zip(table.columns, own, strict=True)
+    ]
+    return dataset_of(columns, replace(table, is_data=None))
+
+
+def _unchanged(source: Written | Typed, typed: Typed, is_data: Bools | None) -> Typed:
+    if isinstance(source, Typed):
+        return typed if np.array_equal(source.is_empty(), typed.is_empty()) else _verbatim(source)
+    meanings = source.meanings(typed.cells, is_data)
+    for word, spelt in zip(
+        source.words.to_pylist(), csv_words(typed.column, meanings), strict=True
+    ):
+        if word != spelt and (spelt or word.lower() not in MISSING_AMONG_NUMBERS):
+            return _verbatim(source)
+    return Typed(typed.column, meanings[source.codes])
+
+
+def _verbatim(column: Written | Typed) -> Typed:
+    if isinstance(column, Typed):
+        return column.without((math.inf, -math.inf))
+    words = column.words.to_pylist()
+    values = list(filter(None, dict.fromkeys(words)))
+    kind = type_of_words(len(values), len(column.codes))
+    values = natural_order(values) if kind == "nominal" else values
+    codes = {value: float(code) for code, value in enumerate(values)}
+    meanings = np.array([codes.get(word, np.nan) for word in words])
+    return Typed(Column(column.name, kind, tuple(values)), meanings[column.codes])
+
+
+def _as_json(column: Written | Typed) -> list[str | float | None]:
+    if isinstance(column, Typed):
+        return [column.column.to_json(cell) for cell in _verbatim(column).cells.tolist()]
+    words = [word or None for word in column.words.to_pylist()]
+    if column.is_number is not None:
+        for code in np.flatnonzero(column.is_number).tolist():
+            word = words[code] or "nan"
+            if word.lstrip("-").isdecimal():  # JSON writers stop at 64 bits.
+                words[code] = int(word) if abs(int(word)) < 2**63 else word
+            elif math.isfinite(float(word)):
+                words[code] = float(word)
+    return [words[code] for code in column.codes.tolist()]

@@ -1,0 +1,194 @@
+"""The columns of a file or a dataset, read as a model's and never typed afresh."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from pukeko.arrays import Bools, Floats
+from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.io.columns.both_ways import BothWays, read_dates, read_numbers
+from pukeko.io.columns.conventions import GUESSES, Conventions
+from pukeko.io.encoder import Encoded, misspellings
+from pukeko.io.layout.total_labels import total_label
+from pukeko.io.raw import RawTable, Typed, Written
+from pukeko.notices import condensed
+from pukeko.table.cells.mismatches import Fault, Mismatch, no_known_columns, settle
+from pukeko.table.cells.numerals import read_known_number
+from pukeko.table.cells.reader import CellReader
+from pukeko.table.cells.spellings import merged_spellings
+from pukeko.table.cells.words import match_names, natural_order, tidy
+from pukeko.table.schema import Column
+
+
+class ReadColumn(NamedTuple):
+    """column: the model's, with the reading that these rows were read by."""
+
+    column: Column
+    cells: Floats
+    mismatches: list[Mismatch]
+
+
+def encode_table(
+    features: Sequence[Column], table: RawTable, *, strict: bool = False, row_errors: bool = False
+) -> Encoded:
+    """As `Encoder.encode_records`. The warnings include those already in `table`."""
+    names = dict.fromkeys(column.name for column in table.columns)
+    matches = match_names((feature.name for feature in features), names)
+    if features and not matches:
+        sheet = table.read_as.sheet
+        where = f"the sheet {quoted(sheet)} (?sheet= can choose another)" if sheet else "the table"
+        raise no_known_columns((feature.name for feature in features), names, where)
+    meant = misspellings([feature.name for feature in features], names, matches)
+    found = read_columns(features, table)
+    x = np.full((len(table), len(features)), np.nan)
+    mismatches: list[Mismatch] = []
+    for position, feature in enumerate(features):
+        if (read := found.pop(feature.name, None)) is not None:
+            x[:, position] = read.cells
+            mismatches += filter(None, (_in_data(own, table) for own in read.mismatches))
+        else:
+            hint = [meant.get(feature.name, "")]
+            mismatches.append(Mismatch("absent_column", feature, range(len(table)), hint))
+    for notice in table.notices:
+        if strict and notice.code in GUESSES:
+            raise InvalidInput(notice.code, f"{notice.message} Under 'strict' nothing is guessed.")
+    errors: dict[int, InvalidInput] = {}
+    notices = settle(mismatches, errors, strict=strict, row_errors=row_errors, place=table.place)
+    return Encoded(x, (*condensed(table.notices), *notices), errors)
+
+
+def _in_data(mismatch: Mismatch, table: RawTable) -> Mismatch | None:
+    """The label of a row of totals, among numbers or dates, must not refuse the other rows."""
+    if table.is_data is None or mismatch.feature.is_coded:
+        return mismatch
+    counts = table.is_data[mismatch.rows]
+    for at in np.flatnonzero(~counts).tolist():
+        counts[at] = total_label(mismatch.words[at]) is None
+    rows, words = list(compress(mismatch.rows, counts)), list(compress(mismatch.words, counts))
+    return replace(mismatch, rows=rows, words=words) if rows else None
+
+
+def encode_target(target: Column, table: RawTable) -> Typed:
+    """A test set's answers, coded as the model's; classes new to it follow those it knows."""
+    read = read_columns([target], table).get(target.name)
+    if read is None:
+        raise InvalidInput(
+            "unknown_column",
+            f"The dataset has no column {quoted(target.name)}, which the model predicts. "
+            + suggestion(target.name, (column.name for column in table.columns)),
+        )
+    if target.is_coded:
+        return with_new_categories(read)
+    table.notices += settle(read.mismatches, {}, strict=False, row_errors=False, place=table.place)
+    return Typed(read.column, read.cells)
+
+
+def with_new_categories(read: ReadColumn) -> Typed:
+    """The column with its unseen words as further categories, after those that it had."""
+    if not read.mismatches:
+        return Typed(read.column, read.cells)
+    (unseen,) = read.mismatches
+    counts = Counter(unseen.words)
+    merged = merged_spellings(counts) if read.column.reading.merge_case else {}
+    values = (*read.column.values, *natural_order(counts.keys() - merged.keys()))
+    codes = {value: code for code, value in enumerate(values)}
+    cells = read.cells.copy()
+    cells[unseen.rows] = [codes[merged.get(word, word)] for word in unseen.words]
+    return Typed(replace(read.column, values=values), cells)
+
+
+def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadColumn]:
+    """Those of a model's columns that the table has, by the model's names."""
+    sources = {source.name: source for source in table.columns}
+    matches = match_names((column.name for column in columns), sources)
+    conventions = Conventions(table)
+    found: dict[str, ReadColumn] = {}
+    quantities: list[tuple[CellReader, BothWays]] = []
+    for column in columns:
+        if column.name not in matches:
+            continue
+        source = sources[matches[column.name]]
+        reading = column.reading.with_missing(table.options_for(source.name).missing)
+        reader = CellReader(replace(column, reading=reading))
+        if isinstance(source, Typed) and (cells := _as_they_are(reader, source)) is not None:
+            found[column.name] = ReadColumn(reader.column, cells, [])
+        elif column.is_coded:
+            found[column.name] = _read_categories(reader, source)
+        else:
+            quantities.append((reader, both := _read_both_ways(reader, source)))
+            conventions.observe(both, reader.first_way)
+    for reader, both in quantities:
+        first = conventions.choose_for_model(both, reader.first_way)
+        column = replace(reader.column, reading=reader.column.reading.with_way(both.type, first))
+        is_given = table.options_for(both.written.name).first_way(both.type) is not None
+        found[column.name] = _read_quantities(CellReader(column, is_given), both)
+    return found
+
+
+def _as_they_are(reader: CellReader, source: Typed) -> Floats | None:
+    """The cells of a declared column, if reading them one by one could change nothing more."""
+    ours, theirs = reader.column, source.column
+    if ours.is_coded:
+        return source.cells if theirs.values == tuple(reader.codes) == ours.values else None
+    if theirs.type != ours.type or ours.reading.unit == "%" or np.isinf(source.cells).any():
+        return None
+    return source.without(reader.missing_values).cells
+
+
+def _read_categories(reader: CellReader, source: Written | Typed) -> ReadColumn:
+    written = source if isinstance(source, Written) else source.written()
+    meanings = np.full(len(written.words), np.nan)
+    filled = np.ones(len(meanings), dtype=bool)
+    filled[written.codes[source.is_empty()]] = False
+    return _read_one_by_one(reader, written, meanings, filled)
+
+
+def _read_both_ways(reader: CellReader, source: Written | Typed) -> BothWays:
+    written = source if isinstance(source, Written) else source.written()
+    if reader.kind == "date":
+        return read_dates(written, reader.both_ways).without(reader.markers)
+    return read_numbers(written, read_known_number).without(reader.markers)
+
+
+def _read_quantities(reader: CellReader, both: BothWays) -> ReadColumn:
+    """Ordinary words keep the values that they got in bulk. `reader` judges the others."""
+    first = reader.first_way is not False
+    meanings = both.values(first)
+    unusual = both.unreadable | np.isinf(meanings)
+    if both.type == "numeric" and (scale := reader.column.reading.scale):
+        may_be_misread = both.ambiguous | (reader.column.reading.unit == "%")
+        unusual |= both.has_sign | (may_be_misread & (np.abs(meanings) > scale))
+    meanings[np.isin(meanings, [*reader.missing_values])] = np.nan
+    read = _read_one_by_one(reader, both.written, meanings, unusual)
+    if both.ambiguous.any() and (both.only_second if first else both.only_first).any():
+        read.mismatches.append(_mismatch("mixed_conventions", reader, both.written, both.ambiguous))
+    return read
+
+
+def _read_one_by_one(
+    reader: CellReader, written: Written, meanings: Floats, chosen: Bools
+) -> ReadColumn:
+    """meanings, chosen: (words,). The meanings of the chosen words are filled in."""
+    faulty: dict[Fault, list[int]] = {}
+    words = written.words.filter(chosen).to_pylist() if chosen.any() else []
+    for code, word in zip(np.flatnonzero(chosen).tolist(), words, strict=True):
+        is_number = written.is_number is not None and bool(written.is_number[code])
+        meanings[code], fault = reader.read(word, is_number)
+        if fault:
+            faulty.setdefault(fault, []).append(code)
+    mismatches = [
+        _mismatch(fault, reader, written, np.isin(np.arange(len(meanings)), codes))
+        for fault, codes in faulty.items()
+    ]
+    return ReadColumn(reader.column, meanings[written.codes], mismatches)
+
+
+def _mismatch(fault: Fault, reader: CellReader, written: Written, words: Bools) -> Mismatch:
+    rows = np.flatnonzero(words[written.codes])
+    spelt = np.empty(len(words), dtype=object)
+    spelt[words] = [tidy(word) for word in written.words.filter(words).to_pylist()]
+    return Mismatch(fault, reader.column, rows.tolist(), spelt[written.codes[rows]].tolist())

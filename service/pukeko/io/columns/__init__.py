@@ -1,0 +1,1 @@
+"""Inferring each column's type and reading from all of its values."""

@@ -1,0 +1,54 @@
+"""Numbers that were read correctly, yet may not be what they seem."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from pukeko.arrays import Floats
+from pukeko.errors import quoted
+from pukeko.io.raw import RawTable, Typed
+from pukeko.table.cells.dates import read_date_or_serial
+from pukeko.table.schema import Column, number_label
+
+_DATE_NAME = re.compile(
+    r"(?i)dat(e|um)|fecha|(^|[\W_])(day|dob|born|birth|since|due|at|on)$|[a-z]{3}ed$"
+)
+_SERIALS_1954_TO_2064 = (20_000, 60_000)
+
+
+def warn_of_suspicions(columns: Sequence[Typed], table: RawTable) -> None:
+    """Only tables that may have been through a spreadsheet are suspected."""
+    if table.read_as.header is None:
+        return
+    numeric = [(typed.column, typed.cells) for typed in columns if typed.column.type == "numeric"]
+    filled = [cells for _, cells in numeric if not math.isnan(cells[-1])]
+    if 2 * sum(map(_ends_in_sum, filled)) > len(filled):
+        message = (
+            f"{table.place(len(table) - 1).capitalize()} holds the sums of the rows above it. "
+            "It was kept; if it is a row of totals, take it out."
+        )
+        table.warn("totals_row", message)
+    for column, cells in numeric:
+        if _DATE_NAME.search(column.name):
+            _warn_of_serial_dates(column.name, cells[~np.isnan(cells)], table)
+
+
+def _ends_in_sum(cells: Floats) -> bool:
+    above = cells[:-1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = np.sum(above, where=~np.isnan(above))
+    return math.isclose(total, cells[-1], rel_tol=1e-6) and int(np.sum(np.abs(above) > 0)) >= 3
+
+
+def _warn_of_serial_dates(name: str, known: Floats, table: RawTable) -> None:
+    low, high = _SERIALS_1954_TO_2064
+    if len(known) and low <= known.min() and known.max() <= high:
+        first = number_label(known[0])
+        day = Column(name, "date").label(read_date_or_serial(first)[0])
+        message = (
+            f"The column {quoted(name)} was read as numbers. If they are a spreadsheet's dates "
+            f"({first} for {day}), name it in ?date=."
+        )
+        table.warn("serial_dates", message, name)

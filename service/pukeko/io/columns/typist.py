@@ -1,0 +1,192 @@
+"""Giving each column its type and its reading, from all of its values."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from pukeko.arrays import Bools
+from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.io.columns.both_ways import BothWays, may_suit, read_dates, read_numbers
+from pukeko.io.columns.categories import as_categories
+from pukeko.io.columns.conventions import Conventions
+from pukeko.io.columns.quantities import as_quantities, has_only_stray_words
+from pukeko.io.columns.suspicions import warn_of_suspicions
+from pukeko.io.options import ColumnOptions, ReadingOptions, ReadOptions
+from pukeko.io.raw import RawTable, Typed, Written
+from pukeko.table.cells.dates import read_date, read_date_or_serial
+from pukeko.table.cells.markers import Markers, is_placeholder
+from pukeko.table.cells.numerals import read_known_number, read_number
+from pukeko.table.cells.words import match_names, natural_order
+from pukeko.table.reading import Quantity
+from pukeko.table.schema import ColumnType
+
+_NOUNS = {"numeric": "number", "date": "date"}
+
+
+def column_options(table: RawTable, options: ReadOptions) -> dict[str, ColumnOptions]:
+    """An upload's options, column by column."""
+    names = dict.fromkeys(column.name for column in table.columns)
+    shared = ColumnOptions(**options.model_dump(include=set(ReadingOptions.model_fields)))
+    chosen = {} if shared == ColumnOptions() else dict.fromkeys(names, shared)
+    kinds: tuple[ColumnType, ...] = ("numeric", "nominal", "date", "text")
+    for kind in kinds:
+        matches = match_names(getattr(options, kind), names)
+        for given in getattr(options, kind):
+            if given not in matches:
+                raise InvalidInput(
+                    "unknown_column",
+                    f"There is no column {quoted(given)} to read as {kind}. "
+                    + suggestion(given, names),
+                )
+            if (other := chosen.get(matches[given], shared).type) not in (None, kind):
+                raise InvalidInput(
+                    "conflicting_types", f"{quoted(given)} cannot be both {other} and {kind}."
+                )
+            chosen[matches[given]] = shared.model_copy(update={"type": kind})
+    return chosen
+
+
+def type_columns(records: RawTable, only: Collection[str] | None = None) -> list[Typed]:
+    """The rows of data, typed by `records.options`. Warnings and guesses are noted in `records`."""
+    table = records.data_rows()
+    if not len(table):
+        raise InvalidInput("no_rows", "The file has no rows of data.")
+    conventions = Conventions(table)
+
+    def settled(draft: Typed | BothWays) -> Typed:
+        if isinstance(draft, Typed):
+            return draft
+        return as_quantities(draft, conventions.choose(draft), table)
+
+    drafts = []
+    for column in table.columns:
+        if only is not None and column.name not in only:
+            conventions.recall(column.name)
+            continue
+        draft = _draft(column, table)
+        if isinstance(draft, BothWays):
+            conventions.observe(draft)
+        # A doubtful column waits for what the others prove.
+        drafts.append(
+            draft if isinstance(draft, BothWays) and draft.is_doubtful else settled(draft)
+        )
+    columns = [_finished(settled(draft), conventions, table) for draft in drafts]
+    if only is None:
+        warn_of_suspicions(columns, table)
+    records.read_as = table.read_as
+    return columns
+
+
+def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
+    """Categories are final. Numbers and dates are still read both ways."""
+    options = table.options_for(column.name)
+    if isinstance(column, Typed):
+        stays_coded = column.column.is_coded and options.type in ("nominal", "text")
+        if stays_coded or options.type in (None, column.column.type):
+            return _declared(column, options)
+        column = column.written()
+    if options.type in ("nominal", "text"):
+        return as_categories(column, table)
+    if options.type is not None:
+        return _forced(column, options.type, table)
+    nearly, markers = None, Markers(options.missing, options.merge_case)
+    for read_all, read in ((read_numbers, read_number), (read_dates, read_date)):
+        if may_suit(column, read):
+            either = read_all(column, read).without(markers)
+            both = either.held_to(options.first_way(either.type))
+            if both.unreadable.any():
+                if has_only_stray_words(both):
+                    return both
+                nearly = both if _is_spoilt(both) or not either.unreadable.any() else nearly
+            elif both.readable.any() or _is_empty(column, markers):
+                return both
+    if nearly is not None:
+        table.warn(
+            "mixed_column",
+            f"The column {quoted(column.name)} is mostly {_NOUNS[nearly.type]}s, but was read as "
+            f"words because of {_first_of(nearly.unreadable, column, table)}. Correct that, or if "
+            "it means missing, name it in ?missing=.",
+            column.name,
+            nearly.unreadable[column.codes],
+        )
+    return as_categories(column, table)
+
+
+def _declared(typed: Typed, options: ColumnOptions) -> Typed:
+    """A column whose file gives its type."""
+    column, markers = typed.column, Markers(options.missing, options.merge_case)
+    reading = column.reading.with_missing(options.missing)
+    reading = replace(reading, merge_case=reading.merge_case and options.merge_case)
+    if not column.is_coded:
+        kind: Quantity = "date" if column.type == "date" else "numeric"
+        reading = reading.with_way(kind, options.first_way(kind))
+        cells = typed.without(markers.values(kind, reading.first_way(kind))).cells
+        return Typed(replace(column, reading=reading), cells)
+    values = [value for value in column.values if not markers.has_category(value)]
+    if options.type not in (None, column.type):
+        column, values = replace(column, type=options.type, ordered=False), natural_order(values)
+    return Typed(replace(column, reading=reading), typed.cells).recoded(values)
+
+
+def _forced(column: Written, wanted: Quantity, table: RawTable) -> BothWays:
+    options = table.options_for(column.name)
+    if wanted == "date":
+        both = read_dates(column, read_date_or_serial)
+    else:
+        both = read_numbers(column, read_known_number)
+    both = both.without(Markers(options.missing, options.merge_case))
+    both = both.held_to(options.first_way(wanted))
+    if both.unreadable.any() and not has_only_stray_words(both):
+        faulty = both.unreadable.copy()
+        words = column.words.filter(faulty).to_pylist()
+        faulty[both.unreadable] = [not is_placeholder(word.strip()) for word in words]
+        if faulty.any():
+            raise InvalidInput(
+                f"not_a_{_NOUNS[wanted]}",
+                f"The column {quoted(column.name)} holds {_first_of(faulty, column, table)}, which "
+                f"is not a {_NOUNS[wanted]}. Correct it, or if it means missing, name it in "
+                "'missing'.",
+            )
+    return both
+
+
+def _is_empty(column: Written, markers: Markers) -> bool:
+    words = map(column.word, range(len(column.words)))
+    return all(word in ("", "?") or markers.has_category(word) for word in words)
+
+
+def _is_spoilt(both: BothWays) -> bool:
+    """Whether a few words alone keep the column from being numbers or dates."""
+    if not both.readable.any():
+        return False
+    words, others = both.rows_among(both.unreadable), both.rows_among(both.readable)
+    few_kinds = bool(both.unreadable.sum() < both.readable.sum())
+    return 0 < 4 * words <= others or (0 < words <= others and few_kinds)
+
+
+def _first_of(words: Bools, column: Written, table: RawTable) -> str:
+    row = column.first_row(words)
+    return f"{quoted(column.cell(row))} in {table.place(row)}"
+
+
+def _finished(typed: Typed, conventions: Conventions, table: RawTable) -> Typed:
+    """With finite cells, and with the file's way of writing where the column showed none."""
+    column, cells = typed.column, typed.cells
+    if column.type not in ("numeric", "date"):
+        return typed
+    reading = column.reading
+    if reading.first_way(column.type) is None:
+        reading = reading.with_way(column.type, conventions.usual(column.type))
+    if (infinite := np.isinf(cells)).any():
+        table.warn(
+            "infinite_number",
+            f"The column {quoted(column.name)} holds an infinity in "
+            f"{table.place(int(infinite.argmax()))}. Infinities count as missing.",
+            column.name,
+            infinite,
+        )
+        cells = np.where(infinite, np.nan, cells)
+    if column.type == "numeric":
+        reading = reading.with_scale_of(cells)
+    return Typed(replace(column, reading=reading), cells)

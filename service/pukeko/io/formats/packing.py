@@ -1,0 +1,112 @@
+"""Takes a table out of gzip or zip."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, NamedTuple
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from pukeko.errors import InvalidInput
+from pukeko.io.formats.zip_members import find_table
+from pukeko.io.limits import Limits
+from pukeko.io.options import Format
+from pukeko.notices import Notice
+
+_UNPACKED_AT_ONCE = 1 << 18
+_GZIP = b"\x1f\x8b"
+_ENCRYPTED_FLAG = 1
+_BROKEN_ZIP = (BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
+
+
+class Unpacked(NamedTuple):
+    """filename: that of the table itself, if it was in a zip."""
+
+    data: bytes
+    filename: str | None
+    compression: Literal["gzip", "zip"] | None = None
+    notices: tuple[Notice, ...] = ()
+
+
+def unpack(path: Path, filename: str | None, limits: Limits) -> Unpacked:
+    """A file's content, unpacked. A workbook, though it is a zip, is left as it is."""
+    limits.check("max_bytes", path.stat().st_size, "bytes")
+    file = Unpacked(path.read_bytes(), filename)
+    if file.data.startswith(_GZIP):
+        file = Unpacked(_gunzip(file.data, limits), filename, "gzip")
+    if is_zip(file.data) and not zipped_workbook_format(file.data):
+        file = _unzip(file.data, limits)
+    return file
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08"))
+
+
+def zipped_workbook_format(data: bytes) -> Format | None:
+    """Which kind of workbook a zip is, if it is one."""
+    with _opened(data) as archive:
+        names = {name.lower().replace("\\", "/") for name in archive.namelist()}
+        if names & {"xl/workbook.xml", "xl/workbook.bin"}:
+            return "xlsx"
+        if "meta-inf/manifest.xml" in names and names & {"content.xml", "encrypted-package"}:
+            return "ods"
+        if "[content_types].xml" in names:
+            raise InvalidInput(
+                "unknown_format",
+                "The file is an Office document but no workbook. Save its table as xlsx or CSV.",
+            )
+    return None
+
+
+def _gunzip(data: bytes, limits: Limits) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(data)) as unpacked:
+            # Measured first without keeping it, so that a bomb costs no memory.
+            while unpacked.read(_UNPACKED_AT_ONCE):
+                limits.check("max_bytes", unpacked.tell(), "bytes once unpacked")
+            size = unpacked.tell()
+            unpacked.seek(0)
+            return unpacked.read(size)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InvalidInput(
+            "bad_gzip", f"The gzip file is damaged or cut short ({error}). Send it again."
+        ) from None
+
+
+def _unzip(data: bytes, limits: Limits) -> Unpacked:
+    with _opened(data) as archive:
+        member, notices = find_table(archive)
+        limits.check("max_bytes", member.file_size, "bytes once unpacked")
+        with archive.open(member) as stream:
+            content = stream.read(member.file_size)  # No more than it claims to hold.
+    if content.startswith(_GZIP):
+        content = _gunzip(content, limits)
+    return Unpacked(content, member.filename, "zip", notices)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[ZipFile]:
+    try:
+        with ZipFile(io.BytesIO(data)) as archive:
+            members = archive.infolist()
+            if any(member.flag_bits & _ENCRYPTED_FLAG for member in members):
+                raise InvalidInput(
+                    "password_protected",
+                    "The zip file is encrypted with a password. Unpack it and send the table.",
+                )
+            # Python unpacks the other methods with no bound on their size, or not at all.
+            if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
+                raise InvalidInput(
+                    "bad_zip",
+                    "The zip file is packed by a method other than Deflate. Unpack it and send "
+                    "the table, plain or gzipped.",
+                )
+            yield archive
+    except _BROKEN_ZIP as error:
+        raise InvalidInput(
+            "bad_zip",
+            f"The zip file or workbook is damaged or cut short ({error}). Send it again.",
+        ) from None

@@ -1,0 +1,72 @@
+"""The fast way through a text file: Arrow's parser, for lines that are proved regular first."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from pukeko.arrays import Bools
+from pukeko.io.formats.text import LINE_END
+
+_TAIL_BYTES = 1 << 16
+_LINE_FEED, _RETURN = b"\n\r"
+
+
+def start_of_tail(data: bytes, start: int, delimiter: str, width: int, max_lines: int) -> int:
+    """Where the first of the last lines starts that may be a footer, or else the file's end."""
+    ends = LINE_END.finditer(data, max(start, len(data) - _TAIL_BYTES))
+    starts = [end.end() for end in ends][-max_lines - 1 :]
+    for begin, end in zip(starts, [*starts[1:], len(data)], strict=False):
+        if data.count(delimiter.encode(), begin, end) != width - 1:
+            return begin
+    return len(data)
+
+
+def read_regular(
+    lines: pa.Buffer, delimiter: str, width: int, has_quotes: bool
+) -> list[pa.ChunkedArray] | None:
+    """A cell for each line and column, empty lines too.
+
+    None unless each row is one line of the right length, with quotes only around fields.
+    """
+    ends = rf"\x{ord(delimiter):02x}\r\n"
+    field = rf'(?:"(?:[^"\r\n]|"")*"|[^"{ends}]*)'
+    if has_quotes and not matches_whole(lines, rf"{field}(?:[{ends}]{field})*"):
+        return None
+    names = [str(position) for position in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            lines,
+            # Every block costs something for each column, so wide files get long blocks.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=min(width + 16, 4096) << 16),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(table.columns)
+
+
+def empty_lines(lines: pa.Buffer, columns: list[pa.ChunkedArray]) -> Bools | None:
+    """Which lines are wholly empty, if any is. Arrow reads those just as it reads `,,`."""
+    if any(pc.min(pc.binary_length(column)).as_py() for column in columns):
+        return None
+    if not _contains(lines, r"(?:\A|\n)[\r\n]|\r\r"):
+        return None
+    octets = np.frombuffer(lines, dtype=np.uint8)
+    feeds, returns = (np.flatnonzero(octets[:-1] == end) for end in (_LINE_FEED, _RETURN))
+    ends = np.sort(np.append(feeds, returns[octets[returns + 1] != _LINE_FEED]))
+    return np.isin(octets[np.append(0, ends + 1)], (_LINE_FEED, _RETURN))
+
+
+def matches_whole(text: bytes | pa.Buffer, pattern: str) -> bool:
+    return _contains(pa.py_buffer(text), rf"\A{pattern}\z")
+
+
+def _contains(text: pa.Buffer, pattern: str) -> bool:
+    """Searches with Arrow's engine, which takes linear time and does not copy the text."""
+    offsets = pa.py_buffer(np.array([0, text.size], dtype=np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, text])
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())

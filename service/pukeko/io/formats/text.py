@@ -1,0 +1,88 @@
+"""From a file's bytes to its lines."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import chardet
+
+from pukeko.errors import InvalidInput
+from pukeko.io.limits import Limits
+
+FORMAT_NAMES = "CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines"
+
+# The encodings to choose from, and what each loses from its score: without that, Größe is taken
+# for Chinese. Each is just above the lead that any of 3,800 Western tables gave it.
+_HANDICAPS = {
+    **dict.fromkeys(("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"), 0.0),
+    **dict.fromkeys(("cp1252", "iso8859-1"), 0.0),
+    "cp1250": 0.025,
+    "cp1251": 0.005,
+    "cp932": 0.01,
+    "gb18030": 0.02,
+    "big5hkscs": 0.035,
+    "euc_kr": 0.015,
+}
+_DECODED_AS: dict[str | None, str] = {
+    **dict.fromkeys((None, "ascii", "utf-8-sig"), "utf-8"),
+    # Latin-1 is the guess where a byte is undefined in Windows-1252.
+    **dict.fromkeys(("cp1252", "iso8859-1"), "windows-1252"),
+    "cp1250": "windows-1250",
+    "cp1251": "windows-1251",
+    "euc_kr": "cp949",  # As a candidate it would take °F for a syllable.
+}
+LINE_END = re.compile(rb"\r\n?|\n")
+
+
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text in UTF-8 with no byte-order mark, and the encoding that it had."""
+    if encoding is None:
+        guesses = chardet.detect_all(
+            data,
+            ignore_threshold=True,
+            include_encodings=_HANDICAPS,
+            max_bytes=len(data) + 1,
+            compat_names=False,
+        )
+        best = max(guesses, key=lambda g: g["confidence"] - _HANDICAPS.get(g["encoding"] or "", 0))
+        encoding = _DECODED_AS.get(best["encoding"]) or str(best["encoding"])
+    if not (encoding == "utf-8" and data.isascii()):
+        # Windows-1252 leaves five bytes undefined, which Windows itself lets through.
+        errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"
+        try:
+            data = data.decode(encoding, errors).encode()
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InvalidInput(
+                "bad_encoding",
+                f"Line {line} is not {encoding} text. If this is a text file, name its encoding "
+                f"with ?encoding=; otherwise send {FORMAT_NAMES}.",
+            ) from None
+    return data.removeprefix(codecs.BOM_UTF8), encoding
+
+
+def count_lines(data: bytes) -> int:
+    """Within one, or a half where line ends are mixed: enough to hold a file to its limits."""
+    return max(data.count(b"\n"), data.count(b"\r") if b"\r" in data else 0)
+
+
+def line_offset(data: bytes, line: int) -> int:
+    """Where a line, counted from 1, starts."""
+    if line <= 1:
+        return 0
+    end = next(islice(LINE_END.finditer(data), line - 2, None), None)
+    return end.end() if end else len(data)
+
+
+def lines_of(data: bytes, limits: Limits, first: int = 1) -> Iterator[str]:
+    """From line `first` on. Any line end is given as a line feed."""
+    stream = io.BytesIO(data)
+    stream.seek(line_offset(data, first))
+    text = io.TextIOWrapper(stream, encoding="utf-8")
+    longest = limits.max_line_length
+    for number, line in enumerate(iter(lambda: text.readline(longest + 2), ""), first):
+        if len(line) > longest:
+            limits.check("max_line_length", len(line.rstrip("\n")), f"characters in line {number}")
+        yield line

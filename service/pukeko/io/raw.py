@@ -1,0 +1,267 @@
+"""A table as its file has it: what every format is read into, before columns get their types."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from pukeko.arrays import Bools, Floats, Ints
+from pukeko.io.options import ColumnOptions, ReadAs
+from pukeko.notices import MAX_ROWS_LISTED, Notice
+from pukeko.table.cells.mismatches import row_place
+from pukeko.table.cells.words import PADDING, tidy
+from pukeko.table.dataset import Dataset
+from pukeko.table.labels import spelled
+from pukeko.table.problem import as_nominal
+from pukeko.table.reading import Quantity
+from pukeko.table.schema import Column
+
+Rows = Bools | Ints | slice
+
+_SAMPLE = 10_000
+_NO_OPTIONS = ColumnOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """A column of text. Words that recur much are kept once, so that typing costs per word.
+
+    words: Arrow strings, untrimmed, each used by some row. An empty cell is "".
+    codes: (rows,) indices into `words`.
+    is_number: (words,) where the file held a number, which no decimal mark can change.
+    """
+
+    name: str
+    words: pa.Array
+    codes: Ints
+    is_number: Bools | None = None
+
+    @staticmethod
+    def of_strings(name: str, strings: pa.ChunkedArray) -> Written:
+        words = strings.cast(pa.large_string())
+        words = words.fill_null("") if words.null_count else words
+        if not len(words) or len(words[:_SAMPLE].unique()) > 0.9 * min(len(words), _SAMPLE):
+            return Written(name, words.combine_chunks(), np.arange(len(words), dtype=np.int32))
+        encoded = words.dictionary_encode().combine_chunks()
+        return Written(name, encoded.dictionary, encoded.indices.to_numpy())
+
+    @staticmethod
+    def of_values(name: str, values: Iterable[Any]) -> Written:
+        """From the cells of a workbook or of JSON, where each has a type of its own."""
+        # Python holds True and 1 to be the same key.
+        values = [spell(value) if type(value) is bool else value for value in values]
+        index = {value: code for code, value in enumerate(dict.fromkeys(values))}
+        codes = np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+        words = pa.array([spell(value) for value in index], pa.large_string())
+        is_number = np.array([isinstance(value, int | float) for value in index], dtype=bool)
+        return Written(name, words, codes, is_number)
+
+    def word(self, code: int) -> str:
+        return tidy(self.words[int(code)].as_py())
+
+    def cell(self, row: int) -> str:
+        return self.word(self.codes[row])
+
+    def rows_with(self, word: str) -> Bools:
+        same: Bools = pc.equal(pc.utf8_trim(self.words, PADDING), word).to_numpy(False)
+        return same[self.codes]
+
+    def is_empty(self) -> Bools:
+        empty: Bools = pc.equal(pc.binary_length(self.words), 0).to_numpy(False)
+        return empty[self.codes]
+
+    def meanings(self, cells: Floats, rows: Bools | None = None) -> Floats:
+        """(words,) the cell that each word became, given those of all rows or of `rows`."""
+        meanings = np.full(len(self.words), np.nan)
+        meanings[self.codes if rows is None else self.codes[rows]] = cells
+        return meanings
+
+    def first_row(self, among_words: Bools) -> int:
+        return int(np.argmax(among_words[self.codes]))
+
+    def take(self, rows: Rows) -> Written:
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.words)) > 0
+        renumbered = (np.cumsum(used) - 1).astype(np.int32)
+        is_number = None if self.is_number is None else self.is_number[used]
+        return Written(self.name, self.words.filter(used), renumbered[codes], is_number)
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    """A column whose type is declared or settled."""
+
+    column: Column
+    cells: Floats
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    def take(self, rows: Rows) -> Typed:
+        return Typed(self.column, self.cells[rows])
+
+    def is_empty(self) -> Bools:
+        return np.isnan(self.cells)
+
+    def renamed(self, name: str) -> Typed:
+        return Typed(replace(self.column, name=name), self.cells)
+
+    def without(self, values: Collection[float]) -> Typed:
+        """Numbers or dates, with these missing."""
+        if not values:
+            return self
+        return Typed(self.column, np.where(np.isin(self.cells, [*values]), np.nan, self.cells))
+
+    def recoded(self, values: Sequence[str]) -> Typed:
+        """A coded column with these values, in this order; any other becomes missing."""
+        if tuple(values) == self.column.values:
+            return self
+        codes = {value: float(code) for code, value in enumerate(values)}
+        meanings = np.array([*(codes.get(value, np.nan) for value in self.column.values), np.nan])
+        cells = meanings[np.nan_to_num(self.cells, nan=-1).astype(np.intp)]
+        return Typed(replace(self.column, values=tuple(values)), cells)
+
+    def written(self) -> Written:
+        column, cells = as_nominal(self.column, self.cells)
+        words = pa.array([*column.values, ""], pa.large_string())
+        codes = np.nan_to_num(cells, nan=len(column.values)).astype(np.int32)
+        is_number = (np.arange(len(words)) < len(column.values)) & (self.column.type == "numeric")
+        return Written(self.name, words, codes, is_number).take(slice(None))
+
+
+@dataclass(eq=False)
+class RawTable:
+    """places: (rows,) the number of each row's line, or of whatever `unit` names.
+
+    is_data: (rows,) false for a blank record or a row of totals. A dataset leaves those out, but
+    each still gets its place among a model's answers. None where every row is data.
+    options: by column, what the user said about it.
+    proofs: by column, the way of writing numbers or dates that it proved in the whole file.
+    """
+
+    columns: list[Written | Typed]
+    places: NDArray[np.integer[Any]]
+    unit: str
+    read_as: ReadAs
+    notices: list[Notice] = field(default_factory=list)
+    weights: Floats | None = None
+    is_data: Bools | None = None
+    options: dict[str, ColumnOptions] = field(default_factory=dict)
+    proofs: dict[str, tuple[Quantity, bool]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def data_rows(self) -> RawTable:
+        return self if self.is_data is None else self.take(self.is_data)
+
+    def take(self, rows: Rows) -> RawTable:
+        """These rows, all counted as data."""
+        return replace(
+            self,
+            columns=[column.take(rows) for column in self.columns],
+            places=self.places[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            is_data=None,
+        )
+
+    def options_for(self, name: str) -> ColumnOptions:
+        return self.options.get(name, _NO_OPTIONS)
+
+    def place(self, row: int) -> str:
+        """A row as every message names it, with its line if it came from a text file or a sheet."""
+        if self.unit != "line":
+            return row_place(row)
+        return f"line {self.places[row]} (row {row}, counted from 0)"
+
+    def warn(
+        self, code: str, message: str, column: str | None = None, rows: Bools | None = None
+    ) -> None:
+        listed = None if rows is None else tuple(np.flatnonzero(rows)[:MAX_ROWS_LISTED].tolist())
+        self.notices.append(Notice(code=code, message=message, column=column, rows=listed))
+
+    def note(self, **guesses: object) -> None:
+        self.read_as = self.read_as.model_copy(update=guesses)
+
+
+def dataset_of(columns: Sequence[Typed], table: RawTable) -> Dataset:
+    """`columns` are a view of the table's rows of data."""
+    weights = table.weights  # Formats that weigh their rows have no records but data.
+    described, cells = tuple(c.column for c in columns), tuple(c.cells for c in columns)
+    return Dataset(described, cells, weights, lambda: table)
+
+
+def raw_table(dataset: Dataset) -> RawTable:
+    """A dataset's records as they were written, to be read afresh."""
+    if dataset.written is None:
+        columns: list[Written | Typed] = list(map(Typed, dataset.columns, dataset.cells))
+        places, read_as = np.arange(len(dataset)), ReadAs(format="parquet")
+        return RawTable(columns, places, "row", read_as, weights=dataset.weights)
+    table = dataset.written()
+    return replace(
+        table,
+        columns=[*table.columns],
+        notices=[],
+        options={**table.options},
+        proofs={**table.proofs},
+    )
+
+
+def spell(value: object) -> str:
+    """A typed cell as text that reads back as the same value."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, datetime | date | time):
+        return value.isoformat().removesuffix("T00:00:00")
+    return str(spelled(value))
+
+
+def written_columns(rows: Iterable[Sequence[str]], width: int) -> list[Written]:
+    """Rows of equal length as nameless columns. Few cells at a time are Python strings."""
+    cells = chain.from_iterable(rows)
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    while batch := list(islice(cells, width * max(64, 32_768 // width))):
+        for position, column in enumerate(chunks):
+            column.append(pa.array(batch[position::width], pa.string()))
+    chunks.reverse()
+    return [
+        Written.of_strings("", pa.chunked_array(chunks.pop(), pa.string())) for _ in range(width)
+    ]
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Trimmed. No name becomes `column_N`, by position, and a repeated one gets `_2`."""
+    names = [tidy(name) for name in names]
+    taken = set(names)
+    uses: Counter[str] = Counter()
+    unique = []
+    for position, given in enumerate(names, 1):
+        name = stem = given or f"column_{position}"
+        if uses[stem] or (not given and stem in taken):
+            while name in taken:
+                uses[stem] = max(uses[stem], 1) + 1
+                name = f"{stem}_{uses[stem]}"
+        elif given:
+            uses[stem] = 1
+        taken.add(name)
+        unique.append(name)
+    return unique
+
+
+def named(columns: Sequence[Written], names: Sequence[str]) -> list[Written]:
+    """Less the columns that have neither a name nor a value."""
+    return [
+        replace(column, name=unique)
+        for column, given, unique in zip(columns, names, unique_names(names), strict=True)
+        if tidy(given) or not column.rows_with("").all()
+    ]

@@ -1,0 +1,1 @@
+"""Learners that search for the best learner or the best parameters."""

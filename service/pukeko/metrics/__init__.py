@@ -1,0 +1,1 @@
+"""Scores of predictions against true values, and decisions by thresholds or costs."""

@@ -1,0 +1,1 @@
+"""Forms that combine several models of any form."""

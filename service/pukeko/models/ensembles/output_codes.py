@@ -1,0 +1,186 @@
+"""Many classes decided by two-class models, each of which sets some classes against others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from pukeko.arrays import Floats, Ints
+from pukeko.features.encoding import BATCH_CELLS
+from pukeko.models.encoded import never_seen, require_classes
+from pukeko.models.ensembles.committee import Ensemble
+from pukeko.models.model import Json
+from pukeko.models.text import aligned, as_lines
+from pukeko.stored import IntMatrix, IntVector, require
+
+Scheme = Literal["one_vs_rest", "one_vs_one", "ecoc"]
+
+# No member is believed more than this, or a single one could rule a class out.
+LEAST_DOUBT = 1e-6
+_EDGE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class OutputCodes(Ensemble):
+    """The class whose code the members contradict least wins; probabilities break a tie.
+
+    That is the vote for one against the rest and for pairs, and the Hamming distance for codes.
+
+    present: the codes of the classes that had training rows.
+    codes: (present, members) +1 for a member's second class, -1 for its first, 0 for neither.
+    """
+
+    form = "output_codes"
+
+    scheme: Scheme
+    present: IntVector
+    codes: IntMatrix
+
+    @cached_property
+    def distance(self) -> int:
+        return least_distance(self.codes)
+
+    @cached_property
+    def _sides(self) -> Floats:
+        """(2 * members, present) 1 where a class is a member's first; then, its second."""
+        return np.vstack([self.codes.T < 0, self.codes.T > 0]).astype(np.float64)
+
+    def predict(self, x: Floats) -> Floats:
+        probabilities = np.zeros((len(x), self.schema.outputs))
+        step = max(16 * BATCH_CELLS // len(self.members), 1)
+        for start in range(0, len(x), step):
+            rows = slice(start, start + step)
+            probabilities[rows, self.present] = self.decode(*self._hear(x[rows]))
+        return probabilities
+
+    def decode(self, bits: Floats, chances: Floats) -> Floats:
+        """(rows, members) what each chose, and its chance of a 1, to (rows, present)."""
+        shares = self._shares(chances)
+        distances = self.distances(bits)
+        nearest = distances == distances.min(axis=1, keepdims=True)
+        winner, likeliest = np.where(nearest, shares, -1).argmax(axis=1), shares.argmax(axis=1)
+        # Where the vote overrules the probabilities, the winner is given just enough to lead.
+        rows = np.flatnonzero(winner != likeliest)
+        shares[rows, winner[rows]] = shares[rows, likeliest[rows]] * (1 + _EDGE)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return shares
+
+    def distances(self, bits: Floats) -> Floats:
+        """(rows, present) how many members contradict each class."""
+        distances: Floats = np.hstack([bits, 1 - bits]) @ self._sides
+        return distances
+
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        if label not in self.present:
+            return never_seen(self.schema, label)
+        bits, chances = self._hear(row[np.newaxis])
+        distances = self.distances(bits)[0].astype(int)
+        votes = np.count_nonzero(self.codes, axis=1) - distances
+        place = int(np.searchsorted(self.present, label))
+        name, distance = self._labels[place], distances[place]
+        wins = place == self.decode(bits, chances)[0].argmax()
+        word, sureness = _word(bits[0] * 2 - 1), np.where(bits, chances, 1 - chances)[0]
+        text = f"{name} has {votes[place]} of its {votes[place] + distance} possible votes."
+        if self.scheme == "ecoc":
+            codeword = f"nearest codeword is that of {name}," if wins else f"codeword of {name} is"
+            text = f"The members answer {word}, and the {codeword} at a distance of {distance}."
+        if wins and np.count_nonzero(distances == distance) > 1:
+            text += " The members' probabilities broke a tie."
+        return {
+            "text": text,
+            "output": word,
+            "votes": dict(zip(self._labels, votes.tolist(), strict=True)),
+            "distances": dict(zip(self._labels, distances.tolist(), strict=True)),
+            "members": [
+                {"member": number, "label": classes[int(bit)], "probability": float(chance)}
+                for number, (classes, bit, chance) in enumerate(
+                    zip(self._contests(), bits[0], sureness, strict=True)
+                )
+            ],
+        }
+
+    def overview(self) -> Json:
+        labels = np.array(self._labels)
+        return {
+            "form": self.form,
+            "scheme": self.scheme,
+            "codewords": dict(zip(self._labels, map(_word, self.codes), strict=True)),
+            "distance": self.distance,
+            "corrects": (self.distance - 1) // 2,
+            "members": [
+                {
+                    "member": number,
+                    "positive": labels[column > 0].tolist(),
+                    "negative": labels[column < 0].tolist(),
+                    "size": self.members[number].size(),
+                }
+                for number, column in enumerate(self.codes.T)
+            ],
+        }
+
+    def overview_text(self) -> str:
+        heading = f"{self.scheme}: {len(self.members)} two-class models\n\n"
+        if self.scheme != "ecoc":
+            contests = enumerate(self._contests())
+            lines = (
+                f"{number:>4}  {second} against {first}" for number, (first, second) in contests
+            )
+            return heading + as_lines(*lines)
+        words = aligned(list(zip(self._labels, map(_word, self.codes), strict=True)))
+        return (
+            f"{heading}{words}\nCodewords differ in {self.distance} bits or more, "
+            f"which corrects {(self.distance - 1) // 2}.\n"
+        )
+
+    def importance(self) -> Floats:
+        return self._members_importance(np.full(len(self.members), 1 / len(self.members)))
+
+    def check(self) -> None:
+        require(len(self.schema.classes) > 0, "the target has classes")
+        require_classes(self.present, len(self.schema.classes))
+        require(self.codes.shape == (len(self.present), len(self.members)), "each has a code")
+        require(np.isin(self.codes, (-1, 0, 1)).all(), "codes are -1, 0 or 1")
+        require(self.distance > 0 and self.codes.any(axis=1).all(), "codewords differ")
+        for member in self.members:
+            require(member.schema.features == self.schema.features, "members take the columns")
+            require(len(member.schema.classes) == 2, "members have two classes")
+
+    @property
+    def _labels(self) -> list[str]:
+        return [self.schema.classes[code] for code in self.present]
+
+    def _contests(self) -> list[tuple[str, ...]]:
+        return [member.schema.classes for member in self.members]
+
+    def _hear(self, x: Floats) -> tuple[Floats, Floats]:
+        bits, chances = np.empty((2, len(x), len(self.members)))
+        for number, member in enumerate(self.members):
+            output = member.predict(x)
+            bits[:, number], chances[:, number] = member.choose(output), output[:, 1]
+        return bits, chances
+
+    def _shares(self, chances: Floats) -> Floats:
+        """(rows, present) in proportion to the probabilities."""
+        if self.scheme == "one_vs_rest":
+            return (chances + 1e-300) @ self._sides[len(self.members) :]
+        both = np.hstack([1 - chances, chances]).clip(LEAST_DOUBT, 1 - LEAST_DOUBT)
+        if self.scheme == "one_vs_one":
+            # Price et al. (1995): exact where the pairs agree with each other.
+            odds_against: Floats = (1 / both - 1) @ self._sides
+            return 1 / (1 + odds_against)
+        # Two codewords are told apart by `distance` members, who all saw the same evidence.
+        logs = np.log(both) @ self._sides / self.distance
+        shares: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return shares
+
+
+def least_distance(codes: Ints) -> int:
+    """The fewest members that set any two classes against each other."""
+    signs = codes.astype(np.float32)
+    opposed = (np.abs(signs) @ np.abs(signs).T - signs @ signs.T) / 2
+    return int(opposed[np.triu_indices(len(codes), 1)].min())
+
+
+def _word(signs: Ints | Floats) -> str:
+    return "".join("0-1"[int(sign) + 1] for sign in signs)

@@ -1,0 +1,1 @@
+"""Forms whose answer is a weighted sum."""

@@ -1,0 +1,1 @@
+"""The support vector machine form, and its kernels."""

@@ -1,0 +1,1 @@
+"""Forms that add one thing to another model."""

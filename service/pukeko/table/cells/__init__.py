@@ -1,0 +1,1 @@
+"""Reading one value from text: numbers, dates, categories and words for missing."""

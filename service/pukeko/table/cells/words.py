@@ -1,0 +1,64 @@
+"""Names and categories: when two spellings are the same word, and how words are ordered."""
+
+import math
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+
+from natsort import natsorted
+
+from pukeko.table.cells.numerals import read_number
+
+MISSING = frozenset({"", "?"})
+# In lower case. Among categories these are values: NA is also North America.
+MISSING_AMONG_NUMBERS = MISSING | {"na", "n/a", "nan", "-nan", "null", "#n/a", "<na>", "nat"}
+
+PADDING = " \t\n\r\v\f\0\x1a\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u2060\u3000\ufeff"
+
+
+def tidy(word: str) -> str:
+    """Without what nobody can see: outer spaces, and the way an accent or a space is encoded."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFC", word).replace("\xa0", " ").replace("\u202f", " ")
+    return word.strip(PADDING)
+
+
+def fold_case(word: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(word)).casefold()
+
+
+def fold(word: str) -> str:
+    """What categories share that differ only in letter case or a final period."""
+    folded = fold_case(word)
+    return folded.removesuffix(".").rstrip() or folded
+
+
+def natural_order(words: Iterable[str]) -> list[str]:
+    """Numbers by value, so that -1 precedes 0.25 and 0.5; otherwise "v2" before "v10"."""
+    ordered = sorted(words)
+    if any(math.isnan(read_number(word)[0]) for word in ordered):
+        # Python refuses to read thousands of digits as one integer.
+        return natsorted(ordered, key=lambda word: word[:1000])
+    return sorted(ordered, key=lambda word: read_number(word)[0])
+
+
+def match_names(wanted: Iterable[str], given: Collection[str]) -> dict[str, str]:
+    """For each wanted name the given one that is the same, or alone differs in spaces or case."""
+    wanted = list(wanted)
+    matches = {name: name for name in wanted if name in given}
+    for key in (tidy, fold_case):
+        if len(matches) == len(wanted):
+            break
+        taken = set(matches.values())
+        free = _grouped((name for name in given if name not in taken), key)
+        for shared, names in _grouped((n for n in wanted if n not in matches), key).items():
+            if len(names) == len(free[shared]) == 1:
+                matches[names[0]] = free[shared][0]
+    return matches
+
+
+def _grouped(names: Iterable[str], key: Callable[[str], str]) -> defaultdict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[key(name)].append(name)
+    return groups
