@@ -20,7 +20,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 
 
 @dataclass
@@ -80,7 +80,7 @@ def fold_numbers(path, table):
 
 def measure(case, path, seeds):
     learner = parse_learner({"algorithm": case.algorithm, **case.parameters})
-    table = pose(read_file(path).dataset, tasks=("classification",)).table
+    table = prepare_data(read_file(path).dataset, tasks=("classification",)).table
     folds = fold_numbers(path, table)
     started = time.process_time()
     correct = 0

@@ -30,7 +30,7 @@ from bench.make_loans import arff_header, loans
 from bench.weka import time_weka
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 
 TEST_ROWS = 5_000
 WARM_UP_ROWS = 500
@@ -129,7 +129,7 @@ def time_sklearn(estimator, train, test):
 
 
 def run(name, case, paths, peers):
-    train, test = (pose(read_file(path).dataset).table for path in paths)
+    train, test = (prepare_data(read_file(path).dataset).table for path in paths)
     results = {"pukeko": time_pukeko(case.learner, train, test)}
     if case.weka and "weka" in peers:
         results["Weka"] = time_weka(case.weka, *paths)

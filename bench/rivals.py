@@ -13,7 +13,7 @@ from pukeko.evaluation.running import pool, run_split
 from pukeko.evaluation.splits import plan_splits
 from pukeko.learners import parse_learner
 from pukeko.table import Column, Dataset
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 
 OWN_COLUMNS = 3
 ROWS_IN_A_GROUP = 4
@@ -71,12 +71,14 @@ def evaluations(source, learner, protocol, signals, seed):
     datasets = list(tables(source, signals, rng, grouped="group" in settings))
     if settings["method"] == "test_set":
         (training,) = tables(replace(source, rows=100), [source.signal], rng)
-        model = learner.fit(pose(training, roles).table, rng)
+        model = learner.fit(prepare_data(training, roles).table, rng)
         return [evaluate_model(model, dataset) for dataset in datasets]
     results = []
     for at, dataset in enumerate(datasets):
-        problem, own_seed = pose(dataset, roles), seed * len(datasets) + at
-        plan = plan_splits(parse_protocol(settings), dataset, problem, seed if paired else own_seed)
-        fits = [run_split(learner, problem.table, split, own_seed) for split in plan]
+        prepared, own_seed = prepare_data(dataset, roles), seed * len(datasets) + at
+        plan = plan_splits(
+            parse_protocol(settings), dataset, prepared, seed if paired else own_seed
+        )
+        fits = [run_split(learner, prepared.table, split, own_seed) for split in plan]
         results.append(pool(plan, fits))
     return results

@@ -8,7 +8,7 @@ import pytest
 
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "tests" / "examples"
@@ -23,7 +23,7 @@ def public_file(name):
 
 
 def read_table(path, **roles):
-    return pose(read_file(path).dataset, Roles(**roles)).table
+    return prepare_data(read_file(path).dataset, Roles(**roles)).table
 
 
 def example_table(name, **roles):

@@ -35,7 +35,7 @@ from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import Notice, collect_notices
 from pukeko.table import Column, Dataset, Schema, Table, Task
 from pukeko.table.cells.reader import CellReader
-from pukeko.table.problem import usable_rows
+from pukeko.table.prepared import usable_rows
 
 __all__ = ["Classifier", "PukekoWarning", "Regressor"]
 

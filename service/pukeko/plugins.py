@@ -4,6 +4,7 @@ from pukeko.errors import InvalidInput
 from pukeko.learners import AnyLearner, Learner, parse_learner
 from pukeko.learners.checks import CHECKS
 from pukeko.learners.plugin import EstimatorLearner
+from pukeko.learners.spaces import AutoEntry
 from pukeko.models import Model, View
 from pukeko.stored import FloatMatrix, FloatVector, IntMatrix, IntVector, require
 from pukeko.table import Column, Schema, Table
@@ -11,6 +12,7 @@ from pukeko.table import Column, Schema, Table
 __all__ = [
     "CHECKS",
     "AnyLearner",
+    "AutoEntry",
     "Column",
     "EstimatorLearner",
     "FloatMatrix",

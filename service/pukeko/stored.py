@@ -1,7 +1,7 @@
 """What can go into a model archive: frozen dataclasses of plain values, arrays and each other.
 
 The field annotations are the file format. pydantic reads them to write a part as JSON, with
-arrays and schemas set aside in a `Shelf`, and to check one that comes back.
+arrays and schemas set aside in a `Attachments`, and to check one that comes back.
 """
 
 from __future__ import annotations
@@ -67,7 +67,7 @@ def require_dates(columns: Sequence[Column], features: Ints, cells: Floats) -> N
 
 
 @dataclass
-class Shelf:
+class Attachments:
     """What the JSON refers to by number. Members of an ensemble share one copy of a schema."""
 
     arrays: list[NDArray[Any]] = field(default_factory=list)
@@ -75,14 +75,14 @@ class Shelf:
     trusted: bool = False
 
 
-def pack(part: Stored, shelf: Shelf) -> dict[str, Any]:
-    return {"form": part.form, **_adapter(type(part)).dump_python(part, context=shelf)}
+def pack(part: Stored, attachments: Attachments) -> dict[str, Any]:
+    return {"form": part.form, **_adapter(type(part)).dump_python(part, context=attachments)}
 
 
-def unpack(packed: Any, shelf: Shelf, expected: type[Part]) -> Part:
+def unpack(packed: Any, attachments: Attachments, expected: type[Part]) -> Part:
     require(isinstance(packed, dict), "every part is an object")
     form = FORMS.get(str(packed.get("form")))
-    if form is None and shelf.trusted:
+    if form is None and attachments.trusted:
         raise Conflict(
             "plugin_missing",
             f"The model has the form {quoted(packed.get('form'))}, from a plug-in that is not "
@@ -90,13 +90,13 @@ def unpack(packed: Any, shelf: Shelf, expected: type[Part]) -> Part:
         )
     if form is None or not issubclass(form, expected):
         raise ValueError(f"unknown form {packed.get('form')!r}")
-    if form.holds_code and not shelf.trusted:
+    if form.holds_code and not attachments.trusted:
         raise InvalidInput(
             "untrusted_model",
             "The model holds a plug-in's pickled estimator, which could run any code, so it "
             "cannot be imported. Train it again here.",
         )
-    part: Part = _adapter(form).validate_python(packed, context=shelf)
+    part: Part = _adapter(form).validate_python(packed, context=attachments)
     part.check()
     return part
 
@@ -104,7 +104,7 @@ def unpack(packed: Any, shelf: Shelf, expected: type[Part]) -> Part:
 _adapter: Callable[..., TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def _shelved(write: Any, read: Any) -> CoreSchema:
+def _attached(write: Any, read: Any) -> CoreSchema:
     return core_schema.with_info_plain_validator_function(
         lambda packed, info: read(packed, info.context),
         serialization=core_schema.plain_serializer_function_ser_schema(
@@ -119,33 +119,35 @@ def _numbered(things: list[Any], number: Any) -> Any:
 
 
 def stored_array(dtype: type[np.generic], dimensions: int) -> GetPydanticSchema:
-    def write(array: NDArray[Any], shelf: Shelf) -> int:
-        shelf.arrays.append(array)
-        return len(shelf.arrays) - 1
+    def write(array: NDArray[Any], attachments: Attachments) -> int:
+        attachments.arrays.append(array)
+        return len(attachments.arrays) - 1
 
-    def read(number: Any, shelf: Shelf) -> NDArray[Any]:
-        array: NDArray[Any] = _numbered(shelf.arrays, number)
+    def read(number: Any, attachments: Attachments) -> NDArray[Any]:
+        array: NDArray[Any] = _numbered(attachments.arrays, number)
         require(
             array.dtype == dtype and array.ndim == dimensions,
             f"an array is {dtype.__name__} in {dimensions} dimensions",
         )
         return np.require(array, requirements=["C", "A", "W"])
 
-    return GetPydanticSchema(lambda _type, _handler: _shelved(write, read))
+    return GetPydanticSchema(lambda _type, _handler: _attached(write, read))
 
 
-def _write_schema(schema: Schema, shelf: Shelf) -> int:
-    if schema not in shelf.schemas:
-        shelf.schemas.append(schema)
-    return shelf.schemas.index(schema)
+def _write_schema(schema: Schema, attachments: Attachments) -> int:
+    if schema not in attachments.schemas:
+        attachments.schemas.append(schema)
+    return attachments.schemas.index(schema)
 
 
 def _schema_reference(_type: Any, _handler: Any) -> CoreSchema:
-    return _shelved(_write_schema, lambda number, shelf: _numbered(shelf.schemas, number))
+    return _attached(
+        _write_schema, lambda number, attachments: _numbered(attachments.schemas, number)
+    )
 
 
 def _nested_part(expected: Any, _handler: Any) -> CoreSchema:
-    return _shelved(pack, lambda packed, shelf: unpack(packed, shelf, expected))
+    return _attached(pack, lambda packed, attachments: unpack(packed, attachments, expected))
 
 
 Part = TypeVar("Part", bound=Stored)

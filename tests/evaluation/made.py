@@ -13,7 +13,7 @@ from pukeko.evaluation.splits import plan_splits
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
 from pukeko.table import Column, Dataset
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 from tests.data import EXAMPLES
 
 
@@ -109,14 +109,14 @@ def noisy_line(rows=100, seed=0, **more):
 
 def planned(data, method, seed=1, roles=None, **settings):
     protocol = parse_protocol({"method": method, **settings})
-    problem = pose(data, Roles(**roles or {}), reserved=protocol.columns())
-    return plan_splits(protocol, data, problem, seed)
+    prepared = prepare_data(data, Roles(**roles or {}), reserved=protocol.columns())
+    return plan_splits(protocol, data, prepared, seed)
 
 
 def estimated(data, learner, method="cross_validation", seed=1, **settings):
     learner = parse_learner({"algorithm": learner} if isinstance(learner, str) else learner)
     plan = planned(data, method, seed, **settings)
-    return gather(plan, [run_split(learner, plan.problem.table, split, seed) for split in plan])
+    return gather(plan, [run_split(learner, plan.prepared.table, split, seed) for split in plan])
 
 
 def codes(notices):

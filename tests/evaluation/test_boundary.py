@@ -4,12 +4,12 @@ import pytest
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.training import training_facts, without_rows
 from pukeko.evaluation.views.boundary import boundary
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 from tests.data import fit
 from tests.evaluation.made import dataset
 
 NOISE, A, B = np.random.default_rng(0).normal(size=(3, 201))
-TABLE = pose(dataset(noise=NOISE, a=A, b=B, shop=["x", "y", "y"] * 67, y=A + B > 0)).table
+TABLE = prepare_data(dataset(noise=NOISE, a=A, b=B, shop=["x", "y", "y"] * 67, y=A + B > 0)).table
 FACTS = training_facts(TABLE)
 
 

@@ -8,7 +8,7 @@ from pukeko.evaluation.outside import evaluate_model
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.views.report import report
 from pukeko.learners import parse_learner
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 from tests.evaluation.made import dataset, estimated, generated, held_out, relabelled
 
 BY_COSTS = {
@@ -48,7 +48,7 @@ def test_a_cost_sensitive_model_is_judged_by_its_own_costs(learner):
 @pytest.mark.parametrize("settings", [BY_COSTS, REWEIGHTED])
 def test_it_is_judged_by_them_on_a_test_set_too(settings):
     learner = parse_learner(settings)
-    model = learner.fit(pose(rare_yes(1.5), Roles()).table, np.random.default_rng(0))
+    model = learner.fit(prepare_data(rare_yes(1.5), Roles()).table, np.random.default_rng(0))
     told = learner if settings is REWEIGHTED else None
     assert warned(evaluate_model(model, rare_yes(1.5, seed=1), learner=told)) is None
     assert "own costs" in warned(evaluate_model(model, rare_yes(0, seed=1), learner=told))

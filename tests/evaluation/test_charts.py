@@ -23,7 +23,7 @@ from pukeko.evaluation.views import curves
 from pukeko.evaluation.views.boundary import boundary
 from pukeko.evaluation.views.costs import cost_view
 from pukeko.evaluation.views.residuals import residuals
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 from tests.data import fit
 from tests.evaluation.made import dataset, generated, held_out, relabelled
 
@@ -63,7 +63,9 @@ def sweep(parameter="p"):
 
 def regions(algorithm="svm"):
     a, b = np.random.default_rng(0).normal(size=(2, 120))
-    table = pose(dataset(**{ODD: a, "b.c": b}, y=np.where(a > b**2 - 0.5, ODD, OTHER))).table
+    table = prepare_data(
+        dataset(**{ODD: a, "b.c": b}, y=np.where(a > b**2 - 0.5, ODD, OTHER))
+    ).table
     return boundary_chart(boundary(fit(table, algorithm), training_facts(table)))
 
 
@@ -109,7 +111,7 @@ def test_a_users_words_are_drawn_as_they_are(name):
 @pytest.mark.parametrize("word", ["constructor", "__proto__", "toString"])
 def test_a_word_that_javascript_knows_is_drawn_as_a_title_and_as_a_category(word):
     a, b = np.random.default_rng(0).normal(size=(2, 30))
-    table = pose(dataset(**{word: a, "b": b}, y=np.where(a > 0, word, "other"))).table
+    table = prepare_data(dataset(**{word: a, "b": b}, y=np.where(a > 0, word, "other"))).table
     regions = boundary_chart(boundary(fit(table, "c45"), training_facts(table)))
     assert [w.rstrip("\u200b") for w in words(drawn(regions))].count(word) == 2
     assert word in [w.rstrip("\u200b") for w in words(drawn(sweep(word)))]

@@ -7,13 +7,15 @@ from pukeko.evaluation.outside import evaluate_model
 from pukeko.evaluation.summary import metrics_of, summarize
 from pukeko.evaluation.training import training_facts
 from pukeko.evaluation.views.curves import confusion
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 from tests.data import fit
 from tests.evaluation.made import codes, dataset, judged
 
 
 def test_a_test_set_is_matched_by_name_and_may_bring_a_new_class():
-    table = pose(dataset(size=["big", "small", "small"] * 4, y=["ox", "cat", "cat"] * 4)).table
+    table = prepare_data(
+        dataset(size=["big", "small", "small"] * 4, y=["ox", "cat", "cat"] * 4)
+    ).table
     test = dataset(y=["ox", "ox", "bee", None], size=["big", "small", "small", "big"])
     held = evaluate_model(fit(table, "c45"), test, facts=training_facts(table))
     assert held.classes == ("cat", "ox", "bee")

@@ -7,7 +7,7 @@ from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks, overlap
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.training import training_facts, training_hashes
 from pukeko.io import read_file
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 from tests.data import fit, public_file, public_table
 from tests.evaluation.made import codes, dataset, estimated, noisy_line
 
@@ -37,12 +37,12 @@ def test_an_honest_result_has_no_warning():
     ids=["a copy", "a copy with a slip", "a fee", "filled in afterwards", "a function of a number"],
 )
 def test_a_leak_is_named(leak, y):
-    found = leaks(pose(dataset(noise=NOISE, leak=leak, y=y)).table)
+    found = leaks(prepare_data(dataset(noise=NOISE, leak=leak, y=y)).table)
     assert [(notice.code, notice.column) for notice in found] == [("target_leak", "leak")]
 
 
 def test_a_file_sorted_by_class_is_no_leak():
-    assert leaks(pose(dataset(flag=NOISE > 2, noise=NOISE, y=np.sort(OUTCOME))).table) == []
+    assert leaks(prepare_data(dataset(flag=NOISE > 2, noise=NOISE, y=np.sort(OUTCOME))).table) == []
 
 
 @pytest.mark.parametrize("name", ["iris", "vote", "mushroom", "hypothyroid", "colon", "cpu"])
@@ -65,7 +65,10 @@ def test_copies_in_different_groups_are_not_called_copies():
     twice = np.tile(np.arange(150), 2)
     data = dataset(who=np.arange(300) // 2, a=NOISE[twice], b=AMOUNT[twice], y=OUTCOME[twice])
     halves = [np.arange(150), np.arange(150, 300)]
-    mixed, grouped = pose(data, Roles(ignore=("who",))), pose(data, Roles(group="who"))
+    mixed, grouped = (
+        prepare_data(data, Roles(ignore=("who",))),
+        prepare_data(data, Roles(group="who")),
+    )
     assert codes(duplicates_across_folds(mixed, halves)) == ["duplicate_rows"]
     assert duplicates_across_folds(grouped, halves) == leaks(mixed.table) == []
 
@@ -73,7 +76,7 @@ def test_copies_in_different_groups_are_not_called_copies():
 def test_a_date_that_says_nothing_of_later_rows_is_no_leak():
     def leaking(y, **roles):
         data = dataset(day=np.arange(300) // 2, copy=y, y=y)
-        return [notice.column for notice in leaks(pose(data, Roles(**roles)).table)]
+        return [notice.column for notice in leaks(prepare_data(data, Roles(**roles)).table)]
 
     seasons = np.repeat(["no", "yes", "no", "yes"], [100, 80, 70, 50])
     assert leaking(seasons) == ["day", "copy"]
@@ -84,7 +87,9 @@ def test_other_students_who_share_values_are_no_overlap():
     rng = np.random.default_rng(0)
     skill = rng.integers(20, size=4000)
     marks = {f"m{n}": 1.0 * skill + (rng.random(4000) < 0.15) for n in range(6)}
-    hashes = training_hashes(pose(dataset(**marks, y=np.where(skill > 9, "pass", "fail"))).table)
+    hashes = training_hashes(
+        prepare_data(dataset(**marks, y=np.where(skill > 9, "pass", "fail"))).table
+    )
     hashes, rows = np.frombuffer(hashes, "<u8"), np.arange(2000)
     assert np.isin(hashes[2000:], hashes[:2000]).mean() > 0.5
     assert overlap(hashes[2000:], rows, hashes[:2000]) == []
@@ -106,7 +111,7 @@ def test_learning_from_noise_is_no_better_than_the_baseline(learner, y):
 @pytest.mark.parametrize(("first", "overlaps"), [(150, True), (200, False)])
 def test_a_test_set_that_overlaps_the_training_rows(first, overlaps):
     data = noisy_line(300)
-    table = pose(data.take(slice(200))).table
+    table = prepare_data(data.take(slice(200))).table
     held = evaluate_model(
         fit(table, "c45"),
         data.take(slice(first, None)),
@@ -120,7 +125,7 @@ def test_a_test_set_that_overlaps_the_training_rows(first, overlaps):
 @pytest.mark.parametrize("name", ["autoMpg", "cpu", "vehicle", "credit-g"])
 def test_a_measurement_that_recurs_is_no_entity(name):
     data = read_file(public_file(f"uci/{name}.arff")).dataset
-    assert repeated_entity(data, pose(data)) is None
+    assert repeated_entity(data, prepare_data(data)) is None
 
 
 @pytest.mark.parametrize(("name", "likeness"), [("no_hint", 1), ("patient", 0)])
@@ -128,4 +133,4 @@ def test_an_entity_is_known_by_its_rows_or_by_its_name(name, likeness):
     who = np.arange(300) // 5
     columns = {"a": likeness * NOISE[who] + AMOUNT / 100, "b": likeness * AMOUNT[who] + NOISE / 100}
     data = dataset(**{name: who}, **columns, y=OUTCOME[who])
-    assert repeated_entity(data, pose(data)) == name
+    assert repeated_entity(data, prepare_data(data)) == name

@@ -13,7 +13,7 @@ from pukeko.evaluation.protocols import CrossValidation, Holdout, default_protoc
 from pukeko.evaluation.running import pool, run_split
 from pukeko.evaluation.summary import metrics_of, summarize
 from pukeko.learners import parse_learner
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 from tests.evaluation.made import codes, dataset, estimated, noisy_line, planned
 
 ONE_NEIGHBOUR = {"algorithm": "knn", "k": 1}
@@ -28,7 +28,7 @@ def of_sizes(sizes):
 @given(class_sizes, st.integers(2, 12), st.integers(0, 99))
 def test_folds_test_each_row_once_and_share_out_each_class(sizes, folds, seed):
     plan = planned(of_sizes(sizes), "cross_validation", seed, folds=min(folds, sum(sizes)))
-    labels, everything = plan.problem.table.labels, list(range(sum(sizes)))
+    labels, everything = plan.prepared.table.labels, list(range(sum(sizes)))
     assert sorted(np.concatenate([split.test for split in plan])) == everything
     for split in plan:
         assert split.train.tolist() == sorted(set(everything) - set(split.test))
@@ -39,7 +39,7 @@ def test_folds_test_each_row_once_and_share_out_each_class(sizes, folds, seed):
 @given(class_sizes, st.floats(0.3, 0.7))
 def test_a_holdout_takes_its_share_of_each_class(sizes, share):
     plan = planned(of_sizes(sizes), "holdout", test=share)
-    tested = plan.problem.table.labels[plan[0].test]
+    tested = plan.prepared.table.labels[plan[0].test]
     assert len(tested) == round(share * sum(sizes))
     assert np.bincount(tested, minlength=len(sizes)) == approx(share * np.array(sizes), abs=1.5)
 
@@ -70,7 +70,7 @@ def test_groups_stay_whole_and_no_fold_is_empty(sizes, folds):
     patient = np.repeat(np.arange(len(sizes)), sizes)
     data = dataset(x=np.sin(patient), patient=patient, y=np.resize(["a", "b", "c"], len(patient)))
     plan = planned(data, "cross_validation", folds=folds, repeats=2, group="patient")
-    assert [column.name for column in plan.problem.table.schema.features] == ["x"]
+    assert [column.name for column in plan.prepared.table.schema.features] == ["x"]
     for split in plan:
         assert len(split.test) and not set(patient[split.test]) & set(patient[split.train])
 
@@ -94,14 +94,14 @@ def test_an_ordered_holdout_tests_on_the_future():
 
 def test_leaving_one_out_agrees_with_scikit_learn():
     data = noisy_line(40)
-    table = pose(data).table
+    table = prepare_data(data).table
     expected = cross_val_predict(KNeighborsClassifier(1), table.x, table.y, cv=LeaveOneOut())
     assert estimated(data, ONE_NEIGHBOUR, "leave_one_out").label.tolist() == expected.tolist()
 
 
 def test_worked_bootstrap():
     plan = planned(noisy_line(300), "bootstrap", rounds=2)
-    table, results = plan.problem.table, []
+    table, results = plan.prepared.table, []
     for split, accuracy in zip(plan, (0.7, 0.8, 1), strict=True):
         result = run_split(parse_learner({"algorithm": "zero_r"}), table, split, 1)
         test = split.test[:10]
@@ -116,7 +116,7 @@ def test_worked_bootstrap():
 def test_a_bootstrap_sample_is_as_large_as_the_table_and_leaves_a_row_out():
     plan = planned(of_sizes([1, 1]), "bootstrap", rounds=20)
     for split in list(plan)[:-1]:
-        assert split.training_table(plan.problem.table).weights.sum() == 2
+        assert split.training_table(plan.prepared.table).weights.sum() == 2
         assert sorted([*split.train, *split.test]) == [0, 1] and len(split.test)
 
 
@@ -140,7 +140,7 @@ def test_the_training_set_is_marked_as_optimistic():
     [(6, CrossValidation(folds=6)), (50_000, CrossValidation()), (50_001, Holdout())],
 )
 def test_the_default_protocol_suits_the_size(rows, expected):
-    assert default_protocol(pose(of_sizes([3, rows - 3]))) == expected
+    assert default_protocol(prepare_data(of_sizes([3, rows - 3]))) == expected
 
 
 @pytest.mark.parametrize(

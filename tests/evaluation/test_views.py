@@ -12,7 +12,6 @@ from pukeko.evaluation.views.costs import cost_view
 from pukeko.evaluation.views.predictions import prediction_page
 from pukeko.evaluation.views.residuals import residuals
 from pukeko.metrics.decisions import decision_rule
-from pukeko.metrics.measures import confusion_matrix
 from tests.evaluation.made import (
     confusion_example,
     estimated,
@@ -127,7 +126,7 @@ def test_no_cut_is_cheaper_than_the_best_and_predict_decides_alike(miss):
     cheapest = min(held.weight @ costs[held.codes, said.astype(int)] for said in every_cut)
     assert best.total == approx(cheapest)
     labels = decision_rule(held.classes, threshold={"b": best.threshold})(held.outputs)
-    np.testing.assert_allclose(confusion_matrix(held, labels), best.matrix)
+    np.testing.assert_allclose(held.confusion_matrix(labels), best.matrix)
 
 
 @pytest.mark.parametrize("copies", [1, 4])

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import func, select
 
-from pukeko.store.records import Content, Draft
+from pukeko.store.records import Content, NewResource
 
 MINUTE = timedelta(minutes=1)
 LAPSED = timedelta(seconds=-1)
@@ -13,11 +13,11 @@ PROGRESS = {"done": 1, "total": 1, "message": "Done"}
 
 def make(store, kind="dataset", data=None, **options):
     blobs = {} if data is None else {"rows": store.blobs.stage(data)}
-    return store.resources.create([Draft(kind, Content(blobs=blobs), **options)])[0]
+    return store.resources.create([NewResource(kind, Content(blobs=blobs), **options)])[0]
 
 
 def submit(store, sources=(), idempotency=None, most_queued=100):
-    draft = Draft("model", Content({"given": 1}), sources=sources)
+    draft = NewResource("model", Content({"given": 1}), sources=sources)
     return store.queue.submit(draft, "train", {}, idempotency, most_queued)
 
 

@@ -7,7 +7,7 @@ from pukeko.errors import Conflict, InvalidInput, Unavailable
 from pukeko.store import Store, tables
 from pukeko.store.backup import back_up, restore
 from pukeko.store.migrate import migrate
-from pukeko.store.records import Content, Draft
+from pukeko.store.records import Content, NewResource
 from tests.serving import answer
 from tests.store.drafts import count, make, submit
 
@@ -22,7 +22,7 @@ def every_row(store):
 
 def test_a_restored_database_has_every_row_and_takes_new_ones(store, new_database, tmp_path):
     dataset = make(store, data=b"\0rows", name="鳥", tags=["b", "a"])
-    model = make(store, "model", parts=[Draft("evaluation", Content({"auc": 0.1 + 0.2}))])
+    model = make(store, "model", parts=[NewResource("evaluation", Content({"auc": 0.1 + 0.2}))])
     store.aliases.point("live", model.id)
     store.keys.add("a secret", "read")
     submit(store, [dataset.id])

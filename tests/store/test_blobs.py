@@ -7,7 +7,7 @@ from pukeko.errors import Conflict
 from pukeko.store import tables
 from pukeko.store.blobs import CHUNK_BYTES
 from pukeko.store.deletion import delete_resource
-from pukeko.store.records import Content, Draft
+from pukeko.store.records import Content, NewResource
 from tests.store.drafts import LAPSED, MINUTE, count, make, submit
 
 
@@ -41,7 +41,7 @@ def test_an_upload_that_was_swept_makes_no_resource(store, monkeypatch):
     forgotten = store.blobs.stage(b"rows")
     store.blobs.sweep()
     with pytest.raises(Conflict, match="Send it again"):
-        store.resources.create([Draft("dataset", Content(blobs={"rows": forgotten}))])
+        store.resources.create([NewResource("dataset", Content(blobs={"rows": forgotten}))])
     assert count(store, tables.resources) == 0
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from pukeko.errors import Conflict, NotFound
 from pukeko.store.deletion import delete_resource
-from pukeko.store.records import Content, Draft, Filters, Window
+from pukeko.store.records import Content, Filters, NewResource, Window
 from tests.store.drafts import make, submit
 
 AWKWARD = "'); DROP TABLE resources; -- %_\\ 鳥"
@@ -33,7 +33,7 @@ def test_filters_match_whole_values_and_combine(store):
 
 def test_fields_keep_any_text_and_every_digit(store):
     fields = {"values": ["nul\0", AWKWARD, "🐦"], "mean": 0.1 + 0.2, "seed": 2**63 - 1}
-    (dataset,) = store.resources.create([Draft("dataset", Content(fields))])
+    (dataset,) = store.resources.create([NewResource("dataset", Content(fields))])
     assert store.resources.get("dataset", dataset.id).fields == fields
 
 
@@ -56,7 +56,7 @@ def test_a_dataset_is_needed_only_by_unfinished_work(store):
 
 
 def test_a_model_is_needed_by_its_aliases_and_later_evaluations(store):
-    model = make(store, "model", parts=[Draft("evaluation", Content())])
+    model = make(store, "model", parts=[NewResource("evaluation", Content())])
     later = make(store, "evaluation", sources=[model.id])
     store.aliases.point("live", model.id)
     with pytest.raises(Conflict, match=f"'live'.*{later.id}"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pukeko.errors import InvalidInput
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 from tests.table.reading import read, warnings
 
 ROWS = 40
@@ -20,25 +20,25 @@ def dataset(**columns):
 
 def posed(values, tasks=("classification", "regression"), **roles):
     """The target's values are repeated to fill the rows."""
-    return pose(dataset(size=SIZE, y=(values * ROWS)[:ROWS]), Roles(**roles), tasks)
+    return prepare_data(dataset(size=SIZE, y=(values * ROWS)[:ROWS]), Roles(**roles), tasks)
 
 
-def features(problem):
-    return [feature.name for feature in problem.table.schema.features]
+def features(prepared):
+    return [feature.name for feature in prepared.table.schema.features]
 
 
 def test_the_target_is_the_last_column_with_no_other_role():
     data = dataset(size=SIZE, late=LATE, fold=[1, 2] * 20, heft=[2] * ROWS)
-    problem = pose(data, Roles(weight="heft"), reserved=["fold"])
-    assert (problem.table.schema.target.name, features(problem)) == ("late", ["size"])
-    assert problem.table.weights.tolist() == [2] * ROWS
+    prepared = prepare_data(data, Roles(weight="heft"), reserved=["fold"])
+    assert (prepared.table.schema.target.name, features(prepared)) == ("late", ["size"])
+    assert prepared.table.weights.tolist() == [2] * ROWS
 
 
 def test_features_and_ignore_choose_the_columns():
     data = dataset(a=SIZE, b=SIZE, c=SIZE, late=LATE)
-    assert features(pose(data, Roles(features=("c", "a")))) == ["c", "a"]
-    assert features(pose(data, Roles(ignore=("b",)))) == ["a", "c"]
-    assert features(pose(data, Roles(target="b"))) == ["a", "c", "late"]
+    assert features(prepare_data(data, Roles(features=("c", "a")))) == ["c", "a"]
+    assert features(prepare_data(data, Roles(ignore=("b",)))) == ["a", "c"]
+    assert features(prepare_data(data, Roles(target="b"))) == ["a", "c", "late"]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_target_decides_the_task(target, classes):
 
 
 def test_whole_numbers_that_hardly_recur_are_amounts():
-    assert pose(dataset(size=SIZE[:5], y=[3, 9, 4, 4, 7])).table.schema.task == "regression"
+    assert prepare_data(dataset(size=SIZE[:5], y=[3, 9, 4, 4, 7])).table.schema.task == "regression"
 
 
 def test_a_date_is_a_target_only_on_request():
@@ -80,8 +80,8 @@ def test_many_whole_numbers_are_classes_if_neighbours_are_no_more_alike(
     rising = np.linspace(0, 3, 27)
     means = [rng.permutation(rising) if order == "random" else rising for _ in range(3)]
     columns = {f"x{n}": (own[y] + rng.normal(size=600)).round(2) for n, own in enumerate(means)}
-    problem = pose(dataset(**columns, y=first + step * (y - 1)))
-    assert problem.table.schema.task == task and list(warnings(problem)) == ["guessed_task"]
+    prepared = prepare_data(dataset(**columns, y=first + step * (y - 1)))
+    assert prepared.table.schema.task == task and list(warnings(prepared)) == ["guessed_task"]
 
 
 @pytest.mark.parametrize(
@@ -94,17 +94,17 @@ def test_many_whole_numbers_are_classes_if_neighbours_are_no_more_alike(
 )
 def test_a_name_makes_classes_only_by_its_own_words(name, task):
     x = np.random.default_rng(1).uniform(-2, 2, 400).round(2)
-    problem = pose(dataset(x=x, **{name: np.round(8 * x + 50)}))
-    assert problem.table.schema.task == task
+    prepared = prepare_data(dataset(x=x, **{name: np.round(8 * x + 50)}))
+    assert prepared.table.schema.task == task
 
 
 def test_uneven_numbers_are_amounts_and_warned_of_only_in_doubt():
     rng = np.random.default_rng(1)
     kinds = rng.integers(0, 26, 600)
-    coded = pose(dataset(x=rng.permutation(26)[kinds], y=100 + kinds**2))
+    coded = prepare_data(dataset(x=rng.permutation(26)[kinds], y=100 + kinds**2))
     assert coded.table.schema.task == "regression" and list(warnings(coded)) == ["guessed_task"]
     x = rng.normal(30, 6, 600).round()
-    measured = pose(dataset(x=x, y=x**2))
+    measured = prepare_data(dataset(x=x, y=x**2))
     assert measured.table.schema.task == "regression" and not measured.notices
 
 
@@ -142,10 +142,10 @@ def test_positive_can_be_named_as_json_has_it():
 
 
 def test_rows_with_no_target_are_left_out():
-    problem = posed(["a", "b", "", "a"])
-    (notice,) = problem.notices
-    assert (notice.code, notice.rows[:2], len(problem.table)) == ("missing_target", (2, 6), 30)
-    assert problem.rows[:3].tolist() == [0, 1, 3]
+    prepared = posed(["a", "b", "", "a"])
+    (notice,) = prepared.notices
+    assert (notice.code, notice.rows[:2], len(prepared.table)) == ("missing_target", (2, 6), 30)
+    assert prepared.rows[:3].tolist() == [0, 1, 3]
 
 
 @pytest.mark.parametrize(
@@ -188,10 +188,10 @@ def test_rows_with_no_target_are_left_out():
 def test_ids_and_text_are_left_out_unless_named(name, values, code):
     rows = len(values)
     data = dataset(**{name: values}, size=(SIZE * 2)[:rows], late=(LATE * 2)[:rows])
-    problem = pose(data)
-    assert [(n.code, n.column) for n in problem.notices] == [(code, name)] * bool(code)
-    assert (name in features(problem)) == (code is None)
-    assert features(pose(data, Roles(features=(name,)))) == [name]
+    prepared = prepare_data(data)
+    assert [(n.code, n.column) for n in prepared.notices] == [(code, name)] * bool(code)
+    assert (name in features(prepared)) == (code is None)
+    assert features(prepare_data(data, Roles(features=(name,)))) == [name]
 
 
 @pytest.mark.parametrize(

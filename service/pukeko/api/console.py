@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from pukeko.api.service import Running
-from pukeko.store.library import Library
+from pukeko.store.repository import Repository
 
 FOLDER = Path(__file__).parents[1] / "console"
 
@@ -59,7 +59,7 @@ def add_console(app: FastAPI) -> None:
     app.mount("/console", _Files(directory=FOLDER))
 
 
-def _bundle_vega(_: Library) -> str:
+def _bundle_vega(_: Repository) -> str:
     """The very Vega that draws the API's pictures. Bundling takes seconds, so it is a chore."""
     import vl_convert
 

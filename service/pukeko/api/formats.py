@@ -12,8 +12,8 @@ from fastapi.responses import JSONResponse
 
 from pukeko.api.service import Service
 from pukeko.charts.render import PictureFormat, render_chart, render_drawing
-from pukeko.charts.style import Spec
-from pukeko.store.library import Library
+from pukeko.charts.style import Chart
+from pukeko.store.repository import Repository
 
 View = TypeVar("View")
 
@@ -38,7 +38,7 @@ PICTURES = also(*MEDIA_TYPES.values(), VEGA_LITE)
 
 
 async def pictured(
-    service: Service, make: Callable[[], View], draw: Callable[[View], Spec], format: ChartFormat
+    service: Service, make: Callable[[], View], draw: Callable[[View], Chart], format: ChartFormat
 ) -> View | Response:
     """A view as it is, or as its chart."""
     view = await asyncio.to_thread(make)
@@ -47,7 +47,7 @@ async def pictured(
     return await chart(service, await asyncio.to_thread(draw, view), format)
 
 
-async def chart(service: Service, spec: Spec, format: str) -> Response:
+async def chart(service: Service, spec: Chart, format: str) -> Response:
     if format == "vega-lite":
         return JSONResponse(spec, media_type=VEGA_LITE)
     return await _picture(service, partial(render_chart, spec), format)
@@ -65,7 +65,9 @@ async def _picture(
     return Response(data, headers=_INERT, media_type=MEDIA_TYPES[format])
 
 
-def _render(render: Callable[[PictureFormat], bytes], format: PictureFormat, _: Library) -> bytes:
+def _render(
+    render: Callable[[PictureFormat], bytes], format: PictureFormat, _: Repository
+) -> bytes:
     return render(format)
 
 

@@ -3,14 +3,14 @@
 import asyncio
 
 from pukeko.api.answering import Predictor
-from pukeko.store.library import Library, SizedCache
+from pukeko.store.repository import Repository, SizedCache
 
 
 class Predictors:
     """Touched only from the event loop."""
 
-    def __init__(self, library: Library, cache_bytes: int) -> None:
-        self._library = library
+    def __init__(self, repository: Repository, cache_bytes: int) -> None:
+        self._repository = repository
         self._cache = SizedCache(cache_bytes)
         self._aliases: dict[str, str] = {}
         self._loading: dict[str, asyncio.Task[Predictor]] = {}
@@ -29,7 +29,7 @@ class Predictors:
 
     async def refresh(self) -> None:
         """Learn where the aliases point, and drop the models that were deleted."""
-        store = self._library.store
+        store = self._repository.store
         async with self._refreshing:
             held = {str(model_id) for model_id in self._cache}
             existing = await asyncio.to_thread(store.resources.existing, held)
@@ -40,8 +40,8 @@ class Predictors:
 
     async def _load(self, name: str) -> Predictor:
         def load() -> tuple[Predictor, int]:
-            model_id = self._library.store.resources.finished("model", name).id
-            model, size = self._library.read_model(model_id)
+            model_id = self._repository.store.resources.finished("model", name).id
+            model, size = self._repository.read_model(model_id)
             return Predictor(model_id, model), size
 
         try:

@@ -18,7 +18,7 @@ from pukeko.jobs.kinds.spec import Submission
 from pukeko.jobs.runner import POLL_SECONDS, sleep_until
 from pukeko.store.deletion import delete_resource
 from pukeko.store.queue import Job
-from pukeko.store.records import UNFINISHED, Draft, Idempotency, Kind, Page, Resource, Status
+from pukeko.store.records import UNFINISHED, Idempotency, Kind, NewResource, Page, Resource, Status
 
 Item = TypeVar("Item")
 Stored = TypeVar("Stored")
@@ -113,7 +113,7 @@ async def accept(
 
 
 async def keep(
-    service: Service, drafts: Sequence[Draft], idempotency: Idempotency | None
+    service: Service, drafts: Sequence[NewResource], idempotency: Idempotency | None
 ) -> list[Resource]:
     """Store finished resources, and leave none of their staged blobs behind if that fails."""
 

@@ -16,14 +16,14 @@ from pukeko.jobs import kernel_cache
 from pukeko.jobs.child import ChildDied
 from pukeko.jobs.kinds import run_job
 from pukeko.jobs.runner import Runner, repeat
-from pukeko.jobs.task import Task, portable
+from pukeko.jobs.task import WorkerTask, portable
 from pukeko.jobs.warm_up import compile_in_this_process, warm_reader, warm_worker
 from pukeko.jobs.workers import LocalWorkers, Workers
 from pukeko.kernels import start_compiler
 from pukeko.models import Model
 from pukeko.settings import Settings
 from pukeko.store import Store
-from pukeko.store.library import Library
+from pukeko.store.repository import Repository
 from pukeko.table import Dataset
 
 Result = TypeVar("Result")
@@ -40,8 +40,8 @@ class Service:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
         self.store = store
-        self.library = Library(store, settings.cache_bytes)
-        self.predictors = Predictors(self.library, settings.cache_bytes)
+        self.repository = Repository(store, settings.cache_bytes)
+        self.predictors = Predictors(self.repository, settings.cache_bytes)
         self.keyring = Keyring(store.keys)
         self.stopping = False
         self._chores = LocalWorkers(CHORE_SLOTS, settings.task_memory_bytes)
@@ -71,15 +71,17 @@ class Service:
         self.runner.drain()
 
     def dataset(self, dataset_id: str) -> Dataset:
-        return self.library.dataset(self.store.resources.finished("dataset", dataset_id).id)
+        return self.repository.dataset(self.store.resources.finished("dataset", dataset_id).id)
 
     def model(self, name: str) -> Model:
-        return self.library.model(self.store.resources.finished("model", name).id)
+        return self.repository.model(self.store.resources.finished("model", name).id)
 
     def held_out(self, evaluation_id: str) -> HeldOut:
-        return self.library.held_out(self.store.resources.finished("evaluation", evaluation_id).id)
+        return self.repository.held_out(
+            self.store.resources.finished("evaluation", evaluation_id).id
+        )
 
-    async def chore(self, task: Task[Result], seconds: float = CHORE_SECONDS) -> Result:
+    async def chore(self, task: WorkerTask[Result], seconds: float = CHORE_SECONDS) -> Result:
         """Do heavy work for one request, such as parsing or drawing, in another process.
 
         There it cannot hold this interpreter's lock against predictions, and it has limits.

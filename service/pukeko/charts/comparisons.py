@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pukeko.charts import style as s
 from pukeko.charts.evaluations import CAPTURED, FPR, SAMPLED, TPR
-from pukeko.charts.style import Spec
+from pukeko.charts.style import Chart
 from pukeko.evaluation.comparison.compare import Comparison
 from pukeko.evaluation.comparison.entries import Entry
 from pukeko.evaluation.sweeps import ROWS, SweepCurve
@@ -15,7 +15,7 @@ POINTS_IN_ALL_CURVES = 1200
 LOGARITHMIC_FROM = 30
 
 
-def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | None = None) -> Spec:
+def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | None = None) -> Chart:
     """Scores, times and sizes; and, where there is a positive class, overlaid ROC and lift."""
     by_id = {entry.id: entry for entry in entries}
     ranked = [by_id[standing.id] for standing in view.ranking]
@@ -53,7 +53,7 @@ def _labels(entries: Sequence[Entry]) -> list[str]:
     )
 
 
-def _overlaid(entries: Sequence[Entry], labels: list[str], positive: str) -> list[Spec]:
+def _overlaid(entries: Sequence[Entry], labels: list[str], positive: str) -> list[Chart]:
     rocs, lifts, most = [], [], POINTS_IN_ALL_CURVES // len(entries)
     for entry, label in zip(entries, labels, strict=True):
         points = roc(entry.held, positive, most=most).points
@@ -62,7 +62,7 @@ def _overlaid(entries: Sequence[Entry], labels: list[str], positive: str) -> lis
         lifts += [{"name": label, "sampled": p.sampled, "captured": p.captured} for p in gains]
     # The bars above are the legend.
     legend = {"legend": None}
-    look: Spec = {
+    look: Chart = {
         "color": s.category("name", labels) | legend,
         "strokeDash": s.dashes("name", labels) | legend,
         "tooltip": s.tooltip("name"),
@@ -73,7 +73,7 @@ def _overlaid(entries: Sequence[Entry], labels: list[str], positive: str) -> lis
     ]
 
 
-def sweep_chart(view: SweepCurve) -> Spec:
+def sweep_chart(view: SweepCurve) -> Chart:
     places, x = _sweep_axis(view)
     scores = [
         {"place": place, "score": score, "rows": rows}
@@ -107,7 +107,7 @@ def sweep_chart(view: SweepCurve) -> Spec:
     )
 
 
-def _sweep_axis(view: SweepCurve) -> tuple[Sequence[float | str], Spec]:
+def _sweep_axis(view: SweepCurve) -> tuple[Sequence[float | str], Chart]:
     values = [
         point.training_rows if view.parameter == ROWS else point.value for point in view.points
     ]

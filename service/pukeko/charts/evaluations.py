@@ -5,7 +5,7 @@ from collections.abc import Sized
 import numpy as np
 
 from pukeko.charts import style as s
-from pukeko.charts.style import Spec
+from pukeko.charts.style import Chart
 from pukeko.evaluation.views.costs import CostView
 from pukeko.evaluation.views.curves import Calibration, Confusion, Lift, PrecisionRecall, Roc
 from pukeko.evaluation.views.residuals import WORST_SHOWN, ResidualPoint, Residuals
@@ -19,7 +19,7 @@ SAMPLED = s.share("sampled", "Rows taken, best scores first") | {"axis": {"forma
 CAPTURED = s.share("captured", "Positive rows found") | {"axis": {"format": "%"}}
 
 
-def confusion_chart(view: Confusion) -> Spec:
+def confusion_chart(view: Confusion) -> Chart:
     matrix = np.array(view.matrix, dtype=np.float64)
     totals = matrix.sum(axis=1)
     drawn = np.sort(np.argsort(-totals, kind="stable")[:MAX_CLASSES_DRAWN])
@@ -73,7 +73,7 @@ def confusion_chart(view: Confusion) -> Spec:
     )
 
 
-def roc_chart(view: Roc) -> Spec:
+def roc_chart(view: Roc) -> Chart:
     line = s.curve(
         view.points,
         _marked(view.points),
@@ -88,7 +88,7 @@ def roc_chart(view: Roc) -> Spec:
     )
 
 
-def lift_chart(view: Lift) -> Spec:
+def lift_chart(view: Lift) -> Chart:
     look, tips = _marked(view.points), s.tooltip("sampled", "captured", "lift")
     gains = s.curve(view.points, look, x=SAMPLED, y=CAPTURED, tooltip=tips)
     lifts = s.curve(view.points[1:], look, x=SAMPLED, y=s.number("lift", "Lift"), tooltip=tips)
@@ -100,7 +100,7 @@ def lift_chart(view: Lift) -> Spec:
     )
 
 
-def precision_recall_chart(view: PrecisionRecall) -> Spec:
+def precision_recall_chart(view: PrecisionRecall) -> Chart:
     steps = s.curve(
         [view.points[0].model_copy(update={"recall": 0}), *view.points],
         {"interpolate": "step-before"},
@@ -115,7 +115,7 @@ def precision_recall_chart(view: PrecisionRecall) -> Spec:
     )
 
 
-def calibration_chart(view: Calibration) -> Spec:
+def calibration_chart(view: Calibration) -> Chart:
     x, y = s.share("predicted", "Predicted probability"), s.share("observed", "Observed share")
     sizes = sorted({pick(point.rows for point in view.points) for pick in (min, max)})
     # A bin of a few rows may lie anywhere, so the dots lead and the line is faint.
@@ -136,7 +136,7 @@ def calibration_chart(view: Calibration) -> Spec:
     )
 
 
-def cost_chart(view: CostView) -> Spec:
+def cost_chart(view: CostView) -> Chart:
     ways = {"The model's labels": view.mean, f"By expected {view.kind}": view.expected_cost.mean}
     title, best = f"Mean {view.kind} of a row", view.best_threshold
     if best is None:
@@ -189,7 +189,7 @@ def cost_chart(view: CostView) -> Spec:
     )
 
 
-def residuals_chart(view: Residuals) -> Spec:
+def residuals_chart(view: Residuals) -> Chart:
     target = s.name(view.target)
     predicted = s.number("predicted", f"Predicted {target}", zero=False)
     shown = _fewer_dots(view.points)
@@ -197,7 +197,7 @@ def residuals_chart(view: Residuals) -> Spec:
     guesses = [point.predicted for point in shown]
     sampled = "; the dots are the worst rows and a sample" if len(shown) < len(view.points) else ""
 
-    def dots(y: Spec) -> Spec:
+    def dots(y: Chart) -> Chart:
         tips = s.tooltip("row", "actual", "predicted", "residual")
         look = {"opacity": 0.5, "size": 24}
         return s.layer("circle", shown, look, x=predicted, y=y, tooltip=tips)
@@ -239,5 +239,5 @@ def _fewer_dots(points: list[ResidualPoint]) -> list[ResidualPoint]:
     return by_size[:WORST_SHOWN] + [by_size[step] for step in steps]
 
 
-def _marked(points: Sized) -> Spec:
+def _marked(points: Sized) -> Chart:
     return {"point": len(points) <= MAX_POINTS_MARKED}

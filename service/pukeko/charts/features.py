@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from pukeko.charts import style as s
-from pukeko.charts.style import Spec
+from pukeko.charts.style import Chart
 from pukeko.evaluation.views.boundary import Axis, Boundary, Spot
 from pukeko.features.attribute_scores import AttributeScore
 
@@ -14,7 +14,7 @@ SHADES = 10
 _SCORES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini", "chi_square": "Chi-square"}
 
 
-def importance_chart(importance: Mapping[str, float]) -> Spec:
+def importance_chart(importance: Mapping[str, float]) -> Chart:
     """importance: by feature name, on any scale."""
     heaviest = sorted(importance, key=lambda name: -importance[name])[:MAX_BARS]
     total = sum(importance.values()) or 1
@@ -26,7 +26,7 @@ def importance_chart(importance: Mapping[str, float]) -> Spec:
     )
 
 
-def attributes_chart(scores: Sequence[AttributeScore]) -> Spec:
+def attributes_chart(scores: Sequence[AttributeScore]) -> Chart:
     best = sorted(scores, key=lambda score: -score.gain)[:MAX_BARS]
     labels = [score.name for score in best]
     panels = [
@@ -45,13 +45,13 @@ def _of_how_many(features: int, how: str) -> str:
     )
 
 
-def boundary_chart(view: Boundary) -> Spec:
+def boundary_chart(view: Boundary) -> Chart:
     labels = s.names(view.classes)
     shown = dict(zip(view.classes, labels, strict=True))
     x, y = _position("x", view.x), _position("y", view.y)
     colour = s.category("label", labels)
 
-    def spots(found: list[Spot]) -> list[Spec]:
+    def spots(found: list[Spot]) -> list[Chart]:
         return [
             {"x": _at(view.x, spot.x), "y": _at(view.y, spot.y), "label": shown[spot.label]}
             for spot in found
@@ -94,7 +94,7 @@ def boundary_chart(view: Boundary) -> Spec:
     )
 
 
-def _regions(view: Boundary) -> list[Spec]:
+def _regions(view: Boundary) -> list[Chart]:
     """A rectangle for each run of like cells in a line of the grid."""
     half_x, half_y = ((axis.values[1] - axis.values[0]) / 2 for axis in (view.x, view.y))
     regions = []
@@ -129,9 +129,9 @@ def _at(axis: Axis, value: float) -> float:
     return value * 1000 if axis.type == "date" else value
 
 
-def _position(field: str, axis: Axis) -> Spec:
+def _position(field: str, axis: Axis) -> Chart:
     ends = [_at(axis, axis.values[0]), _at(axis, axis.values[-1])]
-    position: Spec = s.number(field, s.name(axis.name), domain=ends, nice=False) | {
+    position: Chart = s.number(field, s.name(axis.name), domain=ends, nice=False) | {
         "axis": {"grid": False}
     }
     if axis.type == "date":

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from pukeko.charts import style as s
-from pukeko.charts.style import Spec
+from pukeko.charts.style import Chart
 from pukeko.evaluation.comparison.ranking import HEAVIEST_WEIGHT, Ranking
 from pukeko.evaluation.comparison.significance import LEVEL
 
@@ -13,13 +13,13 @@ RankingChart = Literal["ranks", "critical_difference", "z"]
 _LINE = 16
 
 
-def ranking_chart(view: Ranking, chart: RankingChart = "ranks") -> Spec:
+def ranking_chart(view: Ranking, chart: RankingChart = "ranks") -> Chart:
     if not view.datasets:
         return s.chart("Ranking", "No dataset has all its results yet", **s.bars([], [], "Rank"))
     return {"ranks": _ranks, "critical_difference": _critical_difference, "z": _z}[chart](view)
 
 
-def _ranks(view: Ranking) -> Spec:
+def _ranks(view: Ranking) -> Chart:
     labels = [item.name for item in view.items]
     success = s.bars(labels, [i.success_rank for i in view.items], "Success rank", domain=[0, 1])
     speed = s.bars(labels, [i.time_rank for i in view.items], "Time rank", domain=[0, 1])
@@ -32,7 +32,7 @@ def _ranks(view: Ranking) -> Spec:
     )
 
 
-def _z(view: Ranking) -> Spec:
+def _z(view: Ranking) -> Chart:
     labels = s.names(item.name for item in view.items)
     ends = [
         {
@@ -63,7 +63,7 @@ def _z(view: Ranking) -> Spec:
     )
 
 
-def _critical_difference(view: Ranking) -> Spec:
+def _critical_difference(view: Ranking) -> Chart:
     """Demšar's diagram: the learners hang from a rank axis, the better half to the left."""
     ranked = sorted((i.mean_rank, i.name) for i in view.items if i.mean_rank is not None)
     ranks, last = [rank for rank, _ in ranked], max(len(ranked), 2)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from pukeko.metrics.measures import METRICS
 from pukeko.models.dot import FONT
 
-Spec = dict[str, Any]
+Chart = dict[str, Any]
 
 SIDE, WIDTH, BAND = 320, 440, 22
 LONGEST_NAME = 60
@@ -23,10 +23,10 @@ PALETTE = [
     *("#7a5c3a", "#c9b125", "#52606d", "#c53d43", "#8a7fd6"),
 ]
 _PATTERNS = ([1, 0], [7, 3], [2, 2])
-DASHED: Spec = {"color": MUTED, "strokeDash": [4, 4], "strokeWidth": 1.2}
+DASHED: Chart = {"color": MUTED, "strokeDash": [4, 4], "strokeWidth": 1.2}
 
 # Bars carry their numbers, so narrow panels need no scale.
-_TITLE_ONLY: Spec = dict.fromkeys(("labels", "ticks", "grid", "domain"), False) | {
+_TITLE_ONLY: Chart = dict.fromkeys(("labels", "ticks", "grid", "domain"), False) | {
     "orient": "top",
     "titleAnchor": "start",
 }
@@ -36,7 +36,7 @@ _OBJECT_KEYS = re.compile(
     r"__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
     r"|to(Locale)?String|valueOf"
 )
-_CONFIG: Spec = {
+_CONFIG: Chart = {
     "font": f"{FONT}, Helvetica, Arial, sans-serif",
     "aria": False,
     "background": "white",
@@ -77,7 +77,7 @@ _CONFIG: Spec = {
 }
 
 
-def chart(title: str, subtitle: str | Sequence[str], **body: Any) -> Spec:
+def chart(title: str, subtitle: str | Sequence[str], **body: Any) -> Chart:
     return {
         "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
         "title": {"text": title, "subtitle": subtitle},
@@ -86,13 +86,13 @@ def chart(title: str, subtitle: str | Sequence[str], **body: Any) -> Spec:
     }
 
 
-def panel(*layers: Spec, width: int = SIDE, height: int = SIDE) -> Spec:
+def panel(*layers: Chart, width: int = SIDE, height: int = SIDE) -> Chart:
     return {"width": width, "height": height, "layer": list(layers)}
 
 
 def layer(
-    mark: str, rows: Iterable[Spec | BaseModel], look: Spec | None = None, **encoding: Any
-) -> Spec:
+    mark: str, rows: Iterable[Chart | BaseModel], look: Chart | None = None, **encoding: Any
+) -> Chart:
     values = [row.model_dump() if isinstance(row, BaseModel) else row for row in rows]
     return {
         "data": {"values": values},
@@ -101,35 +101,35 @@ def layer(
     }
 
 
-def curve(rows: Iterable[Spec | BaseModel], look: Spec | None = None, **encoding: Any) -> Spec:
+def curve(rows: Iterable[Chart | BaseModel], look: Chart | None = None, **encoding: Any) -> Chart:
     """A line through the rows in the order given."""
     return layer("line", rows, look, order={"value": None}, **encoding)
 
 
-def number(field: str, title: str | None = None, **scale: Any) -> Spec:
+def number(field: str, title: str | None = None, **scale: Any) -> Chart:
     return {"field": field, "type": "quantitative", "title": title, "scale": scale}
 
 
-def share(field: str, title: str | None = None) -> Spec:
+def share(field: str, title: str | None = None) -> Chart:
     return number(field, title, domain=[0, 1])
 
 
-def category(field: str, names: Sequence[str], title: str | None = None) -> Spec:
+def category(field: str, names: Sequence[str], title: str | None = None) -> Chart:
     """The names keep their order."""
     return {"field": field, "type": "nominal", "title": title, "scale": {"domain": list(names)}}
 
 
-def dashes(field: str, names: Sequence[str]) -> Spec:
+def dashes(field: str, names: Sequence[str]) -> Chart:
     """Lines take a new pattern each time that the colours run out."""
     patterns = [_PATTERNS[at // len(PALETTE) % len(_PATTERNS)] for at in range(len(names))]
     return category(field, names) | {"scale": {"domain": list(names), "range": patterns}}
 
 
-def tooltip(*fields: str) -> list[Spec]:
+def tooltip(*fields: str) -> list[Chart]:
     return [{"field": field} for field in fields]
 
 
-def guide(x1: float, y1: float, x2: float, y2: float) -> Spec:
+def guide(x1: float, y1: float, x2: float, y2: float) -> Chart:
     """A dashed line, for what chance or perfection would give."""
     ends = [{"x": x1, "y": y1}, {"x": x2, "y": y2}]
     x, y = ({"field": field, "type": "quantitative"} for field in "xy")
@@ -175,7 +175,7 @@ def metric_title(metric: str) -> str:
     return metric.upper() if len(metric) <= 3 else metric.replace("_", " ").capitalize()
 
 
-def bars(labels: Sequence[str], values: Sequence[float | None], title: str, **scale: Any) -> Spec:
+def bars(labels: Sequence[str], values: Sequence[float | None], title: str, **scale: Any) -> Chart:
     """A panel of level bars, each with its number."""
     shown = names(labels)
     rows = [
@@ -205,7 +205,7 @@ def bars(labels: Sequence[str], values: Sequence[float | None], title: str, **sc
     )
 
 
-def side_by_side(panels: Sequence[Spec]) -> Spec:
+def side_by_side(panels: Sequence[Chart]) -> Chart:
     """Panels of `bars` with the same labels, which only the first then shows."""
     for place, each in enumerate(panels):
         each["width"] = 130

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field
 
 from pukeko.charts import style as s
-from pukeko.charts.style import Spec
+from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
 from pukeko.models import Model
 from pukeko.models.neural import Layers
@@ -36,7 +36,7 @@ def training_errors(model: Model) -> TrainingErrors:
     return TrainingErrors(**model.curve.to_json())
 
 
-def training_chart(curve: TrainingErrors) -> Spec:
+def training_chart(curve: TrainingErrors) -> Chart:
     panels, subtitle = [], []
     if curve.generations:
         panels.append(s.panel(_lines({"best network": curve.generations}, "Generation", 0)))
@@ -52,7 +52,7 @@ def training_chart(curve: TrainingErrors) -> Spec:
     return s.chart("Training curve", subtitle, hconcat=panels, resolve={"scale": {"y": "shared"}})
 
 
-def _lines(errors: dict[str, list[float]], step_title: str, first_step: int) -> Spec:
+def _lines(errors: dict[str, list[float]], step_title: str, first_step: int) -> Chart:
     rows = [
         {"step": first_step + step, "error": own[step], "of": name}
         for name, own in errors.items()

@@ -11,7 +11,7 @@ from pukeko.evaluation.summary import Metrics
 from pukeko.notices import Notice
 from pukeko.table import Dataset, Table
 from pukeko.table.names import is_named_like_id
-from pukeko.table.problem import Problem
+from pukeko.table.prepared import PreparedData
 
 MIN_ENTITIES = 10
 _MIN_UNNAMED_ENTITIES = 20
@@ -23,13 +23,13 @@ _MIN_TARGET_LIKENESS = 0.1
 _MIN_EXTRA_ERROR = 0.05
 
 
-def repeated_entity(dataset: Dataset, problem: Problem) -> str | None:
+def repeated_entity(dataset: Dataset, prepared: PreparedData) -> str | None:
     """The column whose values most plainly name something that several rows describe.
 
     Rows that share a value are alike in their target. The column's name, or their being alike in
     most features too, tells an entity from an ordinary category.
     """
-    table, found = problem.table, {}
+    table, found = prepared.table, {}
     for column in dataset.columns[:_MAX_COLUMNS]:
         is_named = is_named_like_id(column.name)
         fewest = MIN_ENTITIES if is_named else _MIN_UNNAMED_ENTITIES
@@ -37,7 +37,7 @@ def repeated_entity(dataset: Dataset, problem: Problem) -> str | None:
             continue
         if column.is_coded and len(column.values) < fewest:
             continue
-        cells = dataset[column.name][1][problem.rows]
+        cells = dataset[column.name][1][prepared.rows]
         if np.any(cells[:_MAX_PAIRS] % 1 > 0) or (paired := _pairs(cells, fewest)) is None:
             continue
         pairs, neighbours = paired
@@ -96,12 +96,7 @@ class Score:
 
     @classmethod
     def of(cls, held: HeldOut, metrics: Metrics) -> "Score":
-        truth = np.eye(len(held.classes))[held.codes] if held.classes else held.actual[:, None]
-        errors = ((held.outputs - truth) ** 2).sum(axis=1)
-        shares = held.pooled_weight / held.pooled_weight.sum()
-        mean = float(shares @ errors)
-        by_unit = np.bincount(held.unit, shares * (errors - mean))
-        return cls(metrics, mean, float(np.hypot.reduce(by_unit)))
+        return cls(metrics, *held.mean_and_error(held.losses()["squared"]))
 
 
 def entity_warning(column: str, mixed: Score, grouped: Score) -> Notice | None:

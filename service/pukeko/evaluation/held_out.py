@@ -12,9 +12,11 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, listed
+from pukeko.metrics.measures import Sums
+from pukeko.metrics.ranking import auc_by_part
+from pukeko.metrics.rows import PredictedRows
 from pukeko.models import Json
 from pukeko.notices import Notice
-from pukeko.table import Task
 from pukeko.table.cells.reader import class_index
 
 VERSION = 1
@@ -45,42 +47,25 @@ class Splits:
         return cls(zero, zero, np.ones(1), zero + training_rows, np.zeros(1), prior[np.newaxis])
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Every array has a line per prediction, split after split.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HeldOut(PredictedRows):
+    """The predictions of an evaluation, split after split.
 
     protocol: as JSON, less any list of folds. Its method may also be `test_set` or `predictions`.
     row: its place in the dataset.
-    unit: what is independent of the rest: the row's group, or else the row.
-    actual: a class code or a number.
-    outputs: (predictions, outputs) probabilities, or the predicted number.
-    label: the class that was answered; 0 for regression.
     has_probabilities: false where only labels were given, and `outputs` is all ones and zeros.
     costs: (actual, predicted) the costs that the model was built to keep low, if any.
     """
 
     protocol: Json
     target: str
-    classes: tuple[str, ...]
     positive: str | None
     splits: Splits
     split: Ints
     row: Ints
-    unit: Ints
-    weight: Floats
-    actual: Floats
-    outputs: Floats
-    label: Ints
     has_probabilities: bool = True
     notices: tuple[Notice, ...] = ()
     costs: Floats | None = None
-
-    def __len__(self) -> int:
-        return len(self.row)
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
 
     @property
     def method(self) -> str:
@@ -90,11 +75,6 @@ class HeldOut:
     def fit_seconds(self) -> float:
         """The median time of one fit: a worker's first also pays for loading code."""
         return float(np.median(self.splits.fit_seconds))
-
-    @cached_property
-    def codes(self) -> Ints:
-        """(predictions,) the actual classes."""
-        return self.actual.astype(np.int32)
 
     @cached_property
     def pooled_weight(self) -> Floats:
@@ -109,6 +89,25 @@ class HeldOut:
     def minority_units(self) -> int:
         """How many units have a row outside the commonest class."""
         return len(np.unique(self.unit[self.codes != np.bincount(self.codes).argmax()]))
+
+    def losses(self) -> Sums:
+        """Add the losses of a baseline that knows only each split's prior."""
+        losses, prior = super().losses(), self.splits.prior
+        if not self.classes:
+            misses = np.abs(prior[self.split, 0] - self.actual)
+            return losses | {"base_absolute": misses, "base_squared": misses**2}
+        if not self.has_probabilities:
+            losses["log"] = np.full(len(self), np.nan)
+        laplace = (prior + 1) / (prior.sum(axis=1, keepdims=True) + len(self.classes))
+        right = laplace[self.split, self.codes]
+        squared = (laplace**2).sum(axis=1)[self.split] + 1 - 2 * right
+        return losses | {"base_absolute": 2 - 2 * right, "base_squared": squared}
+
+    def sums_by_split(self) -> Sums:
+        return self.sums_by(self.split, len(self.splits), self.weight)
+
+    def auc_by_split(self) -> Floats:
+        return auc_by_part(self, self.split, len(self.splits))
 
     def warned(self, *notices: Notice) -> HeldOut:
         return replace(self, notices=(*self.notices, *notices))

@@ -9,8 +9,8 @@ from scipy.special import ndtri, stdtrit
 
 from pukeko.arrays import Floats, Ints
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.metrics.measures import METRICS, Metric, Sums, measures, row_losses, sums_by
-from pukeko.metrics.thresholds import Areas
+from pukeko.metrics.measures import METRICS, Metric, Sums, measures
+from pukeko.metrics.ranking import Auc
 
 MAX_BLOCKS = 200
 Z = float(ndtri(0.975))
@@ -35,10 +35,10 @@ def without_each_block(sums: NDArray[Any]) -> Floats:
     return rest
 
 
-def jackknife(held: HeldOut, auc: Areas | None) -> Sums:
+def jackknife(held: HeldOut, auc: Auc | None) -> Sums:
     """(blocks,) each metric with one block left out. `auc` must carry its influence."""
     block, blocks = blocks_of(held)
-    sums = sums_by(held, row_losses(held), block, blocks, held.pooled_weight)
+    sums = held.sums_by(block, blocks, held.pooled_weight)
     replicates = measures({name: without_each_block(values) for name, values in sums.items()})
     if auc is not None:
         moved = np.bincount(block, auc.influence, blocks) * blocks / max(blocks - 1, 1)
@@ -52,7 +52,7 @@ def jackknife_variance(replicates: Floats) -> float:
 
 
 def intervals(
-    sample: HeldOut, values: dict[str, float], auc: Areas | None
+    sample: HeldOut, values: dict[str, float], auc: Auc | None
 ) -> dict[str, tuple[float, float] | None]:
     """95% intervals about `values`, as wide as the spread in `sample`, which is one repeat."""
     replicates = jackknife(sample, auc)

@@ -23,7 +23,7 @@ from pukeko.table import Column, Dataset, Schema, Task
 from pukeko.table.cells.reader import by_class, class_index, find_class
 from pukeko.table.cells.words import natural_order
 from pukeko.table.labels import Label, default_positive
-from pukeko.table.problem import (
+from pukeko.table.prepared import (
     MAX_CLASSES,
     as_nominal,
     row_weights,

@@ -10,7 +10,7 @@ from pukeko.errors import listed, quoted
 from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
-from pukeko.table.problem import Problem
+from pukeko.table.prepared import PreparedData
 
 Hashes = NDArray[np.uint64]
 
@@ -22,8 +22,8 @@ LEAK_NUMBER_DISORDER = 0.002
 LEAK_RUNS_PER_CLASS = 3
 LEAK_HELD_OUT_ERROR = 0.2
 MIN_ROWS_FOR_LEAK = 20
-TELLING_SHARE_OF_TWINS = 0.05
-TELLING_OVERLAP = 0.02
+MIN_DUPLICATE_SHARE = 0.05
+MIN_OVERLAP_SHARE = 0.02
 
 
 def rare_classes(table: Table, needed: int) -> list[Notice]:
@@ -129,8 +129,8 @@ def _mixed(hashes: Hashes, cells: Floats) -> Hashes:
     return mixed
 
 
-def _twins_by_chance(table: Table) -> float:
-    """The share of rows that would have a twin anyway, as few discrete columns must.
+def _duplicates_by_chance(table: Table) -> float:
+    """The share of rows that would have a duplicate anyway, as few discrete columns must.
 
     It is the share that have one once the columns are shuffled apart within each class.
     """
@@ -144,29 +144,29 @@ def _twins_by_chance(table: Table) -> float:
     return float(counts[counts > 1].sum() / len(table))
 
 
-def duplicates_across_folds(problem: Problem, tests: Sequence[Ints]) -> list[Notice]:
+def duplicates_across_folds(prepared: PreparedData, tests: Sequence[Ints]) -> list[Notice]:
     """`tests`: each split's test rows. All other rows are taken to be its training rows."""
-    table = problem.table
+    table = prepared.table
     if table.groups is not None:
         return []  # Copies in different groups are different cases.
     tests = tests if table.times is None else tests[-1:]  # Only the last learns from all others.
     _, kinds, copies = np.unique(
         row_hashes(table.x, table.y), return_inverse=True, return_counts=True
     )
-    tested, twinned = np.zeros((2, len(table)), dtype=np.bool_)
+    tested, duplicated = np.zeros((2, len(table)), dtype=np.bool_)
     for test in tests:
         _, own_kinds, here = np.unique(kinds[test], return_inverse=True, return_counts=True)
         tested[test] = True
-        twinned[test[copies[kinds[test]] > here[own_kinds]]] = True
-    share = twinned.sum() / tested.sum()
-    if share < TELLING_SHARE_OF_TWINS or not _beyond_chance(share, _twins_by_chance(table)):
+        duplicated[test[copies[kinds[test]] > here[own_kinds]]] = True
+    share = duplicated.sum() / tested.sum()
+    if share < MIN_DUPLICATE_SHARE or not _beyond_chance(share, _duplicates_by_chance(table)):
         return []
     message = (
-        f"{twinned.sum()} of the {tested.sum()} test rows have an exact copy among their training "
-        "rows. If those are one case entered twice, the figures are optimistic: remove the "
-        "copies, or keep them together with 'group'."
+        f"{duplicated.sum()} of the {tested.sum()} test rows have an exact copy among their "
+        "training rows. If those are one case entered twice, the figures are optimistic: remove "
+        "the copies, or keep them together with 'group'."
     )
-    return [Notice(code="duplicate_rows", message=message, rows=_first(problem.rows, twinned))]
+    return [Notice(code="duplicate_rows", message=message, rows=_first(prepared.rows, duplicated))]
 
 
 def overlap(test: Hashes, rows: Ints, training: Hashes) -> list[Notice]:
@@ -179,10 +179,10 @@ def overlap(test: Hashes, rows: Ints, training: Hashes) -> list[Notice]:
     seen = np.isin(test, training)
     copies = np.unique(training, return_counts=True)[1]
     share, by_chance = float(seen.mean()), float(copies[copies > 1].sum() / len(training))
-    # Twins come in pairs, which doubles the variance of their share.
+    # Duplicates come in pairs, which doubles the variance of their share.
     spread = np.sqrt(by_chance * (1 - by_chance) * (1 / len(test) + 2 / len(training)))
     same_rows = len(test) == len(training) and np.array_equal(np.sort(test), np.sort(training))
-    if not same_rows and share < by_chance + max(TELLING_OVERLAP, 4 * spread):
+    if not same_rows and share < by_chance + max(MIN_OVERLAP_SHARE, 4 * spread):
         return []
     expected = round(by_chance * len(test)) * (not same_rows)
     beyond = f", where chance would explain about {expected}" if expected else ""
@@ -194,7 +194,7 @@ def overlap(test: Hashes, rows: Ints, training: Hashes) -> list[Notice]:
 
 
 def _beyond_chance(share: float, by_chance: float) -> bool:
-    """Whether the odds of having a twin are three times those of chance."""
+    """Whether the odds of having a duplicate are three times those of chance."""
     return share * (1 - by_chance) > 3 * by_chance * (1 - share) and by_chance < 0.8
 
 

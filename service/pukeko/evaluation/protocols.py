@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, TypeAdapter, mode
 
 from pukeko.errors import InvalidInput
 from pukeko.table.folds import time_cuts
-from pukeko.table.problem import Problem, Roles
+from pukeko.table.prepared import PreparedData, Roles
 
 MAX_SPLITS = 10_000
 MAX_ROWS_FOR_DEFAULT_FOLDS = 50_000
@@ -139,14 +139,14 @@ def parse_protocol(value: Any) -> Protocol:
     return _PROTOCOL.validate_python(value)
 
 
-def default_protocol(problem: Problem) -> Protocol:
-    table = problem.table
+def default_protocol(prepared: PreparedData) -> Protocol:
+    table = prepared.table
     if len(table) > MAX_ROWS_FOR_DEFAULT_FOLDS:
-        return Holdout().following(problem.roles)
+        return Holdout().following(prepared.roles)
     folds = min(10, table.units)
     if table.times is not None:
         # Fewer folds, or the first would learn from a tenth of the rows.
         folds = len(time_cuts(table.times, min(folds, 5)))
         if folds < 2:
-            return Holdout().following(problem.roles)
-    return CrossValidation(folds=max(2, folds)).following(problem.roles)
+            return Holdout().following(prepared.roles)
+    return CrossValidation(folds=max(2, folds)).following(prepared.roles)

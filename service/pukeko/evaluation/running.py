@@ -12,13 +12,13 @@ from pukeko.evaluation.held_out import HeldOut, Splits
 from pukeko.evaluation.own_costs import own_costs
 from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks
 from pukeko.evaluation.protocols import Protocol, default_protocol
-from pukeko.evaluation.splits import Plan, Split, plan_splits
+from pukeko.evaluation.splits import Split, SplitPlan, plan_splits
 from pukeko.learners import Learner
 from pukeko.models import Model
 from pukeko.notices import Notice, collect_notices
 from pukeko.table import Dataset, Table
 from pukeko.table.labels import default_positive
-from pukeko.table.problem import Problem
+from pukeko.table.prepared import PreparedData
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,21 +89,21 @@ def prior_of(table: Table) -> Floats:
     return np.array([np.average(table.y, weights=table.weights)])
 
 
-def gather(plan: Plan, results: Sequence[SplitResult]) -> HeldOut:
+def gather(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
     """`results` are those of `run_split` on each of the plan's splits, in order."""
     held = pool(plan, results)
-    found = [*leaks(plan.problem.table)]
+    found = [*leaks(plan.prepared.table)]
     if held.method != "training_set":
-        found += duplicates_across_folds(plan.problem, [result.test for result in results])
+        found += duplicates_across_folds(plan.prepared, [result.test for result in results])
     return held.warned(*found)
 
 
-def pool(plan: Plan, results: Sequence[SplitResult]) -> HeldOut:
+def pool(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
     """`gather`, without its search of the data for pitfalls."""
-    problem, table = plan.problem, plan.problem.table
+    prepared, table = plan.prepared, plan.prepared.table
     tested = np.concatenate([result.test for result in results])
     sizes = [len(result.test) for result in results]
-    rows = problem.rows[tested]
+    rows = prepared.rows[tested]
     from_fits = {(n.code, n.column): n for result in reversed(results) for n in result.notices}
     # Default costs follow the class shares, which differ a little from split to split.
     costs = [result.costs for result in results if result.costs is not None]
@@ -111,7 +111,7 @@ def pool(plan: Plan, results: Sequence[SplitResult]) -> HeldOut:
         protocol=plan.protocol.model_dump(mode="json", exclude={"assignment"}),
         target=table.schema.target.name,
         classes=table.schema.classes,
-        positive=problem.positive,
+        positive=prepared.positive,
         splits=Splits(
             repeat=np.array([result.repeat for result in results], dtype=np.int32),
             fold=np.array([result.fold for result in results], dtype=np.int32),
@@ -127,7 +127,7 @@ def pool(plan: Plan, results: Sequence[SplitResult]) -> HeldOut:
         actual=table.y[tested],
         outputs=np.concatenate([result.outputs for result in results]),
         label=np.concatenate([result.labels for result in results]),
-        notices=(*problem.notices, *plan.notices, *from_fits.values()),
+        notices=(*prepared.notices, *plan.notices, *from_fits.values()),
         costs=np.mean(costs, axis=0) if costs else None,
     )
 
@@ -138,8 +138,8 @@ def evaluate(
     """The whole evaluation in this process. For a group or fold column, use `plan_splits`."""
     schema = table.schema
     positive = default_positive(schema.classes, table.class_weights) if schema.classes else None
-    problem = Problem(table, np.arange(len(table), dtype=np.int32), positive, ())
+    prepared = PreparedData(table, np.arange(len(table), dtype=np.int32), positive, ())
     dataset = Dataset((*schema.features, schema.target), (*table.x.T, table.y))
     learner.check(table)
-    plan = plan_splits(protocol or default_protocol(problem), dataset, problem, seed)
+    plan = plan_splits(protocol or default_protocol(prepared), dataset, prepared, seed)
     return gather(plan, [run_split(learner, table, split, seed) for split in plan])

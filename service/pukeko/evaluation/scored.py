@@ -12,7 +12,7 @@ from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import blocks_of, jackknife, without_each_block
 from pukeko.metrics import measures as m
 from pukeko.metrics.decisions import cheapest
-from pukeko.metrics.thresholds import areas, areas_by_split
+from pukeko.metrics.ranking import auc_of
 
 COST_METRICS = {"cost": "mean cost", "expected_cost": "mean cost when deciding by the costs"}
 # These are undefined for one constant answer, or moved by how it shifts between folds.
@@ -43,8 +43,8 @@ class Scored:
         if self._row_costs is not None:
             return float(np.average(self._row_costs, weights=self.held.pooled_weight))
         if self.metric == "auc":
-            return areas(self.held).weighted
-        return float(m.measures(m.pooled_sums(self.held))[self.metric])
+            return auc_of(self.held).weighted
+        return self.held.scores()[self.metric]
 
     @property
     def perfect_score(self) -> float:
@@ -62,16 +62,15 @@ class Scored:
             costs = np.bincount(held.split, held.weight * self._row_costs)
             return m.ratio(costs, np.bincount(held.split, held.weight))
         if self.metric == "auc":
-            return areas_by_split(held)
-        sums = m.sums_by(held, m.row_losses(held), held.split, len(held.splits), held.weight)
-        return m.measures(sums)[self.metric]
+            return held.auc_by_split()
+        return m.measures(held.sums_by_split())[self.metric]
 
     @cached_property
     def replicates(self) -> Floats:
         """The score with each block of rows left out."""
         held = self.held
         if self._row_costs is None:
-            auc = areas(held, with_influence=True) if self.metric == "auc" else None
+            auc = auc_of(held, with_influence=True) if self.metric == "auc" else None
             return jackknife(held, auc)[self.metric]
         block, blocks = blocks_of(held)
         costs, weights = (

@@ -24,7 +24,7 @@ from pukeko.table.folds import (
     stretch_rows,
     time_cuts,
 )
-from pukeko.table.problem import Problem
+from pukeko.table.prepared import PreparedData
 from pukeko.table.row_roles import complete_column, left_out_rows, require_order, with_row_roles
 
 MAX_PREDICTIONS = 20_000_000
@@ -60,14 +60,14 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class SplitPlan:
     """A sequence of splits, each worked out when it is asked for.
 
     groups: (table rows,) a code for each row's group, where the protocol has groups.
     """
 
     protocol: Protocol
-    problem: Problem
+    prepared: PreparedData
     count: int
     make: Callable[[int], Split]
     notices: tuple[Notice, ...] = ()
@@ -83,27 +83,29 @@ class Plan:
         return map(self.make, range(self.count))
 
 
-def plan_splits(protocol: Protocol, dataset: Dataset, problem: Problem, seed: int) -> Plan:
+def plan_splits(
+    protocol: Protocol, dataset: Dataset, prepared: PreparedData, seed: int
+) -> SplitPlan:
     """The same splits for every learner. Refuses a protocol that these rows cannot serve."""
     match protocol:
         case protocols.CrossValidation():
-            return _cross_validation(protocol, dataset, problem, seed)
+            return _cross_validation(protocol, dataset, prepared, seed)
         case protocols.Holdout():
-            return _holdout(protocol, dataset, problem, seed)
+            return _holdout(protocol, dataset, prepared, seed)
         case protocols.Bootstrap():
-            return _bootstrap(protocol, problem, seed)
+            return _bootstrap(protocol, prepared, seed)
         case protocols.LeaveOneOut():
-            return _leave_one_out(protocol, problem)
+            return _leave_one_out(protocol, prepared)
         case protocols.GivenFolds():
-            return _given_folds(protocol, dataset, problem)
+            return _given_folds(protocol, dataset, prepared)
         case protocols.TrainingSet():
-            return _training_set(protocol, problem)
+            return _training_set(protocol, prepared)
 
 
 def _cross_validation(
-    protocol: protocols.CrossValidation, dataset: Dataset, problem: Problem, seed: int
-) -> Plan:
-    table, folds, repeats = _to_split(protocol, dataset, problem), protocol.folds, protocol.repeats
+    protocol: protocols.CrossValidation, dataset: Dataset, prepared: PreparedData, seed: int
+) -> SplitPlan:
+    table, folds, repeats = _to_split(protocol, dataset, prepared), protocol.folds, protocol.repeats
     available, unit = table.units, "usable rows"
     if protocol.group is not None:
         unit = f"groups in {quoted(protocol.group)}"
@@ -126,7 +128,7 @@ def _cross_validation(
             require_order(table, train, test, "too_many_folds")
             return Split(index, 0, index, train, test)
 
-        plan = Plan(protocol, problem, folds, stretch, notices, table.groups)
+        plan = SplitPlan(protocol, prepared, folds, stretch, notices, table.groups)
         if table.groups is not None:
             deque(plan, maxlen=0)  # Any fold may be refused.
         return plan
@@ -139,11 +141,13 @@ def _cross_validation(
         repeat, fold = divmod(index, folds)
         return _split(index, repeat, fold, assignment(repeat) == fold, 1 / repeats)
 
-    return Plan(protocol, problem, folds * repeats, make, notices, table.groups)
+    return SplitPlan(protocol, prepared, folds * repeats, make, notices, table.groups)
 
 
-def _holdout(protocol: protocols.Holdout, dataset: Dataset, problem: Problem, seed: int) -> Plan:
-    table = _to_split(protocol, dataset, problem)
+def _holdout(
+    protocol: protocols.Holdout, dataset: Dataset, prepared: PreparedData, seed: int
+) -> SplitPlan:
+    table = _to_split(protocol, dataset, prepared)
     tested = round(protocol.test * len(table))
     if not 0 < tested < len(table):
         raise InvalidInput(
@@ -164,19 +168,21 @@ def _holdout(protocol: protocols.Holdout, dataset: Dataset, problem: Problem, se
     else:
         only = make(0)
         notices = left_out_rows(len(table), only.train, only.test)
-    return Plan(protocol, problem, protocol.repeats, make, tuple(notices), table.groups)
+    return SplitPlan(protocol, prepared, protocol.repeats, make, tuple(notices), table.groups)
 
 
 def _to_split(
-    protocol: protocols.CrossValidation | protocols.Holdout, dataset: Dataset, problem: Problem
+    protocol: protocols.CrossValidation | protocols.Holdout,
+    dataset: Dataset,
+    prepared: PreparedData,
 ) -> Table:
     """The problem's rows, with the protocol's own groups and times."""
-    _require_two_rows(problem.table)
-    table, roles = problem.table.without_features(), problem.roles
+    _require_two_rows(prepared.table)
+    table, roles = prepared.table.without_features(), prepared.roles
     if (protocol.group, protocol.ordered) == (roles.group, roles.time or False):
         return table
     return with_row_roles(
-        table, dataset, problem.rows, protocol.group, protocol.ordered, "bad_holdout"
+        table, dataset, prepared.rows, protocol.group, protocol.ordered, "bad_holdout"
     )
 
 
@@ -190,8 +196,8 @@ def _ignoring_time(table: Table) -> list[Notice]:
     return [Notice(code="optimistic_estimate", message=message)]
 
 
-def _bootstrap(protocol: protocols.Bootstrap, problem: Problem, seed: int) -> Plan:
-    table, rounds = problem.table, protocol.rounds
+def _bootstrap(protocol: protocols.Bootstrap, prepared: PreparedData, seed: int) -> SplitPlan:
+    table, rounds = prepared.table, protocol.rounds
     _require_two_rows(table)
     _require_two_groups(table)
     require_room(table, rounds, round(len(table) * (1 + rounds * (1 - OUT_OF_BAG_SHARE))))
@@ -209,17 +215,19 @@ def _bootstrap(protocol: protocols.Bootstrap, problem: Problem, seed: int) -> Pl
         share = OUT_OF_BAG_SHARE / rounds * table.weights.sum() / table.weights[test].sum()
         return Split(index, index, 0, train, test, float(share), draws[train])
 
-    return Plan(protocol, problem, rounds + 1, make, tuple(_ignoring_time(table)), table.groups)
+    return SplitPlan(
+        protocol, prepared, rounds + 1, make, tuple(_ignoring_time(table)), table.groups
+    )
 
 
-def _leave_one_out(protocol: protocols.LeaveOneOut, problem: Problem) -> Plan:
-    table = problem.table
+def _leave_one_out(protocol: protocols.LeaveOneOut, prepared: PreparedData) -> SplitPlan:
+    table = prepared.table
     _require_two_rows(table)
     _require_two_groups(table)
     require_room(table, table.units, len(table))
-    return Plan(
+    return SplitPlan(
         protocol,
-        problem,
+        prepared,
         table.units,
         lambda index: _split(index, 0, index, table.group_codes == index),
         (*rare_classes(table, 2), *_ignoring_time(table)),
@@ -227,12 +235,14 @@ def _leave_one_out(protocol: protocols.LeaveOneOut, problem: Problem) -> Plan:
     )
 
 
-def _given_folds(protocol: protocols.GivenFolds, dataset: Dataset, problem: Problem) -> Plan:
+def _given_folds(
+    protocol: protocols.GivenFolds, dataset: Dataset, prepared: PreparedData
+) -> SplitPlan:
     given = protocol.assignment or ()
     if protocol.column is not None:
-        cells = complete_column(dataset, problem.rows, protocol.column, "bad_folds")
+        cells = complete_column(dataset, prepared.rows, protocol.column, "bad_folds")
     elif len(given) == len(dataset):
-        cells = np.array(given, dtype=np.float64)[problem.rows]
+        cells = np.array(given, dtype=np.float64)[prepared.rows]
     else:
         raise InvalidInput(
             "bad_folds",
@@ -244,24 +254,26 @@ def _given_folds(protocol: protocols.GivenFolds, dataset: Dataset, problem: Prob
         raise InvalidInput(
             "bad_folds", "Every row is in the same fold, so none is left to train on. Give two."
         )
-    require_room(problem.table, len(folds), len(cells))
+    require_room(prepared.table, len(folds), len(cells))
     own_numbers = bool(np.all((folds % 1 == 0) & (np.abs(folds) < 2**31)))
 
     def make(index: int) -> Split:
         return _split(index, 0, int(folds[index]) if own_numbers else index, cells == folds[index])
 
-    notices = rare_classes(problem.table, len(folds))
-    return Plan(protocol, problem, len(folds), make, tuple(notices), problem.table.groups)
+    notices = rare_classes(prepared.table, len(folds))
+    return SplitPlan(protocol, prepared, len(folds), make, tuple(notices), prepared.table.groups)
 
 
-def _training_set(protocol: protocols.TrainingSet, problem: Problem) -> Plan:
-    everything = np.arange(len(problem.table), dtype=np.int32)
+def _training_set(protocol: protocols.TrainingSet, prepared: PreparedData) -> SplitPlan:
+    everything = np.arange(len(prepared.table), dtype=np.int32)
     notice = Notice(
         code="optimistic_estimate",
         message="The model was tested on the rows that it learnt from, so these figures are "
         "optimistic. Use cross_validation to learn how it does on new rows.",
     )
-    return Plan(protocol, problem, 1, lambda _: Split(0, 0, 0, everything, everything), (notice,))
+    return SplitPlan(
+        protocol, prepared, 1, lambda _: Split(0, 0, 0, everything, everything), (notice,)
+    )
 
 
 def _split(index: int, repeat: int, fold: int, tested: Bools, share: float = 1.0) -> Split:

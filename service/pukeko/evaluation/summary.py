@@ -10,7 +10,7 @@ from pukeko.evaluation import cautions
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import intervals
 from pukeko.metrics import measures as m
-from pukeko.metrics.thresholds import areas, areas_by_split
+from pukeko.metrics.ranking import auc_of
 from pukeko.models import Json
 from pukeko.notices import Notice
 
@@ -84,15 +84,15 @@ def summarize(held: HeldOut) -> Summary:
 
 
 def _figures(held: HeldOut) -> Summary:
-    by_split = m.sums_by(held, m.row_losses(held), held.split, len(held.splits), held.weight)
+    by_split = held.sums_by_split()
     sums = {name: held.splits.share @ values for name, values in by_split.items()}
     values = {name: float(value) for name, value in m.measures(sums).items()}
     sample, sample_auc = held.one_repeat(), None
     per_class: dict[str, ClassMeasures] = {}
     averages: dict[str, ClassMeasures] = {}
     if held.classes:
-        sample_auc = areas(sample, with_influence=True)
-        auc = sample_auc if sample is held else areas(held)
+        sample_auc = auc_of(sample, with_influence=True)
+        auc = sample_auc if sample is held else auc_of(held)
         values["auc"] = auc.weighted
         rates = m.class_rates(sums) | {"auc": auc.by_class}
         per_class, averages = _by_class(held.classes, rates, sums["support"])
@@ -120,7 +120,7 @@ def reweighed(summary: Summary, held: HeldOut, beta: float, w: float) -> Summary
     """
     if not held.classes:
         return summary
-    sums = m.class_sums(m.confusion_matrix(held, held.label))
+    sums = m.class_sums(held.confusion_matrix(held.label))
     auc = np.array([summary.per_class[label].auc for label in held.classes], dtype=np.float64)
     rates = m.class_rates(sums, beta, w) | {"auc": auc}
     per_class, averages = _by_class(held.classes, rates, sums["support"])
@@ -129,8 +129,7 @@ def reweighed(summary: Summary, held: HeldOut, beta: float, w: float) -> Summary
 
 def metrics_of(held: HeldOut) -> Metrics:
     """The pooled metrics alone."""
-    values = {name: float(value) for name, value in m.measures(m.pooled_sums(held)).items()}
-    return _in_order(held, values | ({"auc": areas(held).weighted} if held.classes else {}))
+    return _in_order(held, held.scores() | ({"auc": auc_of(held).weighted} if held.classes else {}))
 
 
 def _in_order(held: HeldOut, values: dict[str, float]) -> Metrics:
@@ -162,7 +161,7 @@ def _folds(held: HeldOut, by_split: m.Sums) -> list[Fold]:
     if len(splits) > MAX_FOLDS_IN_FULL:
         values = {m.HEADLINE[held.task]: values[m.HEADLINE[held.task]]}
     elif held.classes:
-        values["auc"] = areas_by_split(held)
+        values["auc"] = held.auc_by_split()
     sizes = np.bincount(held.split).tolist()
     lines = {name: line.tolist() for name, line in values.items()}
     return [
@@ -199,7 +198,7 @@ def _baseline(held: HeldOut, by_split: m.Sums) -> Baseline:
         label=np.full_like(split, commonest),
         has_probabilities=True,
     )
-    values = {name: float(value) for name, value in m.measures(m.pooled_sums(constant)).items()}
+    values = constant.scores()
     values["auc"] = 0.5 if len(set(code.tolist())) > 1 else np.nan
     return Baseline(label=held.classes[commonest], value=None, metrics=_in_order(held, values))
 

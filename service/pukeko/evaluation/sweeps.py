@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, JsonValue
 from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.protocols import MAX_SPLITS
 from pukeko.evaluation.running import SplitResult, answers, fit_and_test, pool
-from pukeko.evaluation.splits import Plan, Split, require_room
+from pukeko.evaluation.splits import Split, SplitPlan, require_room
 from pukeko.evaluation.summary import Metrics, metrics_of, summarize
 from pukeko.learners import Learner
 from pukeko.learners.parameters import require_fit_for, with_parameters
@@ -61,7 +61,7 @@ class Sweep:
     """
 
     learner: Learner
-    plan: Plan
+    plan: SplitPlan
     parameter: str
     values: Sequence[JsonValue]
     metric: str
@@ -76,7 +76,7 @@ class Sweep:
 
     def check(self) -> None:
         """Refuses what can be known, without fitting, not to work."""
-        table, first = self.plan.problem.table, self.plan[0]
+        table, first = self.plan.prepared.table, self.plan[0]
         task = table.schema.task
         require_metric(self.metric, METRICS[task])
         most = min(MAX_VALUES, MAX_SPLITS // len(self.plan))
@@ -95,7 +95,7 @@ class Sweep:
 
 def run_sweep_task(sweep: Sweep, index: int, seed: int) -> SweepResult:
     position, split_index = divmod(index, len(sweep.plan))
-    table, split = sweep.plan.problem.table, sweep.plan[split_index]
+    table, split = sweep.plan.prepared.table, sweep.plan[split_index]
     (rng,) = split.rng(seed).spawn(1)
     value = sweep.values[position]
     if sweep.parameter == ROWS and isinstance(value, int | float):
@@ -116,7 +116,7 @@ def gather_sweep(sweep: Sweep, results: Sequence[SweepResult]) -> SweepCurve:
         _point(sweep, value, results[position * splits : (position + 1) * splits])
         for position, value in enumerate(sweep.values)
     ]
-    sign = 1 if METRICS[plan.problem.table.schema.task][sweep.metric].higher_is_better else -1
+    sign = 1 if METRICS[plan.prepared.table.schema.task][sweep.metric].higher_is_better else -1
     merits = [-np.inf if point.test is None else sign * point.test for point in points]
     from_fits = {(n.code, n.column): n for result in results for n in result.test.notices}
     return SweepCurve(
@@ -124,7 +124,7 @@ def gather_sweep(sweep: Sweep, results: Sequence[SweepResult]) -> SweepCurve:
         metric=sweep.metric,
         points=points,
         best=sweep.values[int(np.argmax(merits))],
-        warnings=[*plan.problem.notices, *plan.notices, *from_fits.values()],
+        warnings=[*plan.prepared.notices, *plan.notices, *from_fits.values()],
     )
 
 

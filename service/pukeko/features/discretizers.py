@@ -15,7 +15,7 @@ from pukeko.features.class_cuts import chi_merge_bins, mdl_places
 from pukeko.io.raw import Typed, dataset_of, raw_table
 from pukeko.notices import warn
 from pukeko.table.dataset import Dataset
-from pukeko.table.problem import Roles, pose, row_weights
+from pukeko.table.prepared import Roles, prepare_data, row_weights
 from pukeko.table.schema import Column, Schema
 from pukeko.table.table import Table
 
@@ -251,7 +251,7 @@ def _table_to_cut(
             f"{quoted(target)} is the target, so the {method} method cannot cut it. Take it out "
             "of 'columns', name another 'target', or use equal_width or equal_depth.",
         )
-    problem = pose(dataset, Roles(target=target, features=names))
+    problem = prepare_data(dataset, Roles(target=target, features=names))
     check_target(problem.table.schema, method)
     if left_out := len(dataset) - len(problem.table):
         message = (

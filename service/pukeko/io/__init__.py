@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pukeko.io.columns.typist import column_options, type_columns
+from pukeko.io.columns.inference import column_options, type_columns
 from pukeko.io.limits import Limits
 from pukeko.io.options import ReadAs, ReadOptions
 from pukeko.io.raw import RawTable, dataset_of

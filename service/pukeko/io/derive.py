@@ -10,14 +10,14 @@ import numpy as np
 from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.io.by_schema import encode_target
-from pukeko.io.columns.typist import type_columns
+from pukeko.io.columns.inference import type_columns
 from pukeko.io.options import ReadingOptions
 from pukeko.io.raw import Typed, dataset_of, raw_table
 from pukeko.notices import Notice, condensed, warn
 from pukeko.table.cells.markers import Markers
 from pukeko.table.dataset import Dataset
 from pukeko.table.folds import holdout_rows
-from pukeko.table.problem import as_nominal
+from pukeko.table.prepared import as_nominal
 from pukeko.table.row_roles import left_out_rows, missing_groups, require_order, with_row_roles
 from pukeko.table.schema import Column, ColumnType, Schema
 from pukeko.table.table import Table

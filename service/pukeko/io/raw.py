@@ -21,7 +21,7 @@ from pukeko.table.cells.mismatches import row_place
 from pukeko.table.cells.words import PADDING, tidy
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
-from pukeko.table.problem import as_nominal
+from pukeko.table.prepared import as_nominal
 from pukeko.table.reading import Quantity
 from pukeko.table.schema import Column
 

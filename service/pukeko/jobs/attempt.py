@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pukeko.errors import Unavailable, WorkFailed
 from pukeko.jobs.child import ChildDied
-from pukeko.jobs.task import Task, portable
+from pukeko.jobs.task import WorkerTask, portable
 from pukeko.jobs.turns import Share, Turns
 from pukeko.jobs.workers import Workers
 from pukeko.settings import Settings
@@ -49,7 +49,9 @@ class Attempt:
     def slots(self) -> int:
         return self._workers.slots
 
-    async def run(self, task: Task[Result], message: str = "", *, alone: bool = False) -> Result:
+    async def run(
+        self, task: WorkerTask[Result], message: str = "", *, alone: bool = False
+    ) -> Result:
         """`alone` says that the job has nothing else to do, so the task may use idle cores."""
         for _ in range(self._settings.task_attempts):
             try:
@@ -63,7 +65,7 @@ class Attempt:
             f"this task, the last with {cause}.",
         )
 
-    async def step(self, task: Task[Result], message: str, *, alone: bool = False) -> Result:
+    async def step(self, task: WorkerTask[Result], message: str, *, alone: bool = False) -> Result:
         """Run a task that counts as progress."""
         result = await self.run(task, message, alone=alone)
         self.done += 1
@@ -88,7 +90,7 @@ class Attempt:
             self._holds_turn = False
             self._turns.give_back()
 
-    async def _run_in_turn(self, task: Task[Result], message: str, alone: bool) -> Result:
+    async def _run_in_turn(self, task: WorkerTask[Result], message: str, alone: bool) -> Result:
         if self._holds_turn:
             self._holds_turn = False
         else:

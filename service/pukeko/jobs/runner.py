@@ -14,7 +14,7 @@ from pukeko.settings import Settings
 from pukeko.store import Store
 from pukeko.store.queue import Outcome
 
-Plan = Callable[[Attempt], Awaitable[Outcome]]
+RunJob = Callable[[Attempt], Awaitable[Outcome]]
 
 POLL_SECONDS = 0.5
 # Also how soon progress shows, and how soon a cancel made on another replica is noticed.
@@ -55,7 +55,7 @@ async def repeat(chore: Callable[[], Awaitable[object]], seconds: float) -> None
 
 
 class Runner:
-    def __init__(self, store: Store, settings: Settings, workers: Workers, plan: Plan) -> None:
+    def __init__(self, store: Store, settings: Settings, workers: Workers, plan: RunJob) -> None:
         self.workers = workers
         self.ended = Signal()
         self._store = store

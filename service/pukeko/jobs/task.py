@@ -8,15 +8,15 @@ from pukeko.jobs.database_link import DatabaseLink
 from pukeko.kernels import thread_budget
 from pukeko.settings import CORES, Settings
 from pukeko.store import Store
-from pukeko.store.library import Library
+from pukeko.store.repository import Repository
 
 Result = TypeVar("Result")
 # A task can be pickled and run twice, and names its data by id.
-Task = Callable[[Library], Result]
+WorkerTask = Callable[[Repository], Result]
 
 
 def portable(
-    task: Task[Result], settings: Settings, spread: bool = False, *, stays_here: bool = False
+    task: WorkerTask[Result], settings: Settings, spread: bool = False, *, stays_here: bool = False
 ) -> Callable[[], Result]:
     """The task with all that a worker needs to run it. With `spread` it may use every core.
 
@@ -27,13 +27,15 @@ def portable(
 
 
 def _perform(
-    task: Task[Result], database: str | DatabaseLink, cache_bytes: int, spread: bool
+    task: WorkerTask[Result], database: str | DatabaseLink, cache_bytes: int, spread: bool
 ) -> Result:
     thread_budget.set(CORES if spread else 1)
-    return task(_library(database, cache_bytes))
+    return task(_repository(database, cache_bytes))
 
 
 @cache
-def _library(database: str | DatabaseLink, cache_bytes: int) -> Library:
+def _repository(database: str | DatabaseLink, cache_bytes: int) -> Repository:
     """A worker's own connection and cache."""
-    return Library(Store(database) if isinstance(database, str) else database.open(), cache_bytes)
+    return Repository(
+        Store(database) if isinstance(database, str) else database.open(), cache_bytes
+    )

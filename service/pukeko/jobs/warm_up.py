@@ -19,13 +19,6 @@ from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.table.samples import mixed_table
 
-# Settings that reach kernels which no learner's defaults do.
-_VARIANTS: list[dict[str, Any]] = [
-    {"algorithm": "svm", "kernel": "spline"},
-    {"algorithm": "discretized", "method": "chi_merge"},
-    {"algorithm": "mlp", "solver": "adam", "validation": 0.2, "epochs": 2},
-]
-
 
 def warm_reader() -> None:
     with TemporaryDirectory() as folder:
@@ -65,10 +58,12 @@ def compile_in_this_process() -> None:
 
 
 def _trials() -> list[dict[str, Any]]:
-    built_in = [
-        name for name, kind in algorithms().items() if kind.__module__.startswith("pukeko.")
+    return [
+        {"algorithm": name, **settings}
+        for name, kind in algorithms().items()
+        if kind.__module__.startswith("pukeko.") and name != "auto"
+        for settings in ({}, *kind.kernel_settings)
     ]
-    return [*({"algorithm": name} for name in built_in if name != "auto"), *_VARIANTS]
 
 
 def _try_all(trials: list[dict[str, Any]]) -> int:

@@ -113,7 +113,7 @@ def answers_rows_unlike_any_seen(learner: Learner, task: Task) -> None:
 @_promise
 def heeds_row_weights(learner: Learner, task: Task) -> None:
     table = mixed_table(task, classes=2)
-    # Each row has a twin with the opposite target, so only the weights can settle the matter.
+    # Each row has a copy with the opposite target, so only the weights can settle the matter.
     x, y = np.vstack([table.x, table.x]), np.concatenate([table.y, 1 - table.y])
     high = y > np.median(y)
     means = [

@@ -1,123 +1,80 @@
-"""Judging a learner inside `fit`, on rows held out from the training rows."""
+"""Fitting one learner inside another: on weighted rows, and on cross-validation folds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.learners import Learner
-from pukeko.learners.ensembles.rounds import fit_weighted
-from pukeko.learners.parameters import describe
-from pukeko.models.wrappers.searched import Trial
+from pukeko.learners.learner import Learner
+from pukeko.metrics.rows import PredictedRows
+from pukeko.models import Model
 from pukeko.notices import collect_notices
 from pukeko.table import Table
+from pukeko.table.folds import RowSplit
 
-ClassMetric = Literal["accuracy", "balanced_accuracy", "macro_f1", "auc", "log_loss", "brier"]
-NumberMetric = Literal["rmse", "mae"]
-Splits = Sequence[tuple[Ints, Ints]]
-
-_MORE_IS_BETTER = ("accuracy", "balanced_accuracy", "macro_f1", "auc")
+Fit = Callable[[Table], Model]
 
 
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """A learner's outputs and labels for the rows of `tested`, none of which it had seen."""
-
-    tested: Table
-    outputs: Floats
-    labels: Ints
-
-    @cached_property
-    def errors(self) -> Floats:
-        """(rows, outputs) the outputs less the truth."""
-        tested = self.tested
-        if not tested.schema.classes:
-            return self.outputs - tested.y[:, np.newaxis]
-        errors = self.outputs.copy()
-        errors[np.arange(len(tested)), tested.labels] -= 1
-        return errors
-
-    @cached_property
-    def squared_error(self) -> float:
-        return self._mean((self.errors**2).sum(axis=1))
-
-    def score(self, metric: ClassMetric | NumberMetric) -> float:
-        tested = self.tested
-        match metric:
-            case "rmse":
-                return float(np.sqrt(self.squared_error))
-            case "mae":
-                return self._mean(np.abs(self.errors[:, 0]))
-            case "brier":
-                return self.squared_error / (2 if tested.schema.outputs == 2 else 1)
-            case "log_loss":
-                right = self.outputs[np.arange(len(tested)), tested.labels]
-                return self._mean(-np.log(np.maximum(right, np.finfo(np.float64).eps)))
-            case "accuracy":
-                return self._mean(1.0 * (self.labels == tested.labels))
-            case "auc":
-                return self._auc()
-        support, right = tested.class_weights, tested.weights * (self.labels == tested.labels)
-        hits = np.bincount(self.labels, right, len(support))
-        if metric == "macro_f1":
-            support = (support + np.bincount(self.labels, tested.weights, len(support))) / 2
-        return float(np.mean(hits[support > 0] / support[support > 0]))
-
-    def standing(self, metric: ClassMetric | NumberMetric) -> tuple[float, float]:
-        """Less is better. Counts of errors often tie, and then the probabilities decide."""
-        score = float(f"{self.score(metric):.12g}")
-        return -score if metric in _MORE_IS_BETTER else score, self.squared_error
-
-    def is_as_accurate_as(self, best: "Answers") -> bool:
-        """Whether it falls short on the same rows by no more than two standard errors."""
-        tested = self.tested
-        gaps = 1.0 * (best.labels == tested.labels) - (self.labels == tested.labels)
-        shares, gap = tested.weights / tested.weights.sum(), self._mean(gaps)
-        return bool(
-            gap <= 2 * np.hypot.reduce(np.bincount(tested.group_codes, shares * (gaps - gap)))
-        )
-
-    def _mean(self, values: Floats) -> float:
-        return float(np.average(values, weights=self.tested.weights))
-
-    def _auc(self) -> float:
-        from sklearn.metrics import roc_auc_score
-
-        tested = self.tested
-        if len(present := np.flatnonzero(tested.class_weights)) < 2:
-            return 0.5
-        areas = [
-            roc_auc_score(
-                tested.labels == code, self.outputs[:, code], sample_weight=tested.weights
-            )
-            for code in present
-        ]
-        return float(np.average(areas, weights=tested.class_weights[present]))
+def fit_weighted(learner: Learner, table: Table, rng: np.random.Generator) -> Model:
+    """Fit a member, on a sample drawn by weight if it cannot take weights."""
+    if learner.takes_weights or np.all(table.weights == 1):
+        return learner.fit(table, rng)
+    return learner.fit(resampled(table, rng), rng)
 
 
-def out_of_fold(learner: Learner, table: Table, folds: Splits, seed: int) -> Answers:
-    """`folds` test no row twice. Their models are dropped, and their warnings with them."""
-    outputs, labels = np.empty((len(table), table.schema.outputs)), np.zeros(len(table), np.int32)
+def resampled(table: Table, rng: np.random.Generator) -> Table:
+    """As many rows again, drawn by weight with replacement, each with a weight of 1."""
+    counts = rng.multinomial(len(table), table.weights / table.weights.sum())
+    rows = np.repeat(np.arange(len(table)), counts)
+    # Copies of a row are a group, or a split inside the learner would test on what it had learnt.
+    return replace(table.sample(rows), weights=np.ones(len(rows)), groups=table.group_codes[rows])
+
+
+def out_of_fold(
+    table: Table, splits: Iterable[RowSplit], answer: Callable[[Table, Floats], Floats]
+) -> tuple[Ints, Floats]:
+    """Return the rows that `splits` test, in rising order, and an answer for each.
+
+    `answer(training_table, test_x)` gives a line of numbers for each test row. No row may be
+    tested twice.
+    """
+    tested, answers = [np.empty(0, np.int32)], []
+    for train, test in splits:
+        # A few rows of many are quicker to sort afresh than to pick from the table's order.
+        training = table.take(train) if 3 * len(train) >= len(table) else table.sample(train)
+        answers.append(answer(training, table.x[test]))
+        tested.append(test)
+    rows = np.concatenate(tested)
+    order = np.argsort(rows)
+    return rows[order], np.concatenate(answers or [np.empty((0, 0))])[order]
+
+
+def cross_validate(fit: Fit, table: Table, splits: Iterable[RowSplit]) -> PredictedRows:
+    """Return the out-of-fold predictions of `fit`. The warnings of its fits are dropped."""
+
+    def answer(training: Table, x: Floats) -> Floats:
+        model = fit(training)
+        outputs = model.predict(x)
+        return np.column_stack([model.choose(outputs), outputs])
+
     with collect_notices():
-        for number, (train, test) in enumerate(folds):
-            model = fit_weighted(learner, table.take(train), np.random.default_rng([seed, number]))
-            outputs[test] = model.predict(table.x[test])
-            labels[test] = model.choose(outputs[test])
-    tested = np.sort(np.concatenate([test for _, test in folds]))
-    return Answers(table.without_features().sample(tested), outputs[tested], labels[tested])
+        rows, answers = out_of_fold(table, splits, answer)
+    return PredictedRows(
+        classes=table.schema.classes,
+        actual=table.y[rows],
+        outputs=answers[:, 1:],
+        label=answers[:, :1].ravel().astype(np.int32),
+        weight=table.weights[rows],
+        unit=table.group_codes[rows],
+    )
 
 
-def usual_metric(table: Table) -> ClassMetric | NumberMetric:
-    return "accuracy" if table.schema.classes else "rmse"
-
-
-def trial_of(
-    learner: Learner, score: float | None = None, weight: float = 0.0, note: str | None = None
-) -> Trial:
-    return Trial(describe(learner), learner.model_dump(mode="json"), score, weight, note)
+def seeded_fit(learner: Learner, seed: int) -> Fit:
+    """Return a `Fit` whose nth call draws from the nth random stream of `seed`."""
+    streams = (np.random.default_rng([seed, number]) for number in count())
+    return lambda table: fit_weighted(learner, table, next(streams))
 
 
 def draw_seed(rng: np.random.Generator) -> int:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from pukeko.learners.spaces import AutoEntry, Space
 from pukeko.models import Model
 from pukeko.table import Table, Task
 
@@ -29,6 +30,12 @@ class Learner(BaseModel, ABC):
     regression_defaults: ClassVar[Mapping[str, object]] = {}
     # Ensembles hand a learner that cannot weigh rows a sample drawn by weight instead.
     takes_weights: ClassVar[bool] = True
+    # What `tuned` searches by default. With None, it varies every parameter round its default.
+    search_space: ClassVar[Space | None] = None
+    # The settings of it that `auto` tries.
+    auto_entries: ClassVar[tuple[AutoEntry, ...]] = ()
+    # Parameters that reach kernels which its defaults do not, for `pukeko compile`.
+    kernel_settings: ClassVar[tuple[Mapping[str, object], ...]] = ()
 
     @abstractmethod
     def fit(self, table: Table, rng: np.random.Generator) -> Model:

@@ -8,10 +8,10 @@ import numpy as np
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.features.encoding_fit import Scaling, fit_encoding, present_classes
-from pukeko.learners.ensembles.rounds import resampled
+from pukeko.learners.folds import resampled
 from pukeko.learners.learner import Learner
 from pukeko.learners.rules.zero_r import ZeroR
-from pukeko.learners.temperature import fit_sharpness
+from pukeko.learners.temperature import fit_score_scale
 from pukeko.models import Model
 from pukeko.models.pickled import PickledEstimator, estimator_scores, pickled
 from pukeko.table import Table, Task
@@ -59,10 +59,10 @@ class EstimatorLearner(Learner):
             ) from error
 
         sample = rng.permutation(len(table))[:CALIBRATION_ROWS]
-        encoded, sharpness = encoding.transform(table.x[sample]), 1.0
+        encoded, score_scale = encoding.transform(table.x[sample]), 1.0
         if len(present) and not hasattr(estimator, "predict_proba"):
             scores = estimator_scores(estimator, encoded, len(present))
-            sharpness = fit_sharpness(scores, labels[sample], table.weights[sample])
+            score_scale = fit_score_scale(scores, labels[sample], table.weights[sample])
         model = PickledEstimator(
             table.schema,
             encoding,
@@ -71,7 +71,7 @@ class EstimatorLearner(Learner):
             description=repr(estimator),
             pickle=pickled(estimator),
             probes=encoded[:0].copy(),
-            sharpness=sharpness,
+            score_scale=score_scale,
         )
         return replace(model, importances=tuple(model.mean_losses(encoded[:MAX_PROBES]).tolist()))
 

@@ -1,13 +1,11 @@
-"""Where `tuned` looks: the shape of a search space, and one for every learner."""
+"""What a learner declares for searches: a space for `tuned`, and candidates for `auto`."""
 
 import math
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
-
-from pukeko.learners import Learner
-from pukeko.learners.parameters import changed_parameters
 
 STEPS_IN_A_RANGE = 5
 
@@ -53,69 +51,34 @@ def random_value(values: Choices | Range, rng: np.random.Generator) -> JsonValue
     )
 
 
-_PRUNED_TREE: Space = {"confidence": [0.05, 0.15, 0.25, 0.5], "min_leaf": [1, 2, 5, 15]}
-_FOREST: Space = {"min_leaf": [1, 3, 10], "max_features": [None, 2, 8, 32]}
-_BUILT_IN: dict[str, Space] = {
-    "c45": _PRUNED_TREE,
-    "c45_rules": _PRUNED_TREE,
-    "part": _PRUNED_TREE,
-    "tree": {"criterion": ["gain_ratio", "gain", "gini"], **_PRUNED_TREE},
-    "id3": {"min_leaf": [1, 2, 5, 15], "max_depth": [None, 3, 6]},
-    "cart": {"min_leaf": [1, 2, 5, 15], "standard_errors": [0, 1]},
-    "chaid": {"significance": [0.01, 0.05, 0.2], "min_leaf": [2, 5, 15]},
-    "stump": {"splits": ["binary", "multiway"]},
-    "one_r": {"min_bucket": [2, 4, 6, 12, 24, 48]},
-    "ripper": {"min_rows": [1, 2, 5, 10], "folds": [3, 5]},
-    "covering": {"quality": ["m_estimate", "laplace"], "beam": [1, 3], "min_rows": [2, 5, 10]},
-    "cba": {"support": [0.01, 0.03, 0.1], "confidence": [0.5, 0.7, 0.9]},
-    "genetic_rules": {"m": [5, 20, 50], "min_rows": [2, 5]},
-    "rough_set": {"discretizer": ["mdl", "equal_depth"], "bins": [3, 5]},
-    "fuzzy_rules": {"sets": [2, 3, 5], "max_conditions": [2, 4]},
-    "naive_bayes": {"numeric": ["gaussian", "kernel", "discretize"], "smoothing": [0.1, 1, 5]},
-    "bayes_net": {"structure": ["tan", "k2"], "smoothing": [0.3, 1, 5]},
-    "kernel_density": {"scaling": ["unit", "standard"]},
-    "knn": {
-        "k": [1, 3, 5, 9, 15, 31],
-        "weighting": ["uniform", "distance"],
-        "distance": ["euclidean", "manhattan"],
-    },
-    "svm": {"c": [0.1, 0.5, 2, 10, 50], "gamma": [None, 0.003, 0.03, 0.3]},
-    "mlp": {"hidden": [None, [8], [32]], "decay": [0.01, 0.1, 1]},
-    "logistic": {"c": [0.003, 0.03, 0.1, 0.3, 1, 3, 30, 1000]},
-    "linear_regression": {"ridge": [0, 0.1, 1, 10, 100], "degree": [1, 2]},
-    "random_forest": _FOREST,
-    "extra_trees": _FOREST,
-    "gradient_boosting": {"learning_rate": [0.03, 0.1, 0.3], "max_leaves": [4, 12, 31]},
-    "adaboost": {"rounds": [10, 30]},
-    "random_subspace": {"subspace": [0.3, 0.5, 0.8]},
-    "voting": {"votes": ["soft", "hard"]},
-    "discretized": {"method": ["mdl", "equal_depth"]},
-    "calibrated": {"method": ["sigmoid", "isotonic"]},
-    "cost_sensitive": {"method": ["expected_cost", "reweight"]},
-}
+@dataclass(frozen=True, eq=False)
+class AutoEntry:
+    """One setting of a learner that `auto` tries.
 
+    parameters: those that differ from the learner's defaults.
+    order: lower is tried sooner. Those that most often win come first.
+    share, holdout_share: its share of the time, under folds and under a holdout. With 0 it is
+        tried only if time is left over.
+    growth, overhead: its time grows as (rows + overhead) to the power of growth.
+    effort: the parameter to which its time is proportional, if it has one.
+    final_effort: what that may be multiplied by in the final fit, where more never hurts.
+    min_rows: it is not tried on smaller tables.
+    """
 
-def built_in_space(learner: Learner) -> Space:
-    """Its base's parameters too. Any that is not at its default was chosen, and stays."""
-    own = _BUILT_IN.get(learner.algorithm, {})
-    if not type(learner).__module__.startswith("pukeko."):
-        own = _around_the_defaults(learner)
-    chosen = changed_parameters(learner)
-    space = {name: values for name, values in own.items() if name not in chosen}
-    if isinstance(base := getattr(learner, "base", None), Learner):
-        space |= {f"base.{name}": values for name, values in built_in_space(base).items()}
-    return space
+    parameters: dict[str, Any]
+    order: int = 100
+    share: float = 1.0
+    holdout_share: float = 1.0
+    growth: float = 1.15
+    overhead: int = 0
+    effort: str | None = None
+    final_effort: float = 1.0
+    min_rows: int = 0
 
+    def slowdown(self, timed: int, rows: int) -> float:
+        """How many times as long a fit takes on `rows` as on `timed` rows."""
+        return float(((rows + self.overhead) / (timed + self.overhead)) ** self.growth)
 
-def _around_the_defaults(learner: Learner) -> Space:
-    """For a plug-in: each of its choices, and each number smaller and larger."""
-    space: Space = {}
-    described: dict[str, Any] = learner.model_json_schema()["properties"]
-    for name, value in learner:
-        if "enum" in described[name]:
-            space[name] = described[name]["enum"]
-        elif isinstance(value, bool):
-            space[name] = [False, True]
-        elif isinstance(value, int | float) and value:
-            space[name] = [type(value)(value * factor) for factor in (0.25, 1, 4)]
-    return space
+    def rows_at(self, timed: int, slowdown: float) -> int:
+        """The inverse of `slowdown`."""
+        return max(int((timed + self.overhead) * slowdown ** (1 / self.growth)) - self.overhead, 0)

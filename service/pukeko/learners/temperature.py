@@ -1,4 +1,4 @@
-"""Turning scores into probabilities without changing which class leads."""
+"""Temperature scaling: turning scores into probabilities without changing which class leads."""
 
 import numpy as np
 from scipy.special import softmax
@@ -6,11 +6,11 @@ from scipy.special import softmax
 from pukeko.arrays import Floats, Ints
 
 # Of the typical gap between a row's highest and lowest score, in log-odds.
-FLATTEST, SHARPEST = 0.1, 1000.0
+MIN_SCALE, MAX_SCALE = 0.1, 1000.0
 
 
-def fit_sharpness(scores: Floats, labels: Ints, weights: Floats) -> float:
-    """The positive factor for which `softmax(factor * scores)` has the least log loss.
+def fit_score_scale(scores: Floats, labels: Ints, weights: Floats) -> float:
+    """Return the positive factor at which `softmax(factor * scores)` has the least log loss.
 
     As in Platt (1999), targets stop short of 1, so that separable rows get a finite factor.
     """
@@ -27,9 +27,9 @@ def fit_sharpness(scores: Floats, labels: Ints, weights: Floats) -> float:
         expected = np.vecdot(softmax(np.exp(log_factor) * scores, axis=1), scores)
         return float(shares @ (expected - wanted))
 
-    low, high = np.log([FLATTEST, SHARPEST])
+    low, high = np.log([MIN_SCALE, MAX_SCALE])
     if slope(low) >= 0:
-        return FLATTEST / gap
+        return MIN_SCALE / gap
     if slope(high) <= 0:
-        return SHARPEST / gap
+        return MAX_SCALE / gap
     return float(np.exp(brentq(slope, low, high, xtol=1e-3)) / gap)

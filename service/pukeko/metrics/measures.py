@@ -12,16 +12,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pukeko.arrays import Floats, Ints
+from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted, suggestion
-from pukeko.evaluation.held_out import HeldOut
 from pukeko.table import Task
 
 Sums = dict[str, Floats]
-
-LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True)
@@ -95,74 +91,16 @@ def tally(value: float) -> float:
     return int(rounded) if rounded.is_integer() and abs(rounded) < 2**53 else rounded
 
 
-def row_losses(held: HeldOut) -> Sums:
-    """(predictions,) each: what the rows add to the sums, before weighting."""
-    return _class_losses(held) if held.classes else _number_losses(held)
-
-
-def _class_losses(held: HeldOut) -> Sums:
-    outputs, prior = held.outputs, held.splits.prior
-    right = outputs[np.arange(len(held)), held.codes]
-    laplace = (prior + 1) / (prior.sum(axis=1, keepdims=True) + len(held.classes))
-    base_right = laplace[held.split, held.codes]
-    log_loss = -np.log(np.clip(right, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
-    return {
-        "log": log_loss if held.has_probabilities else np.full(len(held), np.nan),
-        "absolute": np.einsum("ij->i", outputs) + 1 - 2 * right,
-        "squared": np.maximum(np.einsum("ij,ij->i", outputs, outputs) + 1 - 2 * right, 0),
-        "base_absolute": 2 - 2 * base_right,
-        "base_squared": (laplace**2).sum(axis=1)[held.split] + 1 - 2 * base_right,
-    }
-
-
-def _number_losses(held: HeldOut) -> Sums:
-    predicted, base = held.outputs[:, 0], held.splits.prior[held.split, 0]
-    # Moments are taken about a value in the data: exact for a constant, and safe for timestamps.
-    y, p = held.actual - held.actual[0], predicted - predicted[0]
-    return {
-        "absolute": np.abs(predicted - held.actual),
-        "squared": (predicted - held.actual) ** 2,
-        "base_absolute": np.abs(base - held.actual),
-        "base_squared": (base - held.actual) ** 2,
-        "y": y,
-        "p": p,
-        "yy": y * y,
-        "pp": p * p,
-        "yp": y * p,
-    }
-
-
-def sums_by(held: HeldOut, losses: Sums, part: Ints, parts: int, weight: Floats) -> Sums:
-    """(parts,) each, and (parts, classes) for `hit`, `support` and `said`."""
-    sums: dict[str, NDArray[Any]] = {
-        name: np.bincount(part, loss * weight, parts) for name, loss in losses.items()
-    }
-    sums["weight"] = np.bincount(part, weight, parts)
-    if classes := len(held.classes):
-        start = part.astype(np.intp) * classes
-        for name, codes, counted in (
-            ("hit", held.codes, weight * (held.codes == held.label)),
-            ("support", held.codes, weight),
-            ("said", held.label, weight),
-        ):
-            sums[name] = np.bincount(start + codes, counted, parts * classes).reshape(parts, -1)
-    return sums
-
-
-def pooled_sums(held: HeldOut) -> Sums:
-    sums = sums_by(held, row_losses(held), np.zeros_like(held.split), 1, held.pooled_weight)
-    return {name: values[0] for name, values in sums.items()}
-
-
 def measures(sums: Sums) -> Sums:
-    """Every metric but `auc`, which needs the order of the rows."""
+    """Return every metric but `auc`. The relative errors need the sums of a baseline too."""
     outputs = sums["hit"].shape[-1] if "hit" in sums else 1
     errors = {
         "mae": ratio(sums["absolute"], sums["weight"] * outputs),
         "rmse": np.sqrt(ratio(sums["squared"], sums["weight"] * outputs)),
-        "rae": ratio(sums["absolute"], sums["base_absolute"]),
-        "rrse": np.sqrt(ratio(sums["squared"], sums["base_squared"])),
     }
+    if "base_squared" in sums:
+        errors["rae"] = ratio(sums["absolute"], sums["base_absolute"])
+        errors["rrse"] = np.sqrt(ratio(sums["squared"], sums["base_squared"]))
     return _class_measures(sums) | errors if "hit" in sums else errors | _number_measures(sums)
 
 
@@ -220,13 +158,6 @@ def _number_measures(sums: Sums) -> Sums:
     )
     correlation = ratio(about_the_mean("y", "p"), np.sqrt(actual) * np.sqrt(predicted))
     return {"r2": 1 - ratio(sums["squared"], actual), "correlation": np.clip(correlation, -1, 1)}
-
-
-def confusion_matrix(held: HeldOut, labels: Ints) -> Floats:
-    """(actual, predicted), averaged over repeats."""
-    classes = len(held.classes)
-    cells = np.bincount(held.codes * classes + labels, held.pooled_weight, classes**2)
-    return cells.reshape(classes, classes).astype(np.float64)
 
 
 def class_sums(matrix: Floats) -> Sums:

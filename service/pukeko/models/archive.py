@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from pukeko.discovery import module_names
 from pukeko.errors import InvalidInput
 from pukeko.models.model import Model
-from pukeko.stored import Shelf, pack, require, unpack
+from pukeko.stored import Attachments, pack, require, unpack
 from pukeko.table import Schema
 
 # Version 1 had no readings: its columns load with the default one, which assumes nothing.
@@ -22,19 +22,19 @@ _SCHEMAS = TypeAdapter(list[Schema])
 
 
 def dump_model(model: Model) -> bytes:
-    shelf = Shelf()
-    packed = pack(model, shelf)
+    attachments = Attachments()
+    packed = pack(model, attachments)
     document = {
         "version": VERSION,
         "model": packed,
-        "schemas": _SCHEMAS.dump_python(shelf.schemas),
-        "arrays": len(shelf.arrays),
+        "schemas": _SCHEMAS.dump_python(attachments.schemas),
+        "arrays": len(attachments.arrays),
     }
     buffer = io.BytesIO()
     # Entries carry no time, so that equal models are equal bytes.
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(document))
-        for number, array in enumerate(shelf.arrays):
+        for number, array in enumerate(attachments.arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
     return buffer.getvalue()
@@ -54,8 +54,8 @@ def load_model(data: bytes, *, trusted: bool = False) -> Model:
         schemas = _SCHEMAS.validate_python(document["schemas"])
         for schema in schemas:
             _check_schema(schema)
-        shelf = Shelf(arrays, schemas, trusted)
-        return unpack(document["model"], shelf, Model)  # type: ignore[type-abstract]
+        attachments = Attachments(arrays, schemas, trusted)
+        return unpack(document["model"], attachments, Model)  # type: ignore[type-abstract]
     except (zipfile.BadZipFile, LookupError, TypeError, ValueError, EOFError) as error:
         raise InvalidInput("damaged_model", f"The model is damaged: {error}") from error
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AliasChoices, Field
 
 from pukeko.arrays import Floats
 from pukeko.errors import Conflict, InvalidInput, quoted
@@ -23,7 +24,7 @@ class PickledEstimator(EncodedModel):
 
     It is unpickled at first use, so the model still describes itself without its plug-in.
 
-    sharpness: turns decision values into log-odds, for a classifier with no probabilities.
+    score_scale: turns decision values into log-odds, for a classifier with no probabilities.
     importances: each feature's, as measured at the fit.
     probes: encoded training rows to measure it on, which only models from 0.1.0 have.
     """
@@ -35,7 +36,10 @@ class PickledEstimator(EncodedModel):
     description: str
     pickle: Annotated[NDArray[np.uint8], stored_array(np.uint8, 1)]
     probes: FloatMatrix
-    sharpness: float = 1.0
+    # Release 0.1.0 stored it as "sharpness".
+    score_scale: Annotated[
+        float, Field(validation_alias=AliasChoices("score_scale", "sharpness"))
+    ] = 1.0
     importances: tuple[float, ...] = ()
 
     @cached_property
@@ -54,7 +58,7 @@ class PickledEstimator(EncodedModel):
     def scores(self, encoded: Floats) -> Floats:
         if not len(encoded):
             return np.empty((0, len(self.labels)))
-        scores = self.sharpness * estimator_scores(self.estimator, encoded, len(self.present))
+        scores = self.score_scale * estimator_scores(self.estimator, encoded, len(self.present))
         if scores.shape != (len(encoded), len(self.labels)) or not np.isfinite(scores).all():
             raise InvalidInput(
                 "plugin_failed",

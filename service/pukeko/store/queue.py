@@ -17,10 +17,10 @@ from pukeko.store.database import Database
 from pukeko.store.records import (
     UNFINISHED,
     Content,
-    Draft,
     Filters,
     Idempotency,
     Json,
+    NewResource,
     Page,
     Resource,
     Status,
@@ -70,7 +70,7 @@ class Lease:
 @dataclass(frozen=True)
 class Outcome:
     content: Content
-    parts: Sequence[Draft] = ()
+    parts: Sequence[NewResource] = ()
 
 
 _JOBS = select(jobs.c.serial, *(jobs.c[field.name] for field in fields(Job)))
@@ -81,7 +81,12 @@ class Queue:
         self._database = database
 
     def submit(
-        self, draft: Draft, kind: str, spec: Json, idempotency: Idempotency | None, most_queued: int
+        self,
+        draft: NewResource,
+        kind: str,
+        spec: Json,
+        idempotency: Idempotency | None,
+        most_queued: int,
     ) -> Resource:
         """Make the resource and the job that will fill it."""
         with self._database.write() as connection:

@@ -74,7 +74,7 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Draft:
+class NewResource:
     """A resource to be made, with its parts. An unlisted one is seen only through its owner."""
 
     kind: Kind
@@ -82,7 +82,7 @@ class Draft:
     name: str | None = None
     tags: Sequence[str] = ()
     sources: Sequence[str] = ()
-    parts: Sequence["Draft"] = ()
+    parts: Sequence["NewResource"] = ()
     status: Status = "succeeded"
     error: Json | None = None
     listed: bool = True

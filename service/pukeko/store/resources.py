@@ -13,11 +13,11 @@ from pukeko.store.database import Database
 from pukeko.store.records import (
     UNFINISHED,
     Content,
-    Draft,
     Filters,
     Idempotency,
     Json,
     Kind,
+    NewResource,
     Page,
     Resource,
     Status,
@@ -38,7 +38,7 @@ class Resources:
         self._database = database
 
     def create(
-        self, drafts: Sequence[Draft], idempotency: Idempotency | None = None
+        self, drafts: Sequence[NewResource], idempotency: Idempotency | None = None
     ) -> list[Resource]:
         """All of them or none; or, for a repeated request, what the first one made."""
         made = []
@@ -136,7 +136,7 @@ def find_repeat(
 
 
 def add(
-    connection: Connection, draft: Draft, idempotency: Idempotency | None, position: int = 0
+    connection: Connection, draft: NewResource, idempotency: Idempotency | None, position: int = 0
 ) -> Resource:
     memory = {}
     if idempotency is not None:
@@ -146,7 +146,7 @@ def add(
     return fetch(connection, draft.kind, draft.id)
 
 
-def insert_draft(connection: Connection, draft: Draft, **columns: str) -> None:
+def insert_draft(connection: Connection, draft: NewResource, **columns: str) -> None:
     connection.execute(
         insert(resources).values(
             id=draft.id,
@@ -169,7 +169,7 @@ def insert_draft(connection: Connection, draft: Draft, **columns: str) -> None:
         insert_draft(connection, part, owner_id=draft.id)
 
 
-def require_sources(connection: Connection, draft: Draft) -> None:
+def require_sources(connection: Connection, draft: NewResource) -> None:
     for source_id in set(draft.sources):
         if not connection.scalar(select(exists().where(resources.c.id == source_id))):
             raise NotFound("deleted", f"{source_id} has just been deleted.")

@@ -6,13 +6,13 @@ from pukeko.errors import InvalidInput
 from pukeko.evaluation.views.costs import cost_view
 from pukeko.learners import parse_learner
 from pukeko.models.archive import dump_model, load_model
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 from tests.data import fit
 from tests.evaluation.made import dataset, estimated, noisy_line
 
 COSTS = {"yes": {"no": 8}, "no": {"yes": 1}}
 BAYES = {"algorithm": "naive_bayes"}
-TRAIN, TEST = (pose(noisy_line(1000, seed)).table for seed in (0, 1))
+TRAIN, TEST = (prepare_data(noisy_line(1000, seed)).table for seed in (0, 1))
 
 
 def labels(model):
@@ -67,7 +67,7 @@ def echoed(seed):
     y = rng.integers(2, size=2000)
     sign = y + rng.normal(size=2000)
     echoes = {f"x{n}": sign + rng.normal(scale=0.01, size=2000) for n in range(5)}
-    return pose(dataset(**echoes, y=y)).table, 1 / (1 + np.exp(0.5 - sign))
+    return prepare_data(dataset(**echoes, y=y)).table, 1 / (1 + np.exp(0.5 - sign))
 
 
 @pytest.mark.parametrize("method", ["sigmoid", "isotonic"])

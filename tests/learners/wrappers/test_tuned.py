@@ -1,22 +1,31 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
+from sklearn.metrics import (
+    accuracy_score,
+    balanced_accuracy_score,
+    f1_score,
+    log_loss,
+    roc_auc_score,
+)
 
 from pukeko.evaluation.protocols import CrossValidation
 from pukeko.evaluation.running import evaluate
 from pukeko.evaluation.summary import metrics_of
 from pukeko.learners import algorithms, parse_learner
-from pukeko.learners.folds import Answers
+from pukeko.learners.automl.ranking import rank_key
+from pukeko.learners.automl.tuned import default_space
 from pukeko.learners.parameters import with_parameters
-from pukeko.learners.spaces import built_in_space
 from pukeko.models import View
-from pukeko.table.problem import pose
+from pukeko.table.prepared import prepare_data
 from pukeko.table.samples import mixed_table
 from tests.data import fit
 from tests.evaluation.made import dataset, generated, noisy_line
 
 KNN = {"algorithm": "knn"}
-TABLE = pose(noisy_line(300)).table
+TABLE = prepare_data(noisy_line(300)).table
 
 
 def board(table=TABLE, **settings):
@@ -33,7 +42,7 @@ def test_the_best_setting_is_fitted_on_all_rows():
 
 def test_regression_takes_the_least_error():
     x = np.linspace(-2, 2, 60)
-    table = pose(dataset(x=x, y=x**2 + np.sin(50 * x) / 10)).table
+    table = prepare_data(dataset(x=x, y=x**2 + np.sin(50 * x) / 10)).table
     best, _ = board(table, base={"algorithm": "linear_regression"}, space={"degree": [1, 2]})
     assert best["learner"]["degree"] == 2 and best["score"] < 0.1
 
@@ -57,7 +66,7 @@ def test_the_built_in_space_leaves_chosen_parameters_alone():
 @pytest.mark.parametrize("name", algorithms())
 def test_every_built_in_value_is_one_that_the_learner_takes(name):
     learner = algorithms()[name]()
-    for parameter, values in built_in_space(learner).items():
+    for parameter, values in default_space(learner).items():
         made = {with_parameters(learner, {parameter: value}) for value in values}
         assert len(made) == len(values) > 1
 
@@ -84,13 +93,20 @@ def test_a_faulty_space_is_refused(settings, words):
 
 
 @pytest.mark.parametrize(
-    "metric", ["accuracy", "balanced_accuracy", "macro_f1", "auc", "log_loss", "brier"]
+    ("metric", "scoring", "sign"),
+    [
+        ("accuracy", accuracy_score, -1),
+        ("balanced_accuracy", balanced_accuracy_score, -1),
+        ("macro_f1", partial(f1_score, average="macro"), -1),
+        ("auc", partial(roc_auc_score, average="weighted", multi_class="ovr"), -1),
+        ("log_loss", log_loss, 1),
+    ],
 )
-def test_a_search_measures_as_an_evaluation_does(metric):
+def test_a_search_ranks_by_scikit_learns_measures(metric, scoring, sign):
     held = generated(0, classes=3, weighted=True)
-    table = pose(dataset(x=np.sin(held.row), y=held.actual)).table.reweighted(held.weight)
-    score = Answers(table, held.outputs, held.label).score(metric)
-    assert score == pytest.approx(metrics_of(held)[metric])
+    given = held.outputs if metric in ("auc", "log_loss") else held.label
+    expected = scoring(held.codes, given, sample_weight=held.weight)
+    assert rank_key(held, metric)[0] == pytest.approx(sign * expected)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +122,6 @@ def test_shuffled_labels_score_at_chance(learner):
     """Wide noise, in which a search or a cut that saw the test rows would find a pattern."""
     rng = np.random.default_rng(0)
     noise = {f"x{n}": rng.normal(size=140) for n in range(25)}
-    table = pose(dataset(**noise, y=rng.permutation(140) % 2)).table
+    table = prepare_data(dataset(**noise, y=rng.permutation(140) % 2)).table
     held = evaluate(parse_learner(learner), table, CrossValidation(folds=3))
     assert 0.33 < metrics_of(held)["accuracy"] < 0.61

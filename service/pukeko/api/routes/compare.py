@@ -62,7 +62,7 @@ async def compare_results(
 
 async def _held_out(service: Service, resource: Resource, dataset_id: str | None) -> HeldOut:
     if dataset_id is not None:
-        spec = await asyncio.to_thread(testing, service.library, resource, dataset_id)
+        spec = await asyncio.to_thread(testing, service.repository, resource, dataset_id)
         return await service.chore(spec.held_out)
     evaluation = resource.id if resource.kind == "evaluation" else resource.fields.get("evaluation")
     if evaluation is None:

@@ -19,8 +19,8 @@ from pukeko.features.attribute_scores import AttributeScore, score_attributes
 from pukeko.io.as_written import records_as_read, text_of
 from pukeko.io.writers import MEDIA_TYPES, ExportFormat, write_dataset
 from pukeko.learners.neighbours.bayes_error import BayesError, estimate_bayes_error
-from pukeko.store.library import Library
-from pukeko.table.problem import Roles, pose
+from pukeko.store.repository import Repository
+from pukeko.table.prepared import Roles, prepare_data
 
 router = new_router("datasets")
 
@@ -62,16 +62,20 @@ async def list_rows(
     elif as_written:
         items = await service.chore(partial(_rows_as_written, id, rows))
     else:
-        items = await asyncio.to_thread(lambda: service.library.dataset(id).take(rows).records())
+        items = await asyncio.to_thread(lambda: service.repository.dataset(id).take(rows).records())
     return RowPage(items=items, next=after)
 
 
-def _rows_as_written(dataset_id: str, rows: slice, library: Library) -> list[Record]:
-    return [*text_of(library.dataset(dataset_id), rows).records()]
+def _rows_as_written(dataset_id: str, rows: slice, repository: Repository) -> list[Record]:
+    return [*text_of(repository.dataset(dataset_id), rows).records()]
 
 
-def _rows_as_read(dataset_id: str, model_id: str, rows: slice, library: Library) -> list[Record]:
-    return [*records_as_read(library.model(model_id).schema, library.dataset(dataset_id), rows)]
+def _rows_as_read(
+    dataset_id: str, model_id: str, rows: slice, repository: Repository
+) -> list[Record]:
+    return [
+        *records_as_read(repository.model(model_id).schema, repository.dataset(dataset_id), rows)
+    ]
 
 
 @router.get("/datasets/{id}/attributes", response_model=Attributes, responses=PICTURES)
@@ -81,7 +85,7 @@ async def score_dataset_attributes(
     """How much each column says about `target` (by default the last), and the Bayes error."""
 
     def score() -> Attributes:
-        table = pose(service.dataset(id), Roles(target=target)).table
+        table = prepare_data(service.dataset(id), Roles(target=target)).table
         return Attributes(
             target=table.schema.target.name,
             items=score_attributes(table),
@@ -103,7 +107,10 @@ def export_dataset(
 
     The CSV of a scored dataset always has the user's columns as they were written.
     """
-    resource, dataset = service.store.resources.finished("dataset", id), service.library.dataset(id)
+    resource, dataset = (
+        service.store.resources.finished("dataset", id),
+        service.repository.dataset(id),
+    )
     if as_written or (format == "csv" and resource.fields.get("model")):
         dataset = text_of(dataset)
     name = resource.name or id

@@ -21,8 +21,8 @@ from pukeko.io import ReadAs, ReadOptions, read_file
 from pukeko.io.limits import Limits
 from pukeko.notices import Notice
 from pukeko.store.contents import dataset_content
-from pukeko.store.library import Library
-from pukeko.store.records import Content, Draft
+from pukeko.store.records import Content, NewResource
+from pukeko.store.repository import Repository
 from pukeko.table.profile import ColumnProfile
 
 router = new_router("datasets")
@@ -73,16 +73,18 @@ async def upload_dataset(
         dataset = await asyncio.to_thread(service.store.resources.repeat_of, idempotency)
         if dataset is None:
             content = await service.chore(partial(_read, upload, options, service.settings.limits))
-            draft = Draft("dataset", content, options.name or upload.name, options.tag)
+            draft = NewResource("dataset", content, options.name or upload.name, options.tag)
             (dataset,) = await keep(service, [draft], idempotency)
     response.headers["Location"] = location(dataset)
     return DatasetAnswer.of(dataset)
 
 
-def _read(upload: Upload, options: ReadOptions, limits: Limits, library: Library) -> Content:
+def _read(upload: Upload, options: ReadOptions, limits: Limits, repository: Repository) -> Content:
     uploaded = read_file(upload.path, options, limits, upload.filename)
     read_as = uploaded.read_as.model_dump(mode="json")
-    return dataset_content(library.store.blobs, uploaded.dataset, uploaded.notices, read_as=read_as)
+    return dataset_content(
+        repository.store.blobs, uploaded.dataset, uploaded.notices, read_as=read_as
+    )
 
 
 add_get_route(router, "dataset", DatasetAnswer)

@@ -16,13 +16,13 @@ from pukeko.evaluation.protocols import Group, Ordered
 from pukeko.features.discretizers import MAX_BINS, NEEDS_CLASSES, Method, discretize_dataset
 from pukeko.io.derive import retype, split
 from pukeko.io.options import ReadingOptions
-from pukeko.jobs.kinds.score import Scoring
+from pukeko.jobs.kinds.score import ScoreJob
 from pukeko.jobs.kinds.spec import Seed, Submission
 from pukeko.notices import collect_notices, condensed
 from pukeko.store.blobs import Blobs
 from pukeko.store.contents import dataset_content
-from pukeko.store.library import Library
-from pukeko.store.records import Content, Draft, Resource
+from pukeko.store.records import Content, NewResource, Resource
+from pukeko.store.repository import Repository
 from pukeko.table import Dataset
 from pukeko.table.labels import Label
 from pukeko.table.schema import ColumnType
@@ -135,15 +135,15 @@ async def score_dataset(
     def prepare() -> Submission:
         model = service.store.resources.finished("model", id)
         source = service.store.resources.finished("dataset", body.dataset)
-        spec = Scoring(
+        spec = ScoreJob(
             model=model.id,
             row_errors=body.on_error == "row",
             **body.model_dump(include={"dataset", "threshold", "costs", "strict"}),
         )
         content = Content({"source": source.id, "model": model.id})
         name = body.name or _name_after(source.name, "scored")
-        draft = Draft("dataset", content, name, body.tags, [source.id, model.id])
-        return draft, spec.checked(service.library)
+        draft = NewResource("dataset", content, name, body.tags, [source.id, model.id])
+        return draft, spec.checked(service.repository)
 
     return DatasetAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))
 
@@ -159,7 +159,7 @@ async def _derive(
     made = await service.chore(partial(_make, body.make, source.id))
     inherited = {"source": source.id, "cut_by": source.fields.get("cut_by")}
     drafts = [
-        Draft(
+        NewResource(
             "dataset",
             Content(inherited) | content,
             body.name
@@ -175,8 +175,8 @@ async def _derive(
     return datasets
 
 
-def _make(make: Callable[[Dataset, Blobs], Made], source_id: str, library: Library) -> Made:
-    return make(library.dataset(source_id), library.store.blobs)
+def _make(make: Callable[[Dataset, Blobs], Made], source_id: str, repository: Repository) -> Made:
+    return make(repository.dataset(source_id), repository.store.blobs)
 
 
 def _name_after(name: str | None, word: str) -> str | None:

@@ -17,12 +17,12 @@ from pukeko.evaluation.outside import PredictionColumns
 from pukeko.evaluation.protocols import Protocol
 from pukeko.evaluation.summary import Baseline, ClassMeasures, Fold, Metrics, Summary, reweighed
 from pukeko.evaluation.views.report import report
-from pukeko.jobs.kinds.evaluate import Estimation, Judging, Testing
-from pukeko.jobs.kinds.spec import Seed, Spec, Submission
+from pukeko.jobs.kinds.evaluate import EstimateJob, JudgeJob, TestJob
+from pukeko.jobs.kinds.spec import JobSpec, Seed, Submission
 from pukeko.learners.registry import LearnerJson
 from pukeko.notices import Notice
-from pukeko.store.library import Library
-from pukeko.store.records import Content, Draft, Json, Resource
+from pukeko.store.records import Content, Json, NewResource, Resource
+from pukeko.store.repository import Repository
 from pukeko.store.resources import require_succeeded
 
 router = new_router("evaluations")
@@ -89,39 +89,39 @@ async def evaluate_model(
 
     def prepare() -> Submission:
         model = service.store.resources.finished("model", id)
-        spec: Spec
+        spec: JobSpec
         if body.dataset is not None:
-            spec = testing(service.library, model, body.dataset)
+            spec = testing(service.repository, model, body.dataset)
             fields: Json = {"dataset": body.dataset, "protocol": {"method": "test_set"}}
         else:
-            spec = _estimation(service.library, model, body)
+            spec = _estimation(service.repository, model, body)
             fields = spec.study.fields() | {"protocol": spec.study.protocol_fields()}
         about = {name: model.fields.get(name) for name in ("learner", "size", "fit_seconds")}
         content = Content(fields | about | {"model": model.id})
         sources = [model.id, content.fields["dataset"]]
-        return Draft("evaluation", content, body.name, body.tags, sources), spec
+        return NewResource("evaluation", content, body.name, body.tags, sources), spec
 
     return EvaluationAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))
 
 
-def testing(library: Library, model: Resource, dataset_id: str) -> Testing:
+def testing(repository: Repository, model: Resource, dataset_id: str) -> TestJob:
     """The test rows are weighed as the training rows were, if they have that column."""
-    dataset = library.dataset(library.store.resources.finished("dataset", dataset_id).id)
+    dataset = repository.dataset(repository.store.resources.finished("dataset", dataset_id).id)
     weight = model.fields.get("weight")
-    spec = Testing(
+    spec = TestJob(
         model=model.id,
         dataset=dataset_id,
         positive=model.fields["positive"],
         learner=model.fields.get("learner"),
         weight=weight if weight in dataset.positions else None,
     )
-    spec.check(library)
+    spec.check(repository)
     return spec
 
 
-def _estimation(library: Library, model: Resource, body: EvaluateRequest) -> Estimation:
+def _estimation(repository: Repository, model: Resource, body: EvaluateRequest) -> EstimateJob:
     settings: Json = settings_of(model) | {"protocol": body.protocol}
-    if not library.store.resources.existing([settings["dataset"]]):
+    if not repository.store.resources.existing([settings["dataset"]]):
         raise Conflict(
             "dataset_gone",
             f"The dataset that {model.id} learnt from is not on this server. Test the model with "
@@ -131,7 +131,9 @@ def _estimation(library: Library, model: Resource, body: EvaluateRequest) -> Est
     if body.seed is not None:
         settings["seed"] = body.seed
     study = parse_study(settings | {"roles": without_reserved(settings)})
-    return Estimation(study=study, splits=len(study.split(library, study.pose(library))))
+    return EstimateJob(
+        study=study, splits=len(study.split(repository, study.prepare_data(repository)))
+    )
 
 
 @router.post("/evaluations", **long_work(EvaluationAnswer))
@@ -143,10 +145,10 @@ async def judge_predictions(
     def prepare() -> Submission:
         service.store.resources.finished("dataset", body.dataset)
         columns = PredictionColumns(**body.model_dump(include=set(PredictionColumns.model_fields)))
-        spec = Judging(dataset=body.dataset, columns=columns)
-        spec.held_out(service.library)
+        spec = JudgeJob(dataset=body.dataset, columns=columns)
+        spec.held_out(service.repository)
         content = Content({"dataset": body.dataset, "protocol": {"method": "predictions"}})
-        return Draft("evaluation", content, body.name, body.tags, [body.dataset]), spec
+        return NewResource("evaluation", content, body.name, body.tags, [body.dataset]), spec
 
     return EvaluationAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))
 
@@ -168,7 +170,7 @@ async def get_evaluation(
     if format == "json" and as_stored:
         return EvaluationAnswer.of(evaluation)
     summary = Summary.model_validate(require_succeeded(evaluation).fields)
-    held = await asyncio.to_thread(service.library.held_out, id)
+    held = await asyncio.to_thread(service.repository.held_out, id)
     if format == "text":
         return PlainTextResponse(await asyncio.to_thread(report, summary, held, beta, w))
     summary = await asyncio.to_thread(reweighed, summary, held, beta, w)

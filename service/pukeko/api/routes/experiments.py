@@ -32,7 +32,7 @@ from pukeko.learners import AnyLearner
 from pukeko.learners.registry import LearnerJson
 from pukeko.notices import Notice
 from pukeko.store.records import Json, Resource, Status
-from pukeko.table.problem import Roles
+from pukeko.table.prepared import Roles
 
 router = new_router("experiments")
 
@@ -107,7 +107,7 @@ async def run_experiment(
         datasets = [(entry.dataset, roles_in(entry, body.group, body.time)) for entry in entries]
         labels = {"name": body.name, "tags": body.tags}
         return prepare_experiment(
-            service.library, datasets, body.learners, body.protocol, body.seed, labels
+            service.repository, datasets, body.learners, body.protocol, body.seed, labels
         )
 
     return ExperimentAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))

@@ -31,7 +31,7 @@ from pukeko.api.tensors import (
 from pukeko.errors import InvalidInput, NotFound, quoted, suggestion
 from pukeko.io.limits import Limits
 from pukeko.notices import Notice, collect_notices
-from pukeko.store.library import Library
+from pukeko.store.repository import Repository
 from pukeko.table import Schema
 
 JSON_LENGTH_HEADER = "Inference-Header-Content-Length"
@@ -200,8 +200,10 @@ async def _infer(service: Service, request: Request, name: str, predictor: Predi
     return Response(reply.json + reply.binary, 200, headers, "application/octet-stream")
 
 
-def _answer_apart(model_id: str, asked: tuple[str, bytes, int, Limits], library: Library) -> _Reply:
-    return _answer(Predictor(model_id, library.model(model_id)), *asked)
+def _answer_apart(
+    model_id: str, asked: tuple[str, bytes, int, Limits], repository: Repository
+) -> _Reply:
+    return _answer(Predictor(model_id, repository.model(model_id)), *asked)
 
 
 def _answer(predictor: Predictor, name: str, body: bytes, length: int, limits: Limits) -> _Reply:

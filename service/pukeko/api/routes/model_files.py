@@ -27,8 +27,8 @@ from pukeko.models.networks.network import Network
 from pukeko.notices import Notice, collect_notices
 from pukeko.store.bundle import About, read_bundle, write_bundle
 from pukeko.store.contents import model_content, schema_content
-from pukeko.store.library import Library
-from pukeko.store.records import Content, Draft, Json, Resource
+from pukeko.store.records import Content, Json, NewResource, Resource
+from pukeko.store.repository import Repository
 from pukeko.table.labels import default_positive
 
 router = new_router("models")
@@ -72,15 +72,15 @@ async def export_model(service: Running, id: str, format: ModelFormat = "pukeko"
 
 
 def _export(
-    resource: Resource, format: ModelFormat, library: Library
+    resource: Resource, format: ModelFormat, repository: Repository
 ) -> tuple[bytes, Notice | None]:
-    model = without_spare_rows(library.model(resource.id))
-    return _write(resource, model, format, library), rows_notice(model)
+    model = without_spare_rows(repository.model(resource.id))
+    return _write(resource, model, format, repository), rows_notice(model)
 
 
-def _write(resource: Resource, model: Model, format: ModelFormat, library: Library) -> bytes:
+def _write(resource: Resource, model: Model, format: ModelFormat, repository: Repository) -> bytes:
     if format == "pukeko":
-        return write_bundle(resource, model, library.training_facts(resource.id))
+        return write_bundle(resource, model, repository.training_facts(resource.id))
     if format == "sql":
         return model.sql().encode()
     if format != "joblib":
@@ -117,13 +117,15 @@ async def import_model(
     async with received(request) as upload:
         idempotency = await repeats.over_file(upload.path)
         name, content = await service.chore(partial(_import, upload, options.target))
-    draft = Draft("model", content, options.name or name or upload.name, options.tag)
+    draft = NewResource("model", content, options.name or name or upload.name, options.tag)
     (model,) = await keep(service, [draft], idempotency)
     response.headers["Location"] = location(model)
     return ModelAnswer.of(model)
 
 
-def _import(upload: Upload, target: str | None, library: Library) -> tuple[str | None, Content]:
+def _import(
+    upload: Upload, target: str | None, repository: Repository
+) -> tuple[str | None, Content]:
     data = upload.path.read_bytes()
     if data.startswith(b"\x80"):
         raise InvalidInput(
@@ -147,7 +149,7 @@ def _import(upload: Upload, target: str | None, library: Library) -> tuple[str |
     roles = (about.settings or {}).get("roles", {})
     fields |= {role: roles.get(role) for role in ("group", "time")}
     described = schema_content(model.schema) | Content(fields, {"settings": about.settings})
-    return about.name or None, described | model_content(library.store.blobs, model, blobs)
+    return about.name or None, described | model_content(repository.store.blobs, model, blobs)
 
 
 def _with_sound_settings(about: About) -> About:

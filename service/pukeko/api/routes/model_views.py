@@ -103,8 +103,8 @@ async def get_boundary(
 
     def view() -> Boundary:
         model_id = service.store.resources.finished("model", id).id
-        library = service.library
-        return boundary(library.model(model_id), library.training_facts(model_id), x, y)
+        repository = service.repository
+        return boundary(repository.model(model_id), repository.training_facts(model_id), x, y)
 
     return await pictured(service, view, boundary_chart, format)
 

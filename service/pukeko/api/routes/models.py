@@ -27,11 +27,11 @@ from pukeko.learners import AnyLearner
 from pukeko.learners.registry import LearnerJson
 from pukeko.notices import Notice
 from pukeko.store.contents import columns_of
-from pukeko.store.library import Library
 from pukeko.store.records import Json, Resource
+from pukeko.store.repository import Repository
 from pukeko.table import Task
 from pukeko.table.cells.words import match_names
-from pukeko.table.problem import Roles
+from pukeko.table.prepared import Roles
 from pukeko.table.reading import Reading
 from pukeko.table.schema import ColumnType
 
@@ -95,11 +95,11 @@ async def train_model(
     """Fit a learner on all the rows, and estimate how well it does on others."""
 
     def prepare() -> Submission:
-        settings = _settings(service.library, body)
+        settings = _settings(service.repository, body)
         service.store.resources.finished("dataset", settings["dataset"])
         labels = {"name": body.name, "tags": body.tags}
         study = parse_study(settings)
-        return prepare_training(service.library, study, settings["default_evaluation"], labels)
+        return prepare_training(service.repository, study, settings["default_evaluation"], labels)
 
     return ModelAnswer.of(await accept(service, prepare, repeats.over(body), wait, response))
 
@@ -135,11 +135,13 @@ def settings_of(model: Resource) -> Json:
     }
 
 
-def _settings(library: Library, body: TrainRequest) -> Json:
+def _settings(repository: Repository, body: TrainRequest) -> Json:
     given: dict[str, Any] = {name: getattr(body, name) for name in body.model_fields_set}
     settings: Json = {"roles": {}, "protocol": None, "default_evaluation": True, "seed": 1}
     if body.from_model is not None:
-        settings = _inherited(library, library.store.resources.get("model", body.from_model), body)
+        settings = _inherited(
+            repository, repository.store.resources.get("model", body.from_model), body
+        )
     if body.evaluation is not None:
         settings["roles"] |= body.evaluation.row_roles()
     settings["roles"] |= {name: given[name] for name in Roles.model_fields if name in given}
@@ -154,13 +156,13 @@ def _settings(library: Library, body: TrainRequest) -> Json:
     return settings
 
 
-def _inherited(library: Library, model: Resource, body: TrainRequest) -> Json:
+def _inherited(repository: Repository, model: Resource, body: TrainRequest) -> Json:
     settings = settings_of(model)
     if "ignore" in body.model_fields_set:
         settings["roles"]["features"] = model.fields["settings"]["roles"]["features"]
     if body.dataset is not None:
-        library.store.resources.finished("dataset", body.dataset)
-        _respell(settings, library.dataset(body.dataset).positions)
+        repository.store.resources.finished("dataset", body.dataset)
+        _respell(settings, repository.dataset(body.dataset).positions)
     roles = settings["roles"]
     if body.target not in (None, roles["target"]):
         roles |= {"task": None, "positive": None}

@@ -32,7 +32,7 @@ from pukeko.io import ReadOptions, read_records_for
 from pukeko.io.limits import Limits
 from pukeko.io.raw import raw_table
 from pukeko.notices import Notice
-from pukeko.store.library import Library
+from pukeko.store.repository import Repository
 
 PATH = "/v1/models/{id}/predict"
 # Past these, work leaves the event loop: for a thread, and for another process.
@@ -209,9 +209,9 @@ def _answer_large_request(
     query: PredictQuery | None,
     limits: Limits,
     recipient: Recipient,
-    library: Library,
+    repository: Repository,
 ) -> Reply:
-    predictor = Predictor(model_id, library.model(model_id))
+    predictor = Predictor(model_id, repository.model(model_id))
     return predictor.answer_records(parse_request(body, limits, query), recipient)
 
 
@@ -221,9 +221,9 @@ def _answer_file(
     query: PredictQuery,
     limits: Limits,
     recipient: Recipient,
-    library: Library,
+    repository: Repository,
 ) -> Reply:
-    model = library.model(model_id)
+    model = repository.model(model_id)
     table = read_records_for(model.schema.features, upload.path, query, limits, upload.filename)
     return Predictor(model_id, model).answer_table(table, query, recipient)
 
@@ -234,11 +234,11 @@ def _answer_dataset(
     options: PredictOptions,
     limits: Limits,
     recipient: Recipient,
-    library: Library,
+    repository: Repository,
 ) -> Reply:
-    table = raw_table(library.dataset(dataset_id))
+    table = raw_table(repository.dataset(dataset_id))
     limits.check_predict_rows(len(table))
-    return Predictor(model_id, library.model(model_id)).answer_table(table, options, recipient)
+    return Predictor(model_id, repository.model(model_id)).answer_table(table, options, recipient)
 
 
 def _recipient(request: Request) -> Recipient:

@@ -13,12 +13,12 @@ from pukeko.evaluation.protocols import Protocol, default_protocol
 from pukeko.evaluation.sweeps import MAX_VALUES, SweepCurve, SweepPoint
 from pukeko.jobs.kinds.spec import Seed, Submission
 from pukeko.jobs.kinds.study import Study
-from pukeko.jobs.kinds.sweep import Sweeping
+from pukeko.jobs.kinds.sweep import SweepJob
 from pukeko.learners import AnyLearner
 from pukeko.learners.registry import LearnerJson
 from pukeko.metrics.measures import HEADLINE
 from pukeko.notices import Notice
-from pukeko.store.records import Content, Draft, Json, Resource
+from pukeko.store.records import Content, Json, NewResource, Resource
 from pukeko.store.resources import require_succeeded
 
 router = new_router("experiments")
@@ -78,16 +78,16 @@ async def run_sweep(
             protocol=body.protocol,
             seed=body.seed,
         )
-        problem = study.pose(service.library)
-        study = study.suited_to(problem)
-        study.protocol = study.protocol or default_protocol(problem)
-        plan = study.split(service.library, problem)
+        prepared = study.prepare_data(service.repository)
+        study = study.suited_to(prepared)
+        study.protocol = study.protocol or default_protocol(prepared)
+        plan = study.split(service.repository, prepared)
         asked = body.model_dump(mode="json", include={"parameter", "values"})
-        asked["metric"] = body.metric or HEADLINE[problem.table.schema.task]
-        spec = Sweeping(study=study, splits=len(plan), **asked)
+        asked["metric"] = body.metric or HEADLINE[prepared.table.schema.task]
+        spec = SweepJob(study=study, splits=len(plan), **asked)
         spec.sweep(plan).check()
         content = Content(study.fields() | asked | {"protocol": study.protocol_fields()})
-        return Draft("sweep", content, body.name, body.tags, [body.dataset]), spec
+        return NewResource("sweep", content, body.name, body.tags, [body.dataset]), spec
 
     sweep = await accept(service, prepare, repeats.over(body), wait, response)
     if format == "json" or sweep.status != "succeeded":

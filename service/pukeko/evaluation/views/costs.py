@@ -12,8 +12,8 @@ from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import blocks_of
 from pukeko.evaluation.views.curves import points
 from pukeko.metrics.decisions import NEVER, Costs, cheapest, cost_matrix, first_past_the_bar
-from pukeko.metrics.measures import confusion_matrix, tallies, tally
-from pukeko.metrics.thresholds import cut, thinned
+from pukeko.metrics.measures import tallies, tally
+from pukeko.metrics.ranking import count_by_threshold, thinned
 
 THRESHOLD_FOLDS = 10
 
@@ -81,7 +81,7 @@ def cost_view(
 
 
 def _outcome(held: HeldOut, labels: Ints, values: Floats) -> Outcome:
-    matrix = confusion_matrix(held, labels)
+    matrix = held.confusion_matrix(labels)
     total = float((matrix * values).sum())
     return Outcome(total=tally(total), mean=total / matrix.sum(), matrix=tallies(matrix))
 
@@ -97,29 +97,29 @@ def _two_classes(held: HeldOut, positive: str | None) -> tuple[int, int] | None:
 def _by_threshold(
     held: HeldOut, values: Floats, sign: float, yes: int, no: int
 ) -> tuple[BestThreshold, list[CostPoint]]:
-    cuts = cut(held, yes)
+    counts = count_by_threshold(held, yes)
     totals = (
-        cuts.hits * values[yes, yes]
-        + (cuts.positives - cuts.hits) * values[yes, no]
-        + cuts.alarms * values[no, yes]
-        + (cuts.negatives - cuts.alarms) * values[no, no]
+        counts.true_positives * values[yes, yes]
+        + (counts.positives - counts.true_positives) * values[yes, no]
+        + counts.false_positives * values[no, yes]
+        + (counts.negatives - counts.false_positives) * values[no, no]
     )
     best = int(np.argmin(sign * totals))
     bars = np.full(len(held.classes), np.inf)
-    bars[yes] = threshold = _short_threshold(cuts.thresholds, best)
+    bars[yes] = threshold = _short_threshold(counts.thresholds, best)
     outcome = _outcome(held, first_past_the_bar(held.outputs, bars), values)
-    shown = np.union1d(thinned(np.minimum(cuts.thresholds, 1), totals), [best])
+    shown = np.union1d(thinned(np.minimum(counts.thresholds, 1), totals), [best])
     curve = points(
         CostPoint,
-        threshold=cuts.thresholds[shown],
+        threshold=counts.thresholds[shown],
         total=totals[shown],
-        mean=totals[shown] / (cuts.positives + cuts.negatives),
+        mean=totals[shown] / (counts.positives + counts.negatives),
     )
     mean = _held_out_mean(held.out_of_bag(), values, sign, yes, no)
     return BestThreshold(
         threshold=threshold,
         held_out_mean=mean,
-        held_out_total=None if mean is None else mean * (cuts.positives + cuts.negatives),
+        held_out_total=None if mean is None else mean * (counts.positives + counts.negatives),
         **outcome.model_dump(),
     ), curve
 
@@ -132,13 +132,13 @@ def _held_out_mean(held: HeldOut, values: Floats, sign: float, yes: int, no: int
     block, blocks = blocks_of(held)
     if blocks < 2:
         return None
-    cuts, if_yes, if_no = cut(held, yes), values[:, yes], values[:, no]
-    fold = block[cuts.order] % THRESHOLD_FOLDS
-    change = (held.pooled_weight * (if_yes - if_no)[held.codes])[cuts.order]
+    counts, if_yes, if_no = count_by_threshold(held, yes), values[:, yes], values[:, no]
+    fold = block[counts.order] % THRESHOLD_FOLDS
+    change = (held.pooled_weight * (if_yes - if_no)[held.codes])[counts.order]
     total = float(held.pooled_weight @ if_no[held.codes])
     for own in (fold == number for number in range(min(blocks, THRESHOLD_FOLDS))):
-        elsewhere = np.concatenate([[0.0], np.cumsum(np.where(own, 0, change))])[cuts.ends]
-        taken = cuts.ends[np.argmin(sign * elsewhere)]
+        elsewhere = np.concatenate([[0.0], np.cumsum(np.where(own, 0, change))])[counts.ends]
+        taken = counts.ends[np.argmin(sign * elsewhere)]
         total += float(change[:taken] @ own[:taken])
     return total / float(held.pooled_weight.sum())
 

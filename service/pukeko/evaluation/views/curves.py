@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.metrics.measures import confusion_matrix, defined, ratio, tallies
-from pukeko.metrics.thresholds import MAX_POINTS, cut, thinned
+from pukeko.metrics.measures import defined, ratio, tallies
+from pukeko.metrics.ranking import MAX_POINTS, count_by_threshold, thinned
 
 Point = TypeVar("Point", bound=BaseModel)
 
@@ -84,21 +84,21 @@ class Calibration(BaseModel):
 
 def confusion(held: HeldOut) -> Confusion:
     held.require_classes("A confusion matrix")
-    return Confusion(classes=held.classes, matrix=tallies(confusion_matrix(held, held.label)))
+    return Confusion(classes=held.classes, matrix=tallies(held.confusion_matrix(held.label)))
 
 
 def roc(held: HeldOut, positive: str | None = None, most: int = MAX_POINTS) -> Roc:
     code = held.positive_code(positive, "A ROC curve")
-    cuts = cut(held, code)
-    shown = thinned(cuts.alarms, cuts.hits, most=most)
+    counts = count_by_threshold(held, code)
+    shown = thinned(counts.false_positives, counts.true_positives, most=most)
     return Roc(
         positive=held.classes[code],
-        auc=defined(cuts.auc),
+        auc=defined(counts.auc),
         points=points(
             RocPoint,
-            threshold=cuts.thresholds[shown],
-            fpr=ratio(cuts.alarms[shown], cuts.negatives),
-            tpr=ratio(cuts.hits[shown], cuts.positives),
+            threshold=counts.thresholds[shown],
+            fpr=ratio(counts.false_positives[shown], counts.negatives),
+            tpr=ratio(counts.true_positives[shown], counts.positives),
         ),
     )
 
@@ -108,22 +108,22 @@ def lift(
 ) -> Lift:
     """A point at each distinct score, or with `bins` at equal shares of the rows."""
     code = held.positive_code(positive, "A lift chart")
-    cuts = cut(held, code)
-    total = cuts.positives + cuts.negatives
-    sampled = (cuts.hits + cuts.alarms) / total
+    counts = count_by_threshold(held, code)
+    total = counts.positives + counts.negatives
+    sampled = (counts.true_positives + counts.false_positives) / total
     if bins is None:
-        shown = thinned(sampled, cuts.hits, most=most)
-        sampled, found = sampled[shown], cuts.hits[shown]
+        shown = thinned(sampled, counts.true_positives, most=most)
+        sampled, found = sampled[shown], counts.true_positives[shown]
     else:
         # A bin's edge may fall among tied rows, which then count in proportion.
         edges = np.arange(bins + 1) / bins
-        sampled, found = edges, np.interp(edges, sampled, cuts.hits)
-    captured = ratio(found, cuts.positives)
+        sampled, found = edges, np.interp(edges, sampled, counts.true_positives)
+    captured = ratio(found, counts.positives)
     chosen = held.pooled_weight * (held.label == code)
     precision = ratio(chosen @ (held.codes == code), chosen.sum())
     return Lift(
         positive=held.classes[code],
-        lift=defined(ratio(precision, cuts.positives / total)),
+        lift=defined(ratio(precision, counts.positives / total)),
         points=points(
             LiftPoint,
             sampled=sampled,
@@ -136,18 +136,20 @@ def lift(
 
 def precision_recall(held: HeldOut, positive: str | None = None) -> PrecisionRecall:
     code = held.positive_code(positive, "A precision-recall curve")
-    cuts = cut(held, code)
-    hits = cuts.hits[1:]
-    precision = hits / (hits + cuts.alarms[1:])
-    shown = thinned(hits, hits + cuts.alarms[1:], precision)
+    counts = count_by_threshold(held, code)
+    true_positives = counts.true_positives[1:]
+    precision = true_positives / (true_positives + counts.false_positives[1:])
+    shown = thinned(true_positives, true_positives + counts.false_positives[1:], precision)
     return PrecisionRecall(
         positive=held.classes[code],
-        average_precision=defined(ratio(np.diff(cuts.hits) @ precision, cuts.positives)),
+        average_precision=defined(
+            ratio(np.diff(counts.true_positives) @ precision, counts.positives)
+        ),
         baseline=float(precision[-1]),
         points=points(
             PrecisionRecallPoint,
-            threshold=cuts.thresholds[1:][shown],
-            recall=ratio(hits[shown], cuts.positives),
+            threshold=counts.thresholds[1:][shown],
+            recall=ratio(true_positives[shown], counts.positives),
             precision=precision[shown],
         ),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from pukeko.errors import printable
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.summary import Summary, reweighed
-from pukeko.metrics.measures import METRICS, confusion_matrix
+from pukeko.metrics.measures import METRICS
 from pukeko.models.text import aligned
 
 MAX_CLASSES_IN_MATRIX = 60
@@ -111,7 +111,7 @@ def _matrix(held: HeldOut) -> str:
     if len(held.classes) > MAX_CLASSES_IN_MATRIX:
         return f"{len(held.classes)} classes are too many to print. Read the confusion view.\n"
     letters = [_letters(code) for code in range(len(held.classes))]
-    cells = [letters, *([*map(_count, line)] for line in confusion_matrix(held, held.label))]
+    cells = [letters, *([*map(_count, line)] for line in held.confusion_matrix(held.label))]
     width = max(len(cell) for line in cells for cell in line) + 2
     endings = (
         f"| {key} = {printable(label)}" for key, label in zip(letters, held.classes, strict=True)

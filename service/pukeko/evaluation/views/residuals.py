@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.views.curves import points
-from pukeko.metrics.thresholds import MAX_POINTS
+from pukeko.metrics.ranking import MAX_POINTS
 
 WORST_SHOWN = 20
 BARS = 30

@@ -180,10 +180,10 @@ class Asides:
             return False
         position, text = first_cell(row)
         is_apart, is_foreign = self.lines.is_set_apart(row), self.records.is_foreign(row)
-        is_twin = any(_are_twins(text, first_cell(title)[1]) for title in earlier)
+        is_alike = any(_are_alike(text, first_cell(title)[1]) for title in earlier)
         if self.lines.kinds[below] == Kind.HEADER:
             is_expected = are_rare and row is last and bool(earlier) and not is_quantity(text)
-            return is_apart or is_foreign or is_twin or is_expected
+            return is_apart or is_foreign or is_alike or is_expected
         if not are_rare or position > self.records.first_position:
             return False
         if is_foreign:
@@ -191,13 +191,13 @@ class Asides:
                 row
             ) and self.records.is_phrase_among_numbers(row)
             stands_out = is_apart and (bool(earlier) or self.records.is_surely_foreign(row))
-            return stands_out or has_sections or is_twin or is_padded_phrase
+            return stands_out or has_sections or is_alike or is_padded_phrase
         if text in self.records.values(position) or is_missing(text):
             return False
-        return len(self.body.columns) > 2 and (has_sections or (is_apart and is_twin))
+        return len(self.body.columns) > 2 and (has_sections or (is_apart and is_alike))
 
 
-def _are_twins(title: str, other: str) -> bool:
+def _are_alike(title: str, other: str) -> bool:
     """Whether two titles share a word, as "North region" and "South region" do, or are years."""
     words, others = (set(re.findall(r"[^\W\d]{3,}", text.casefold())) for text in (title, other))
     return (" " in title and bool(words & others)) or (is_year(title) and is_year(other))

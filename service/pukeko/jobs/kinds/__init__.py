@@ -4,22 +4,22 @@ from pydantic import ValidationError
 
 from pukeko.errors import WorkFailed
 from pukeko.jobs.attempt import Attempt
-from pukeko.jobs.kinds.evaluate import Estimation, Judging, Testing
-from pukeko.jobs.kinds.experiment import Experiment
-from pukeko.jobs.kinds.score import Scoring
-from pukeko.jobs.kinds.spec import Spec
-from pukeko.jobs.kinds.sweep import Sweeping
-from pukeko.jobs.kinds.train import Training
+from pukeko.jobs.kinds.evaluate import EstimateJob, JudgeJob, TestJob
+from pukeko.jobs.kinds.experiment import ExperimentJob
+from pukeko.jobs.kinds.score import ScoreJob
+from pukeko.jobs.kinds.spec import JobSpec
+from pukeko.jobs.kinds.sweep import SweepJob
+from pukeko.jobs.kinds.train import TrainJob
 from pukeko.store.queue import Outcome
 
-_SPECS: tuple[type[Spec], ...] = (
-    Training,
-    Estimation,
-    Testing,
-    Judging,
-    Experiment,
-    Sweeping,
-    Scoring,
+_SPECS: tuple[type[JobSpec], ...] = (
+    TrainJob,
+    EstimateJob,
+    TestJob,
+    JudgeJob,
+    ExperimentJob,
+    SweepJob,
+    ScoreJob,
 )
 _BY_KIND = {spec.kind: spec for spec in _SPECS}
 

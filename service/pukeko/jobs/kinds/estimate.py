@@ -16,8 +16,8 @@ from pukeko.jobs.kinds.study import Study
 from pukeko.learners.wrappers.discretized import Discretized
 from pukeko.notices import Notice
 from pukeko.store.contents import evaluation_content, warnings_field
-from pukeko.store.library import Library
 from pukeko.store.records import Content, Json, Resource
+from pukeko.store.repository import Repository
 
 
 class _Suspect(NamedTuple):
@@ -49,10 +49,10 @@ async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "")
 
 
 def _cutting_in_folds(
-    study: Study, binned: Resource, library: Library
+    study: Study, binned: Resource, repository: Repository
 ) -> tuple[Study, list[Notice]]:
     """Bins that follow the class have seen the test rows' labels, so each fold cuts its own."""
-    schema, cut_by = study.problem(library).table.schema, binned.fields["cut_by"]
+    schema, cut_by = study.prepared(repository).table.schema, binned.fields["cut_by"]
     if schema.target.name != cut_by["target"]:
         return study, []
     if "cuts" in binned.fields and not len(schema.numeric):
@@ -64,9 +64,9 @@ def _cutting_in_folds(
                 "roles": study.roles.model_copy(update={"features": names}),
                 "read_like": (),
             }
-            source = library.store.resources.finished("dataset", binned.fields["source"])
+            source = repository.store.resources.finished("dataset", binned.fields["source"])
             if not source.fields.get("cut_by"):
-                (uncut := study.model_copy(update=own)).plan(library)
+                (uncut := study.model_copy(update=own)).plan(repository)
                 return uncut, []
     message = (
         f"This dataset's bins were cut to follow {quoted(cut_by['target'])} in all its rows, so "
@@ -80,22 +80,22 @@ def _measure(
     results: Sequence[SplitResult],
     notices: list[Notice],
     job_id: str,
-    library: Library,
+    repository: Repository,
 ) -> tuple[Content, _Suspect | None]:
-    held = study.held_out(results, library).warned(*notices)
+    held = study.held_out(results, repository).warned(*notices)
     units = [unit for unit in results[0].size if all(unit in result.size for result in results)]
     size = {unit: median_low(result.size[unit] for result in results) for unit in units}
-    blobs = library.store.blobs
+    blobs = repository.store.blobs
     content = evaluation_content(blobs, held, job_id, fit_seconds=held.fit_seconds, size=size)
     roles = study.roles
     if roles.group or roles.time or held.method in ("given_folds", "training_set"):
         return content, None
-    column = repeated_entity(library.dataset(study.dataset), study.problem(library))
+    column = repeated_entity(repository.dataset(study.dataset), study.prepared(repository))
     if column is not None:
         with suppress(PukekoError):
             grouped = _grouped(study, column)
             score = Score.of(held, content.fields["metrics"])
-            return content, _Suspect(column, grouped, len(grouped.plan(library)), score)
+            return content, _Suspect(column, grouped, len(grouped.plan(repository)), score)
     return content, None
 
 
@@ -110,7 +110,9 @@ def _grouped(study: Study, column: str) -> Study:
     return study.model_copy(update={"roles": roles, "protocol": protocol})
 
 
-def _compare(suspect: _Suspect, results: Sequence[SplitResult], library: Library) -> list[Json]:
-    held = pool(suspect.study.plan(library), results)
+def _compare(
+    suspect: _Suspect, results: Sequence[SplitResult], repository: Repository
+) -> list[Json]:
+    held = pool(suspect.study.plan(repository), results)
     notice = entity_warning(suspect.column, suspect.score, Score.of(held, summarize(held).metrics))
     return warnings_field([notice] if notice else [])

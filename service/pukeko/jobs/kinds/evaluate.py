@@ -13,16 +13,16 @@ from pukeko.evaluation.outside import (
 )
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.estimate import estimate
-from pukeko.jobs.kinds.spec import Spec
+from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners import Learner, parse_learner
 from pukeko.store.contents import evaluation_content
-from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content, Json
+from pukeko.store.repository import Repository
 
 
-class Estimation(Spec):
+class EstimateJob(JobSpec):
     """A model's learner, fitted afresh on each split of the model's dataset."""
 
     kind = "estimate"
@@ -38,7 +38,7 @@ class Estimation(Spec):
         return Outcome(content)
 
 
-class Testing(Spec):
+class TestJob(JobSpec):
     """A stored model, on other rows."""
 
     kind = "test"
@@ -49,16 +49,18 @@ class Testing(Spec):
     weight: str | None
     learner: Json | None = None
 
-    def check(self, library: Library) -> None:
-        read_test_set(library.model(self.model).schema, library.dataset(self.dataset), self.weight)
+    def check(self, repository: Repository) -> None:
+        read_test_set(
+            repository.model(self.model).schema, repository.dataset(self.dataset), self.weight
+        )
 
-    def held_out(self, library: Library) -> HeldOut:
+    def held_out(self, repository: Repository) -> HeldOut:
         return evaluate_model(
-            library.model(self.model),
-            library.dataset(self.dataset),
+            repository.model(self.model),
+            repository.dataset(self.dataset),
             self.positive,
-            library.training_facts(self.model),
-            library.store.blobs.read(self.model, "row_hashes"),
+            repository.training_facts(self.model),
+            repository.store.blobs.read(self.model, "row_hashes"),
             self.weight,
             self._learner(),
         )
@@ -72,11 +74,11 @@ class Testing(Spec):
     async def run(self, attempt: Attempt) -> Outcome:
         return Outcome(await attempt.step(partial(self._test, attempt.lease.job_id), "Testing"))
 
-    def _test(self, job_id: str, library: Library) -> Content:
-        return evaluation_content(library.store.blobs, self.held_out(library), job_id)
+    def _test(self, job_id: str, repository: Repository) -> Content:
+        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)
 
 
-class Judging(Spec):
+class JudgeJob(JobSpec):
     """Predictions that were made elsewhere."""
 
     kind = "judge"
@@ -84,11 +86,11 @@ class Judging(Spec):
     dataset: str
     columns: PredictionColumns
 
-    def held_out(self, library: Library) -> HeldOut:
-        return evaluate_predictions(library.dataset(self.dataset), self.columns)
+    def held_out(self, repository: Repository) -> HeldOut:
+        return evaluate_predictions(repository.dataset(self.dataset), self.columns)
 
     async def run(self, attempt: Attempt) -> Outcome:
         return Outcome(await attempt.step(partial(self._judge, attempt.lease.job_id), "Measuring"))
 
-    def _judge(self, job_id: str, library: Library) -> Content:
-        return evaluation_content(library.store.blobs, self.held_out(library), job_id)
+    def _judge(self, job_id: str, repository: Repository) -> Content:
+        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)

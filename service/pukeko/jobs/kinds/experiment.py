@@ -14,17 +14,17 @@ from pukeko.errors import InvalidInput, PukekoError, TooLarge
 from pukeko.evaluation.protocols import Protocol, default_protocol
 from pukeko.jobs.attempt import Attempt, in_database
 from pukeko.jobs.kinds.estimate import estimate
-from pukeko.jobs.kinds.spec import Spec, Submission
+from pukeko.jobs.kinds.spec import JobSpec, Submission
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners import Learner
 from pukeko.learners.defaults import possible_tasks
 from pukeko.notices import Notice
 from pukeko.store.contents import warnings_field
-from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
-from pukeko.store.records import UNFINISHED, Content, Draft, Json, error_record
+from pukeko.store.records import UNFINISHED, Content, Json, NewResource, error_record
+from pukeko.store.repository import Repository
 from pukeko.table import Task
-from pukeko.table.problem import Roles, pose
+from pukeko.table.prepared import Roles, prepare_data
 
 # Faults in the request itself, as against a learner or a protocol that does not suit a dataset.
 _MISTAKES = ("unknown_column", "unknown_class", "conflicting_roles", "bad_weight")
@@ -36,7 +36,7 @@ class Cell(BaseModel):
     splits: int
 
 
-class Experiment(Spec):
+class ExperimentJob(JobSpec):
     kind = "experiment"
 
     cells: list[Cell]
@@ -63,7 +63,7 @@ class Experiment(Spec):
 
 
 def prepare_experiment(
-    library: Library,
+    repository: Repository,
     datasets: Sequence[tuple[str, Roles]],
     learners: Sequence[Learner],
     protocol: Protocol | None,
@@ -73,16 +73,16 @@ def prepare_experiment(
     """A cell that cannot work fails at once and alone, unless none can."""
     cells, parts, refusals, names = [], [], [], []
     for line, (dataset_id, roles) in enumerate(datasets):
-        name = library.store.resources.finished("dataset", dataset_id).name or dataset_id
+        name = repository.store.resources.finished("dataset", dataset_id).name or dataset_id
         names.append(f"{name} ({roles.target})" if name in names and roles.target else name)
         study = Study(
             dataset=dataset_id, learner=learners[0], roles=roles, protocol=protocol, seed=seed
         )
-        for index, trial in enumerate(_trials(library, study, learners)):
+        for index, trial in enumerate(_trials(repository, study, learners)):
             place = {"dataset_index": line, "learner_index": index}
             learner = learners[index] if isinstance(trial, PukekoError) else trial[0].learner
             fields = study.fields() | place | {"learner": learner.model_dump(mode="json")}
-            part = Draft("evaluation", Content(fields), sources=[dataset_id], listed=False)
+            part = NewResource("evaluation", Content(fields), sources=[dataset_id], listed=False)
             if isinstance(trial, PukekoError):
                 refusals.append(trial)
                 parts.append(replace(part, status="failed", error=error_record(trial)))
@@ -102,34 +102,34 @@ def prepare_experiment(
         "warnings": warnings_field(_refused(refusals, len(parts))),
     }
     sources = [dataset_id for dataset_id, _ in datasets]
-    draft = Draft("experiment", Content(fields), sources=sources, parts=parts, **labels)
-    return draft, Experiment(cells=cells)
+    draft = NewResource("experiment", Content(fields), sources=sources, parts=parts, **labels)
+    return draft, ExperimentJob(cells=cells)
 
 
 def _trials(
-    library: Library, study: Study, learners: Sequence[Learner]
+    repository: Repository, study: Study, learners: Sequence[Learner]
 ) -> list[tuple[Study, int] | PukekoError]:
     """For each learner, its study and how many splits that has, or why it cannot be run."""
     tasks: set[Task] = {task for learner in learners for task in possible_tasks(learner)}
     reserved = study.protocol.columns() if study.protocol else ()
     try:
-        problem = pose(library.dataset(study.dataset), study.roles, tasks, reserved)
+        prepared = prepare_data(repository.dataset(study.dataset), study.roles, tasks, reserved)
         # One task and one protocol for all the learners, so that their results are paired.
-        roles = study.roles.model_copy(update={"task": problem.table.schema.task})
-        protocol = study.protocol or default_protocol(problem)
+        roles = study.roles.model_copy(update={"task": prepared.table.schema.task})
+        protocol = study.protocol or default_protocol(prepared)
         study = study.model_copy(update={"roles": roles, "protocol": protocol})
-        splits = len(study.split(library, problem))
+        splits = len(study.split(repository, prepared))
     except (InvalidInput, TooLarge) as error:
         if error.code in _MISTAKES:
             raise InvalidInput(error.code, f"In {study.dataset}: {error}") from error
         return [error] * len(learners)
     trials: list[tuple[Study, int] | PukekoError] = []
     for learner in learners:
-        own = study.model_copy(update={"learner": learner}).suited_to(problem)
+        own = study.model_copy(update={"learner": learner}).suited_to(prepared)
         try:
             if roles.task not in own.learner.supported_tasks():
-                own.pose(library)  # It has the words for this refusal.
-            own.learner.check(problem.table)
+                own.prepare_data(repository)  # It has the words for this refusal.
+            own.learner.check(prepared.table)
             trials.append((own, splits))
         except (InvalidInput, TooLarge) as error:
             trials.append(error)

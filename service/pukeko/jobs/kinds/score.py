@@ -11,14 +11,14 @@ from pukeko.io.by_schema import encode_table
 from pukeko.io.encoder import Encoded
 from pukeko.io.raw import raw_table
 from pukeko.jobs.attempt import Attempt
-from pukeko.jobs.kinds.spec import Spec
+from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.metrics.decisions import Costs, DecisionRule, Thresholds, decision_rule
 from pukeko.notices import Notice, collect_notices
 from pukeko.serving.columns import answer_columns, error_column, side_by_side
 from pukeko.store.contents import dataset_content
-from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
+from pukeko.store.repository import Repository
 
 # A batch is a task: it bounds a model's memory, shows as progress, and can go to any worker.
 BATCH_ROWS = 50_000
@@ -29,7 +29,7 @@ class Batch(NamedTuple):
     notices: list[Notice]
 
 
-class Scoring(Spec):
+class ScoreJob(JobSpec):
     kind = "score"
 
     model: str
@@ -40,24 +40,26 @@ class Scoring(Spec):
     strict: bool
     row_errors: bool
 
-    def read(self, library: Library) -> Encoded:
+    def read(self, repository: Repository) -> Encoded:
         """Every record at once, so that no batch is read in a way of its own."""
 
         def encode() -> tuple[Encoded, int]:
-            features = library.model(self.model).schema.features
-            table = raw_table(library.dataset(self.dataset))
+            features = repository.model(self.model).schema.features
+            table = raw_table(repository.dataset(self.dataset))
             encoded = encode_table(features, table, strict=self.strict, row_errors=self.row_errors)
             return encoded, encoded.x.nbytes
 
-        return library.remember((self.model, self.dataset, self.strict, self.row_errors), encode)
+        return repository.remember((self.model, self.dataset, self.strict, self.row_errors), encode)
 
-    def rule(self, library: Library) -> DecisionRule | None:
-        return decision_rule(library.model(self.model).schema.classes, self.threshold, self.costs)
+    def rule(self, repository: Repository) -> DecisionRule | None:
+        return decision_rule(
+            repository.model(self.model).schema.classes, self.threshold, self.costs
+        )
 
-    def checked(self, library: Library) -> Self:
+    def checked(self, repository: Repository) -> Self:
         """With its count of `rows`. It refuses what would fail."""
-        self.rule(library)
-        return self.model_copy(update={"rows": len(self.read(library).x)})
+        self.rule(repository)
+        return self.model_copy(update={"rows": len(self.read(repository).x)})
 
     async def run(self, attempt: Attempt) -> Outcome:
         starts = range(0, self.rows, BATCH_ROWS)
@@ -68,14 +70,14 @@ class Scoring(Spec):
         write = partial(self._write, batches, attempt.lease.job_id)
         return Outcome(await attempt.step(write, "Writing the dataset"))
 
-    def _predict(self, start: int, library: Library) -> Batch:
-        model, x = library.model(self.model), self.read(library).x[start : start + BATCH_ROWS]
+    def _predict(self, start: int, repository: Repository) -> Batch:
+        model, x = repository.model(self.model), self.read(repository).x[start : start + BATCH_ROWS]
         with collect_notices() as notices:
             return Batch(model.predict(x), notices)
 
-    def _write(self, batches: list[Batch], job_id: str, library: Library) -> Content:
-        model, source = library.model(self.model), library.dataset(self.dataset)
-        (_, notices, errors), rule = self.read(library), self.rule(library)
+    def _write(self, batches: list[Batch], job_id: str, repository: Repository) -> Content:
+        model, source = repository.model(self.model), repository.dataset(self.dataset)
+        (_, notices, errors), rule = self.read(repository), self.rule(repository)
         notices += tuple(notice for batch in batches for notice in batch.notices)
         outputs = np.concatenate([batch.outputs for batch in batches])
         chosen = (rule or model.choose)(outputs) if model.schema.classes else None
@@ -83,4 +85,4 @@ class Scoring(Spec):
         if self.row_errors:
             added.append(error_column(errors, len(outputs)))
         scored = side_by_side(beside_answers(model.schema, source), added)
-        return dataset_content(library.store.blobs, scored, notices, job_id)
+        return dataset_content(repository.store.blobs, scored, notices, job_id)

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from pukeko.jobs.attempt import Attempt
 from pukeko.store.queue import Outcome
-from pukeko.store.records import Draft, Json
+from pukeko.store.records import Json, NewResource
 
 Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result.")]
 
 
-class Spec(BaseModel, ABC):
+class JobSpec(BaseModel, ABC):
     """All that is needed to do a job, as it waits in the queue."""
 
     kind: ClassVar[str]
@@ -25,4 +25,4 @@ class Spec(BaseModel, ABC):
         return self.model_dump(mode="json")
 
 
-Submission = tuple[Draft, Spec]
+Submission = tuple[NewResource, JobSpec]

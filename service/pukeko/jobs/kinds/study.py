@@ -11,15 +11,15 @@ from pydantic import BaseModel, model_validator
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.protocols import Protocol
 from pukeko.evaluation.running import SplitResult, gather, run_split
-from pukeko.evaluation.splits import Plan, plan_splits
+from pukeko.evaluation.splits import SplitPlan, plan_splits
 from pukeko.io.inherit import read_like
 from pukeko.jobs.attempt import Attempt
 from pukeko.learners import AnyLearner
 from pukeko.learners.defaults import possible_tasks, suited_to
-from pukeko.store.library import Library
 from pukeko.store.records import Json
+from pukeko.store.repository import Repository
 from pukeko.table import Column
-from pukeko.table.problem import Problem, Roles, pose
+from pukeko.table.prepared import PreparedData, Roles, prepare_data
 
 MOMENT_SECONDS = 0.1
 
@@ -44,40 +44,42 @@ class Study(BaseModel):
             self.roles = self.roles.model_copy(update=unnamed)
         return self
 
-    def pose(self, library: Library) -> Problem:
+    def prepare_data(self, repository: Repository) -> PreparedData:
         """Refuses what can be known, without fitting, not to work."""
         reserved = self.protocol.columns() if self.protocol else ()
-        dataset, notices = read_like(self.read_like, library.dataset(self.dataset))
-        problem = pose(dataset, self.roles, possible_tasks(self.learner), reserved)
-        problem = replace(problem, notices=(*notices, *problem.notices))
-        self.suited_to(problem).learner.check(problem.table)
-        return problem
+        dataset, notices = read_like(self.read_like, repository.dataset(self.dataset))
+        prepared = prepare_data(dataset, self.roles, possible_tasks(self.learner), reserved)
+        prepared = replace(prepared, notices=(*notices, *prepared.notices))
+        self.suited_to(prepared).learner.check(prepared.table)
+        return prepared
 
-    def suited_to(self, problem: Problem) -> Self:
+    def suited_to(self, prepared: PreparedData) -> Self:
         """Call it before the study is stored, which makes its learner's defaults look given."""
-        learner = suited_to(self.learner, problem.table.schema.task)
+        learner = suited_to(self.learner, prepared.table.schema.task)
         return self.model_copy(update={"learner": learner})
 
-    def split(self, library: Library, problem: Problem) -> Plan:
+    def split(self, repository: Repository, prepared: PreparedData) -> SplitPlan:
         assert self.protocol is not None
-        return plan_splits(self.protocol, library.dataset(self.dataset), problem, self.seed)
+        return plan_splits(self.protocol, repository.dataset(self.dataset), prepared, self.seed)
 
-    def problem(self, library: Library) -> Problem:
-        """As `pose`, but kept for the worker's next task, along with the sort of its columns.
+    def prepared(self, repository: Repository) -> PreparedData:
+        """As `prepare_data`, cached with its sorted columns for the worker's next task.
 
         The learners of an experiment share it: each was checked when it was queued.
         """
 
-        def make() -> tuple[Problem, int]:
-            problem = self.pose(library)
-            return problem, 3 * problem.table.x.nbytes
+        def make() -> tuple[PreparedData, int]:
+            prepared = self.prepare_data(repository)
+            return prepared, 3 * prepared.table.x.nbytes
 
         reserved = self.protocol.columns() if self.protocol else ()
         tasks = self.roles.task or self.learner.supported_tasks()
-        return library.remember((self.dataset, self.read_like, self.roles, tasks, reserved), make)
+        return repository.remember(
+            (self.dataset, self.read_like, self.roles, tasks, reserved), make
+        )
 
-    def plan(self, library: Library) -> Plan:
-        return self.split(library, self.problem(library))
+    def plan(self, repository: Repository) -> SplitPlan:
+        return self.split(repository, self.prepared(repository))
 
     def fields(self) -> Json:
         """What a resource says of where it came from."""
@@ -111,13 +113,13 @@ class Study(BaseModel):
         await attempt.each([range(first, count, workers) for first in range(workers)], test)
         return [results[index] for index in range(count)]
 
-    def held_out(self, results: Sequence[SplitResult], library: Library) -> HeldOut:
-        return gather(self.plan(library), results)
+    def held_out(self, results: Sequence[SplitResult], repository: Repository) -> HeldOut:
+        return gather(self.plan(repository), results)
 
-    def _run_for_a_moment(self, batch: range, library: Library) -> list[SplitResult]:
-        plan, results, end = self.plan(library), [], time.monotonic() + MOMENT_SECONDS
+    def _run_for_a_moment(self, batch: range, repository: Repository) -> list[SplitResult]:
+        plan, results, end = self.plan(repository), [], time.monotonic() + MOMENT_SECONDS
         for index in batch:
-            results.append(run_split(self.learner, plan.problem.table, plan[index], self.seed))
+            results.append(run_split(self.learner, plan.prepared.table, plan[index], self.seed))
             if time.monotonic() > end:
                 break
         return results

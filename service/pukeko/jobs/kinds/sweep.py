@@ -5,17 +5,17 @@ from functools import partial
 
 from pydantic import JsonValue
 
-from pukeko.evaluation.splits import Plan
+from pukeko.evaluation.splits import SplitPlan
 from pukeko.evaluation.sweeps import Sweep, SweepResult, gather_sweep, run_sweep_task
 from pukeko.jobs.attempt import Attempt
-from pukeko.jobs.kinds.spec import Spec
+from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
-from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
+from pukeko.store.repository import Repository
 
 
-class Sweeping(Spec):
+class SweepJob(JobSpec):
     kind = "sweep"
 
     study: Study
@@ -24,7 +24,7 @@ class Sweeping(Spec):
     metric: str
     splits: int
 
-    def sweep(self, plan: Plan) -> Sweep:
+    def sweep(self, plan: SplitPlan) -> Sweep:
         return Sweep(self.study.learner, plan, self.parameter, self.values, self.metric)
 
     async def run(self, attempt: Attempt) -> Outcome:
@@ -37,11 +37,11 @@ class Sweeping(Spec):
         results = await attempt.each(range(attempt.total), test)
         return Outcome(await attempt.run(partial(self._gather, results)))
 
-    def _test(self, index: int, library: Library) -> SweepResult:
-        return run_sweep_task(self.sweep(self.study.plan(library)), index, self.study.seed)
+    def _test(self, index: int, repository: Repository) -> SweepResult:
+        return run_sweep_task(self.sweep(self.study.plan(repository)), index, self.study.seed)
 
-    def _gather(self, results: Sequence[SweepResult], library: Library) -> Content:
-        curve = gather_sweep(self.sweep(self.study.plan(library)), results)
+    def _gather(self, results: Sequence[SweepResult], repository: Repository) -> Content:
+        curve = gather_sweep(self.sweep(self.study.plan(repository)), results)
         return Content(
             curve.model_dump(mode="json", exclude={"points"}),
             curve.model_dump(mode="json", include={"points"}),

@@ -13,19 +13,19 @@ from pukeko.evaluation.running import answers
 from pukeko.evaluation.training import training_facts, training_hashes
 from pukeko.jobs.attempt import Attempt, together
 from pukeko.jobs.kinds.estimate import estimate
-from pukeko.jobs.kinds.spec import Spec, Submission
+from pukeko.jobs.kinds.spec import JobSpec, Submission
 from pukeko.jobs.kinds.study import Study
 from pukeko.models.archive import dump_model
 from pukeko.notices import Notice, collect_notices
 from pukeko.store.contents import model_content, schema_content, warnings_field
-from pukeko.store.library import Library
 from pukeko.store.queue import Outcome
-from pukeko.store.records import Content, Draft, Json
+from pukeko.store.records import Content, Json, NewResource
+from pukeko.store.repository import Repository
 
 ROWS_TRIED = 100
 
 
-class Training(Spec):
+class TrainJob(JobSpec):
     """evaluation_optional: nobody asked for it, so its failure costs only a warning."""
 
     kind = "train"
@@ -49,7 +49,7 @@ class Training(Spec):
         origin = {"model": model_id} | {
             name: model.fields[name] for name in ("size", "fit_seconds")
         }
-        part = Draft(
+        part = NewResource(
             "evaluation", evaluation | Content(origin), sources=[self.study.dataset, model_id]
         )
         fields |= {"evaluation": part.id, "metrics": evaluation.fields["metrics"]}
@@ -67,10 +67,10 @@ class Training(Spec):
             notice = Notice(code="evaluation_failed", message=message)
             return Content({"warnings": warnings_field([notice])})
 
-    def _fit(self, job_id: str, library: Library) -> Content:
-        problem = self.study.problem(library)
+    def _fit(self, job_id: str, repository: Repository) -> Content:
+        prepared = self.study.prepared(repository)
         # A fresh view of the rows, so that the time includes sorting them.
-        table = replace(problem.table).with_full_weight()
+        table = replace(prepared.table).with_full_weight()
         with collect_notices() as notices:
             started = time.perf_counter()
             model = self.study.learner.fit(table, np.random.default_rng(self.study.seed))
@@ -83,33 +83,33 @@ class Training(Spec):
         }
         fields = {
             "fit_seconds": seconds,
-            "warnings": warnings_field([*problem.notices, *notices, *leaks(table)]),
+            "warnings": warnings_field([*prepared.notices, *notices, *leaks(table)]),
         }
-        return model_content(library.store.blobs, model, blobs, job_id) | Content(fields)
+        return model_content(repository.store.blobs, model, blobs, job_id) | Content(fields)
 
 
 def prepare_training(
-    library: Library, study: Study, default_evaluation: bool, labels: Json
+    repository: Repository, study: Study, default_evaluation: bool, labels: Json
 ) -> Submission:
-    problem = study.pose(library)
-    study = study.suited_to(problem)
+    prepared = study.prepare_data(repository)
+    study = study.suited_to(prepared)
     splits = 0
     settings = study.settings(default_evaluation)
     if default_evaluation:
-        study = study.model_copy(update={"protocol": default_protocol(problem)})
+        study = study.model_copy(update={"protocol": default_protocol(prepared)})
     if study.protocol is not None:
         try:
-            splits = len(study.split(library, problem))
+            splits = len(study.split(repository, prepared))
         except PukekoError:
             if not default_evaluation:
                 raise
             splits = 1  # The job meets the same refusal, and turns it into a warning.
     fields = study.fields() | {
-        "positive": problem.positive,
+        "positive": prepared.positive,
         **study.roles.model_dump(include={"weight", "group", "time"}),
-        "rows": len(problem.table),
-        "warnings": warnings_field(problem.notices),
+        "rows": len(prepared.table),
+        "warnings": warnings_field(prepared.notices),
     }
-    content = schema_content(problem.table.schema) | Content(fields, {"settings": settings})
-    spec = Training(study=study, splits=splits, evaluation_optional=default_evaluation)
-    return Draft("model", content, sources=[study.dataset], **labels), spec
+    content = schema_content(prepared.table.schema) | Content(fields, {"settings": settings})
+    spec = TrainJob(study=study, splits=splits, evaluation_optional=default_evaluation)
+    return NewResource("model", content, sources=[study.dataset], **labels), spec

@@ -10,17 +10,18 @@ from pukeko.arrays import Floats
 from pukeko.errors import PukekoError
 from pukeko.learners import Learner
 from pukeko.learners.automl.portfolio import BASELINE
-from pukeko.learners.automl.search import Casting, blend_weights
-from pukeko.learners.automl.trials import Audition, Stage
-from pukeko.learners.folds import trial_of, usual_metric
+from pukeko.learners.automl.ranking import leaderboard_entry, rank_key, score
+from pukeko.learners.automl.search import Search, blend_weights
+from pukeko.learners.automl.trials import Trial, TrialRunner
+from pukeko.metrics.measures import HEADLINE
 from pukeko.models import Model
 from pukeko.models.ensembles.committee import Committee
-from pukeko.models.wrappers.searched import Searched, Trial
+from pukeko.models.wrappers.searched import LeaderboardEntry, Searched
 from pukeko.notices import collect_notices, warn
 from pukeko.table import Table
 
-# Times are foretold, not known, so some of the budget is kept in hand.
-SEARCH_SHARE, LAST_FIT_SHARE = 0.92, 0.97
+# Times are estimated, not known, so some of the budget is kept in hand.
+SEARCH_SHARE, FINAL_FIT_SHARE = 0.92, 0.97
 
 
 class Auto(Learner):
@@ -43,25 +44,29 @@ class Auto(Learner):
 
     family = "wrappers"
     tasks = ("classification", "regression")
+    search_space = {}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Searched:
-        started, metric = clock(), usual_metric(table)
+        started, metric = clock(), HEADLINE[table.schema.task]
         if np.ptp(table.y) == 0:
-            only, model = trial_of(BASELINE.learner(), weight=1), BASELINE.learner().fit(table, rng)
+            only, model = (
+                leaderboard_entry(BASELINE.learner(), weight=1),
+                BASELINE.learner().fit(table, rng),
+            )
             return Searched(table.schema, model, metric, "no test", (only,))
-        stage = Stage(table, self.seconds, rng)
-        casting = Casting(stage, started + SEARCH_SHARE * self.seconds)
+        runner = TrialRunner(table, self.seconds, rng)
+        search = Search(runner, started + SEARCH_SHARE * self.seconds)
         # The members' warnings are about settings that the user did not choose.
         with collect_notices():
-            casting.run()
-            tried = sorted(casting.tried.values(), key=lambda own: own.answers.standing(metric))
+            search.run()
+            tried = sorted(search.tried.values(), key=lambda own: rank_key(own.predictions, metric))
             weights = np.eye(len(tried))[0]
             if self.blend:
-                weights = blend_weights([audition.answers for audition in tried])
+                weights = blend_weights([trial.predictions for trial in tried])
             chosen = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
-            deadline = started + LAST_FIT_SHARE * self.seconds
-            members = _last_fits([tried[place] for place in chosen], stage, deadline)
-        if len(tried) == 1 or members[0].rows < stage.rows:
+            deadline = started + FINAL_FIT_SHARE * self.seconds
+            members = _final_fits([tried[place] for place in chosen], runner, deadline)
+        if len(tried) == 1 or members[0].rows < runner.rows:
             warn(
                 "budget_too_small",
                 f"{self.seconds:g} seconds were too few to learn from all {len(table):,} rows. "
@@ -69,13 +74,13 @@ class Auto(Learner):
             )
         final = dict(zip(chosen, members, strict=True))
         board = []
-        for place, audition in enumerate(tried):
-            fit = final.get(place, audition)
-            note = None if fit.rows >= stage.rows else f"It had time for {fit.rows:,} rows."
-            score = audition.answers.score(metric)
-            board.append(trial_of(fit.learner, score, float(weights[place]), note))
-        model = _together([member.model for member in members], weights[chosen])
-        return Searched(table.schema, model, metric, stage.validation, (*board, *_untried(casting)))
+        for place, trial in enumerate(tried):
+            fit = final.get(place, trial)
+            note = None if fit.rows >= runner.rows else f"It had time for {fit.rows:,} rows."
+            scored = score(trial.predictions, metric)
+            board.append(leaderboard_entry(fit.learner, scored, float(weights[place]), note))
+        model = _average([member.model for member in members], weights[chosen])
+        return Searched(table.schema, model, metric, runner.validation, (*board, *_untried(search)))
 
     def fits(self) -> int:
         return 100
@@ -88,31 +93,33 @@ class _Member:
     rows: int
 
 
-def _last_fits(chosen: list[Audition], stage: Stage, deadline: float) -> list[_Member]:
+def _final_fits(chosen: list[Trial], runner: TrialRunner, deadline: float) -> list[_Member]:
     """Each on all rows while there is time, and otherwise as it was tried."""
-    table, members = stage.table, []
-    needs = [audition.seconds_for(len(table)) for audition in chosen]
-    for turn, audition in enumerate(chosen):
-        candidate, spare = audition.candidate, deadline - clock()
+    table, members = runner.table, []
+    needs = [trial.seconds_for(len(table)) for trial in chosen]
+    for turn, trial in enumerate(chosen):
+        candidate, spare = trial.candidate, deadline - clock()
         if needs[turn] < spare:
-            more = np.clip(spare / (sum(needs[turn:]) + 1e-9), 1, candidate.final_effort)
-            learner = candidate.learner(audition.effort * float(more))
+            more = np.clip(spare / (sum(needs[turn:]) + 1e-9), 1, candidate.entry.final_effort)
+            learner = candidate.learner(trial.effort * float(more))
             with suppress(PukekoError):  # It may refuse the whole table, having taken a sample.
                 learner.check(table)
-                members.append(_Member(learner.fit(table, stage.rng), learner, len(table)))
+                members.append(_Member(learner.fit(table, runner.rng), learner, len(table)))
                 continue
-        model = _together(list(audition.models), np.ones(len(audition.models)))
-        members.append(_Member(model, audition.learner, audition.rows))
+        model = _average(list(trial.models), np.ones(len(trial.models)))
+        members.append(_Member(model, trial.learner, trial.rows))
     return members
 
 
-def _untried(casting: Casting) -> list[Trial]:
+def _untried(search: Search) -> list[LeaderboardEntry]:
     return [
-        trial_of(each.learner(), note=casting.refusals.get(each, "There was no time for it."))
-        for each in casting.candidates
-        if each not in casting.tried
+        leaderboard_entry(
+            each.learner(), note=search.refusals.get(each, "There was no time for it.")
+        )
+        for each in search.candidates
+        if each not in search.tried
     ]
 
 
-def _together(models: list[Model], weights: Floats) -> Model:
+def _average(models: list[Model], weights: Floats) -> Model:
     return models[0] if len(models) == 1 else Committee(models[0].schema, tuple(models), weights)

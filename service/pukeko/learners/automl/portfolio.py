@@ -1,94 +1,47 @@
-"""The learners that `auto` tries, in order: those that most often win come first."""
+"""The candidates that `auto` tries, gathered from the learners' own `auto_entries`."""
 
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from pukeko.learners import Learner, parse_learner
+from pukeko.learners.learner import Learner
+from pukeko.learners.registry import algorithms
+from pukeko.learners.rules.zero_r import ZeroR
+from pukeko.learners.spaces import AutoEntry
 from pukeko.table import Table, Task
 from pukeko.table.samples import mixed_table
 
 PROBE_EFFORT = 0.1
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """share, holdout_share: its claim on the time, under folds and under a holdout. With none, it
-    is tried only if time is left over.
-
-    growth, overhead: its time goes as (rows + overhead) to the power of growth.
-    effort: the parameter to which its time is proportional, if it has one.
-    final_effort: what that may be multiplied by in the last fit, where more never hurts.
-    """
-
-    settings: dict[str, Any]
-    share: float = 1.0
-    holdout_share: float = 1.0
-    growth: float = 1.15
-    overhead: int = 0
-    effort: str | None = None
-    final_effort: float = 1.0
-    fewest_rows: int = 0
+class Candidate(NamedTuple):
+    kind: type[Learner]
+    entry: AutoEntry
 
     def learner(self, effort: float = 1.0) -> Learner:
-        if self.effort is None:
-            return parse_learner(self.settings)
-        amount = max(round(self.settings[self.effort] * effort), 1)
-        return parse_learner(self.settings | {self.effort: amount})
-
-    def slowing(self, timed: int, rows: int) -> float:
-        """How many times as long a fit takes on `rows` as on `timed` rows."""
-        return float(((rows + self.overhead) / (timed + self.overhead)) ** self.growth)
-
-    def rows_at(self, timed: int, slowing: float) -> int:
-        """The inverse of `slowing`."""
-        return max(int((timed + self.overhead) * slowing ** (1 / self.growth)) - self.overhead, 0)
+        learner = self.kind.model_validate(self.entry.parameters)
+        if (name := self.entry.effort) is None:
+            return learner
+        return learner.model_copy(update={name: max(round(getattr(learner, name) * effort), 1)})
 
 
-BASELINE = Candidate({"algorithm": "zero_r"})
-
-# Stopping early would make its time impossible to foretell, and with no l2 a rare class diverges.
-_BOOSTER = {"algorithm": "gradient_boosting", "early_stopping": False, "l2": 1}
-_booster = partial(Candidate, effort="rounds", overhead=6000)
-_forest = partial(Candidate, effort="trees", final_effort=5)
-_logistic = partial(Candidate, overhead=300)
-_svm = partial(Candidate, growth=2, overhead=300)
-
-_PORTFOLIO = (
-    # These two need no library loaded, so even a cold worker with little time gets a real model.
-    Candidate({"algorithm": "c45"}, 1, 0.5),
-    Candidate({"algorithm": "linear_regression", "ridge": 1}, 2, 1),
-    _logistic({"algorithm": "logistic", "c": 0.1}, 3, 1),
-    _forest({"algorithm": "random_forest", "trees": 50}, 4, 2),
-    _booster(_BOOSTER | {"rounds": 200}, 0, 5, fewest_rows=1000),
-    _svm({"algorithm": "svm"}, 3, 1),
-    _forest({"algorithm": "extra_trees", "trees": 50}, 3, 1),
-    _svm({"algorithm": "svm", "c": 30}, 2, 0),
-    _logistic({"algorithm": "logistic", "c": 3}, 1, 0),
-    Candidate({"algorithm": "bayes_net"}, 1, 0.5),
-    Candidate(
-        {"algorithm": "knn", "weighting": "distance", "distance": "manhattan"}, 1, 0.5, growth=2
-    ),
-    Candidate({"algorithm": "naive_bayes", "numeric": "kernel"}, 1, 0),
-    _booster(
-        _BOOSTER | {"rounds": 100, "max_leaves": 8, "feature_share": 0.5}, 3, 0, fewest_rows=250
-    ),
-    Candidate({"algorithm": "mlp", "epochs": 50}, 2, 2, effort="epochs", fewest_rows=150),
-)
+BASELINE = Candidate(ZeroR, AutoEntry({}))
 
 
 def candidates_for(table: Table) -> list[Candidate]:
+    """Return the candidates that suit the table, in the order in which to try them."""
+    every = (Candidate(kind, e) for kind in algorithms().values() for e in kind.auto_entries)
     return [
         each
-        for each in _PORTFOLIO
-        if len(table) >= each.fewest_rows and table.schema.task in each.learner().supported_tasks()
+        for each in sorted(every, key=lambda each: each.entry.order)
+        if len(table) >= each.entry.min_rows
+        and table.schema.task in each.learner().supported_tasks()
     ]
 
 
 @cache
-def load(candidate: Candidate, task: Task) -> None:
-    """Loading kernels and libraries takes a moment once, which must not pass for a slow fit."""
+def warm_up(candidate: Candidate, task: Task) -> None:
+    """Load a candidate's kernels and libraries, so that its first fit is not timed as slow."""
     table = mixed_table(task, rows=30)
     candidate.learner(PROBE_EFFORT).fit(table, np.random.default_rng(0)).predict(table.x)

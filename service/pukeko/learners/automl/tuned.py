@@ -3,27 +3,34 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from typing import ClassVar, Literal, NamedTuple, Self, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from pydantic import Field, JsonValue, model_validator
 
 from pukeko.errors import InvalidInput, PukekoError
 from pukeko.learners import AnyLearner, Learner
-from pukeko.learners.ensembles.rounds import fit_weighted
-from pukeko.learners.folds import (
-    Answers,
+from pukeko.learners.automl.ranking import (
     ClassMetric,
     NumberMetric,
-    draw_seed,
-    out_of_fold,
-    trial_of,
-    usual_metric,
+    is_as_accurate,
+    leaderboard_entry,
+    rank_key,
+    score,
+    squared_error,
 )
-from pukeko.learners.parameters import describe, require_fit_for, with_parameters
-from pukeko.learners.spaces import Space, built_in_space, grid_values, random_value
+from pukeko.learners.folds import cross_validate, draw_seed, fit_weighted, seeded_fit
+from pukeko.learners.parameters import (
+    changed_parameters,
+    describe,
+    require_fit_for,
+    with_parameters,
+)
+from pukeko.learners.spaces import Space, grid_values, random_value
 from pukeko.learners.trees.c45 import C45
-from pukeko.models.wrappers.searched import Searched, Trial
+from pukeko.metrics.measures import HEADLINE
+from pukeko.metrics.rows import PredictedRows
+from pukeko.models.wrappers.searched import LeaderboardEntry, Searched
 from pukeko.notices import warn
 from pukeko.table import Table, Task
 from pukeko.table.folds import describe_folds, fold_rows
@@ -32,23 +39,22 @@ MAX_TRIALS = 1000
 DRAWS_PER_TRIAL = 5
 
 
-class _Tried(NamedTuple):
-    """answers: kept only where they are to be compared row by row."""
+class _Trial(NamedTuple):
+    """predictions: kept only where they are to be compared row by row."""
 
-    standing: tuple[float, float]
-    trial: Trial
+    rank_key: tuple[float, float]
+    entry: LeaderboardEntry
     learner: Learner
-    answers: Answers | None
+    predictions: PredictedRows | None
 
 
-def _surest_first(tried: list[_Tried]) -> list[_Tried]:
-    """Of those about as accurate as the first, the one with the best probabilities goes first."""
-    leader = tried[0].answers
-    close = [
-        own for own in tried if leader and own.answers and own.answers.is_as_accurate_as(leader)
-    ]
-    surest = min(close, key=lambda own: own.standing[1], default=tried[0])
-    return [surest, *(own for own in tried if own is not surest)]
+def _best_first(trials: list[_Trial]) -> list[_Trial]:
+    """Sort by score. Of those about as accurate as the best, the least squared error leads."""
+    trials = sorted(trials, key=lambda trial: (trial.rank_key, trial.entry.note is not None))
+    best = trials[0].predictions
+    close = [t for t in trials if best and t.predictions and is_as_accurate(t.predictions, best)]
+    winner = min(close, key=lambda trial: trial.rank_key[1], default=trials[0])
+    return [winner, *(trial for trial in trials if trial is not winner)]
 
 
 class Tuned(Learner):
@@ -85,6 +91,7 @@ class Tuned(Learner):
     family = "wrappers"
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"base": {"algorithm": "cart"}}
+    search_space = {}
 
     @model_validator(mode="after")
     def _can_search(self) -> Self:
@@ -100,7 +107,7 @@ class Tuned(Learner):
         return self
 
     def fit(self, table: Table, rng: np.random.Generator) -> Searched:
-        metric = self.metric or usual_metric(table)
+        metric = self.metric or HEADLINE[table.schema.task]
         candidates = self._candidates(rng) or [self.base]
         folds, seed = list(fold_rows(table, self.folds, rng)), draw_seed(rng)
         if len(candidates) == 1 and self.space is None and self.trials > 1:
@@ -109,28 +116,27 @@ class Tuned(Learner):
         allows_for_chance = (
             table.groups is not None and self.metric is None and metric == "accuracy"
         )
-        tried = []
+        trials = []
         for candidate in candidates:
-            trial, standing, answers = trial_of(candidate), (math.inf, math.inf), None
+            entry, key, rows = leaderboard_entry(candidate), (math.inf, math.inf), None
             try:
                 require_fit_for(candidate, table)
                 if folds:
-                    answers = out_of_fold(candidate, table, folds, seed)
-                    if math.isfinite(answers.squared_error):
-                        standing = answers.standing(metric)
-                        trial = replace(trial, score=answers.score(metric))
+                    rows = cross_validate(seeded_fit(candidate, seed), table, folds)
+                    if math.isfinite(squared_error(rows)):
+                        key = rank_key(rows, metric)
+                        entry = replace(entry, score=score(rows, metric))
             except PukekoError as error:
-                trial = replace(trial, note=error.detail)
-            tried.append(_Tried(standing, trial, candidate, answers if allows_for_chance else None))
-        tried.sort(key=lambda own: (own.standing, own.trial.note is not None))
-        (_, best, winner, _), *others = _surest_first(tried)
+                entry = replace(entry, note=error.detail)
+            trials.append(_Trial(key, entry, candidate, rows if allows_for_chance else None))
+        (_, best, winner, _), *others = _best_first(trials)
         require_fit_for(winner, table)
         return Searched(
             table.schema,
             fit_weighted(winner, table, rng),
             metric,
             describe_folds(table, len(folds)),
-            (replace(best, weight=1.0), *(other.trial for other in others)),
+            (replace(best, weight=1.0), *(other.entry for other in others)),
         )
 
     def supported_tasks(self) -> tuple[Task, ...]:
@@ -145,7 +151,7 @@ class Tuned(Learner):
         return self.folds * sum(each) + max(each, default=self.base.fits())
 
     def _space(self) -> Space:
-        return self.space or built_in_space(self.base)
+        return self.space or default_space(self.base)
 
     def _grid_size(self) -> int:
         return math.prod(len(grid_values(values)) for values in self._space().values())
@@ -187,3 +193,27 @@ class Tuned(Learner):
                     except InvalidInput:
                         if not tries_left:
                             raise
+
+
+def default_space(learner: Learner) -> Space:
+    """Return the learner's `search_space` and its base's, less the parameters that were given."""
+    own = _around_the_defaults(learner) if learner.search_space is None else learner.search_space
+    given = changed_parameters(learner)
+    space = {name: values for name, values in own.items() if name not in given}
+    if isinstance(base := getattr(learner, "base", None), Learner):
+        space |= {f"base.{name}": values for name, values in default_space(base).items()}
+    return space
+
+
+def _around_the_defaults(learner: Learner) -> Space:
+    """Return a space of each choice, and of each number made smaller and larger."""
+    space: Space = {}
+    described: dict[str, Any] = learner.model_json_schema()["properties"]
+    for name, value in learner:
+        if "enum" in described[name]:
+            space[name] = described[name]["enum"]
+        elif isinstance(value, bool):
+            space[name] = [False, True]
+        elif isinstance(value, int | float) and value:
+            space[name] = [type(value)(value * factor) for factor in (0.25, 1, 4)]
+    return space

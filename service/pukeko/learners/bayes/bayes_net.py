@@ -10,6 +10,7 @@ from pukeko.learners import Learner
 from pukeko.learners.bayes.estimates import m_estimate
 from pukeko.learners.bayes.families import Families, Score
 from pukeko.learners.bayes.structures import add_by_k2, add_tree, climb
+from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.wrappers.discretized import step_from_cuts
 from pukeko.models import Model
 from pukeko.models.networks.graph import check_graph
@@ -67,6 +68,8 @@ class BayesNet(Learner):
     )
 
     family = "bayes"
+    search_space = {"structure": ["tan", "k2"], "smoothing": [0.3, 1, 5]}
+    auto_entries = (AutoEntry({}, order=90, holdout_share=0.5),)
 
     def check(self, table: Table) -> None:
         if not isinstance(self.structure, str):

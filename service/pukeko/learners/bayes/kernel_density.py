@@ -37,6 +37,7 @@ class KernelDensity(Learner):
     scaling: Scaling = "unit"
 
     family = "bayes"
+    search_space = {"scaling": ["unit", "standard"]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Neighbours:
         space = fit_space(table, self.scaling)
@@ -57,7 +58,7 @@ def _best_bandwidth(model: Neighbours, table: Table, rng: np.random.Generator) -
         np.maximum.reduceat(found.distances, found.starts)
         for found in search(model.index, queries, 5, left_out=left_out)
     ]
-    # Where most rows have several twins, the distances say nothing of a scale.
+    # Where most rows have several duplicates, the distances say nothing of a scale.
     usual = float(np.clip(np.median(np.concatenate(near)) or 0.3, 1e-20, 1e20))
     candidates = [replace(model, bandwidth=usual * width) for width in TRIED_WIDTHS.tolist()]
 

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from pukeko.learners import Learner
 from pukeko.learners.bayes.estimates import gaussian_densities, kernel_densities, value_tables
+from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.wrappers.discretized import fit_discretizer
 from pukeko.models import Model
 from pukeko.models.bayes.naive import NaiveTables
@@ -34,6 +35,8 @@ class NaiveBayes(Learner):
     )
 
     family = "bayes"
+    search_space = {"numeric": ["gaussian", "kernel", "discretize"], "smoothing": [0.1, 1, 5]}
+    auto_entries = (AutoEntry({"numeric": "kernel"}, order=94, holdout_share=0),)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
         if self.numeric != "discretize":

@@ -5,7 +5,8 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Bools, Floats
-from pukeko.learners.ensembles.rounds import Rounds, resampled
+from pukeko.learners.ensembles.rounds import Rounds
+from pukeko.learners.folds import resampled
 from pukeko.models import Model
 from pukeko.models.ensembles.committee import Committee
 from pukeko.notices import warn
@@ -34,6 +35,8 @@ class AdaBoost(Rounds):
         description="Fit each member on rows drawn by weight, in place of weighted rows. It is "
         "always so for a base that takes no weights.",
     )
+
+    search_space = {"rounds": [10, 30]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Committee:
         classes = max(int(np.count_nonzero(table.class_weights)), 2)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -8,12 +9,15 @@ from pukeko.arrays import Bools, Floats
 from pukeko.kernels import thread_budget
 from pukeko.learners import Learner
 from pukeko.learners.boosting.from_sklearn import Inputs, lift_booster
+from pukeko.learners.spaces import AutoEntry
 from pukeko.models.trees.booster import Booster
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
 
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
 MIN_ROWS_TO_STOP_EARLY = 10_000
+# `auto` turns off early stopping, which would make the time of a fit impossible to estimate.
+_auto_entry = partial(AutoEntry, effort="rounds", overhead=6000)
 
 
 class GradientBoosting(Learner):
@@ -60,6 +64,23 @@ class GradientBoosting(Learner):
 
     family = "ensembles"
     tasks = ("classification", "regression")
+    search_space = {"learning_rate": [0.03, 0.1, 0.3], "max_leaves": [4, 12, 31]}
+    auto_entries = (
+        _auto_entry(
+            {"rounds": 200, "early_stopping": False},
+            order=40,
+            share=0,
+            holdout_share=5,
+            min_rows=1000,
+        ),
+        _auto_entry(
+            {"max_leaves": 8, "feature_share": 0.5, "early_stopping": False},
+            order=96,
+            share=3,
+            holdout_share=0,
+            min_rows=250,
+        ),
+    )
 
     def fit(self, table: Table, rng: np.random.Generator) -> Booster:
         inputs = Inputs.of(table)

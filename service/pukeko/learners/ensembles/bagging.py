@@ -4,7 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
-from pukeko.learners.ensembles.rounds import Rounds, VotesParameter, fit_weighted
+from pukeko.learners.ensembles.rounds import Rounds, VotesParameter
+from pukeko.learners.folds import fit_weighted
 from pukeko.models import Model
 from pukeko.models.ensembles.committee import Committee, OutOfBag, ballot
 from pukeko.table import Table
@@ -29,6 +30,7 @@ class Bagging(Rounds):
 
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"base": {"algorithm": "cart"}}
+    search_space = {}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Committee:
         def fit_round(round_rng: np.random.Generator) -> tuple[Model, Ints, Floats]:

@@ -11,6 +11,7 @@ from pukeko.arrays import Floats, Ints
 from pukeko.kernels import map_on_threads
 from pukeko.learners import Learner
 from pukeko.learners.ensembles.bagging import score_out_of_bag
+from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS, grow_from
 from pukeko.learners.trees.impurity import GINI
@@ -63,6 +64,7 @@ class Forests(Learner, ABC):
     tasks = ("classification", "regression")
     title: ClassVar[str]
     random_cuts: ClassVar[bool]
+    search_space = {"min_leaf": [1, 3, 10], "max_features": [None, 2, 8, 32]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Forest:
         schema, policy = table.schema, self._policy(table)
@@ -117,6 +119,11 @@ class RandomForest(Forests):
 
     title = "Random forest"
     random_cuts = False
+    auto_entries = (
+        AutoEntry(
+            {"trees": 50}, order=30, share=4, holdout_share=2, effort="trees", final_effort=5
+        ),
+    )
 
 
 class ExtraTrees(Forests):
@@ -130,3 +137,4 @@ class ExtraTrees(Forests):
 
     title = "Extra trees"
     random_cuts = True
+    auto_entries = (AutoEntry({"trees": 50}, order=60, share=3, effort="trees", final_effort=5),)

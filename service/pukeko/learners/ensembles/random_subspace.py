@@ -4,7 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.features.selection import Selection
-from pukeko.learners.ensembles.rounds import Rounds, VotesParameter, fit_weighted
+from pukeko.learners.ensembles.rounds import Rounds, VotesParameter
+from pukeko.learners.folds import fit_weighted
 from pukeko.models.ensembles.committee import Committee
 from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.table import Table
@@ -25,6 +26,7 @@ class RandomSubspace(Rounds):
 
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"base": {"algorithm": "cart"}}
+    search_space = {"subspace": [0.3, 0.5, 0.8]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Committee:
         features = len(table.schema.features)

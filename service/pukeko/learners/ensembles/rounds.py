@@ -1,7 +1,6 @@
 """What the ensembles over any learner have in common."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -10,7 +9,6 @@ from pydantic import Field
 from pukeko.kernels import map_on_threads
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.trees.c45 import C45
-from pukeko.models import Model
 from pukeko.models.ensembles.committee import Votes
 from pukeko.notices import Notice, collect_notices, warn
 from pukeko.table import Table
@@ -24,21 +22,6 @@ VotesParameter = Annotated[
     Votes,
     Field(description="`soft` averages the members' probabilities; `hard` counts their labels."),
 ]
-
-
-def fit_weighted(learner: Learner, table: Table, rng: np.random.Generator) -> Model:
-    """Fit a member, on a sample drawn by weight if it cannot take weights."""
-    if learner.takes_weights or np.all(table.weights == 1):
-        return learner.fit(table, rng)
-    return learner.fit(resampled(table, rng), rng)
-
-
-def resampled(table: Table, rng: np.random.Generator) -> Table:
-    """As many rows again, drawn by weight with replacement, each with a weight of 1."""
-    counts = rng.multinomial(len(table), table.weights / table.weights.sum())
-    rows = np.repeat(np.arange(len(table)), counts)
-    # Copies of a row are a group, or a split inside the learner would test on what it had learnt.
-    return replace(table.sample(rows), weights=np.ones(len(rows)), groups=table.group_codes[rows])
 
 
 class Rounds(Learner):

@@ -4,14 +4,14 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.learners import AnyLearner, Learner
-from pukeko.learners.ensembles.rounds import fit_weighted
 from pukeko.learners.ensembles.voting import DEFAULT_MEMBERS, REGRESSION_MEMBERS, Members
+from pukeko.learners.folds import fit_weighted, out_of_fold
 from pukeko.learners.linear.linear_regression import LinearRegression
 from pukeko.learners.linear.logistic import Logistic
 from pukeko.models import Model
 from pukeko.models.ensembles.stack import Stack, stacked_outputs, stacked_schema
 from pukeko.table import Table
-from pukeko.table.folds import fold_rows, rows_where
+from pukeko.table.folds import fold_rows
 
 
 class Stacking(Learner):
@@ -35,21 +35,21 @@ class Stacking(Learner):
     family = "ensembles"
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"members": REGRESSION_MEMBERS}
+    search_space = {}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Stack:
         members = self._fit_members(table, rng)
-        schema = stacked_schema(table.schema, len(members))
-        answers = np.empty((len(table), len(schema.features)))
-        tested = np.full(len(table), len(table) == 1)
+        rows, outputs = out_of_fold(
+            table,
+            fold_rows(table, self.folds, rng),
+            lambda training, x: stacked_outputs(self._fit_members(training, rng), x),
+        )
         if len(table) == 1:
-            answers[:] = stacked_outputs(members, table.x)
-        for train, test in fold_rows(table, self.folds, rng):
-            unaware = self._fit_members(table.take(train), rng)
-            answers[test] = stacked_outputs(unaware, table.x[test])
-            tested[test] = True
+            rows, outputs = np.zeros(1, np.int32), stacked_outputs(members, table.x)
+        schema = stacked_schema(table.schema, len(members))
         combiner = self.combiner or (Logistic() if schema.classes else LinearRegression())
-        answered = table.with_features(schema, answers).sample(rows_where(tested))
-        return Stack(table.schema, members, fit_weighted(combiner, answered, rng))
+        stacked = table.without_features().sample(rows).with_features(schema, outputs)
+        return Stack(table.schema, members, fit_weighted(combiner, stacked, rng))
 
     def check(self, table: Table) -> None:
         """The combiner never sees this table's columns."""

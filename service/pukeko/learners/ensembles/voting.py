@@ -5,7 +5,8 @@ from pydantic import Field, model_validator
 
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.bayes.naive_bayes import NaiveBayes
-from pukeko.learners.ensembles.rounds import VotesParameter, fit_weighted
+from pukeko.learners.ensembles.rounds import VotesParameter
+from pukeko.learners.folds import fit_weighted
 from pukeko.learners.linear.linear_regression import LinearRegression
 from pukeko.learners.neighbours.knn import Knn
 from pukeko.learners.trees.c45 import C45
@@ -45,6 +46,7 @@ class Voting(Learner):
     family = "ensembles"
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"members": REGRESSION_MEMBERS}
+    search_space = {"votes": ["soft", "hard"]}
 
     @model_validator(mode="after")
     def _weights_match_members(self) -> Self:

@@ -15,6 +15,7 @@ from pukeko.features.encoding_fit import (
     standardized_target,
 )
 from pukeko.learners import Learner
+from pukeko.learners.spaces import AutoEntry
 from pukeko.models.linear.polynomial import HIGHEST_DEGREE, Polynomial, product_names, products
 from pukeko.notices import warn
 from pukeko.table import Table
@@ -50,6 +51,8 @@ class LinearRegression(Learner):
 
     family = "linear"
     tasks = ("regression",)
+    search_space = {"ridge": [0, 0.1, 1, 10, 100], "degree": [1, 2]}
+    auto_entries = (AutoEntry({"ridge": 1}, order=10, share=2),)
 
     def check(self, table: Table) -> None:
         numbers = len(table.schema.numeric)

@@ -13,6 +13,7 @@ from pukeko.features.encoding_fit import (
 )
 from pukeko.learners import Learner
 from pukeko.learners.rules.zero_r import ZeroR
+from pukeko.learners.spaces import AutoEntry
 from pukeko.models import Model
 from pukeko.models.linear.logistic import LogisticModel
 from pukeko.notices import warn
@@ -47,6 +48,11 @@ class Logistic(Learner):
     )
 
     family = "linear"
+    search_space = {"c": [0.003, 0.03, 0.1, 0.3, 1, 3, 30, 1000]}
+    auto_entries = (
+        AutoEntry({"c": 0.1}, order=20, share=3, overhead=300),
+        AutoEntry({"c": 3}, order=80, holdout_share=0, overhead=300),
+    )
 
     def check(self, table: Table) -> None:
         weights = encoded_width(table) * np.count_nonzero(table.class_weights)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pukeko.features.encoding_fit import Scaling, fit_encoding
 from pukeko.learners import Learner
+from pukeko.learners.spaces import AutoEntry
 from pukeko.models.neighbours.model import Neighbours
 from pukeko.models.neighbours.space import Distance, Space
 from pukeko.notices import warn
@@ -57,6 +58,19 @@ class Knn(Learner):
 
     family = "neighbours"
     tasks = ("classification", "regression")
+    search_space = {
+        "k": [1, 3, 5, 9, 15, 31],
+        "weighting": ["uniform", "distance"],
+        "distance": ["euclidean", "manhattan"],
+    }
+    auto_entries = (
+        AutoEntry(
+            {"weighting": "distance", "distance": "manhattan"},
+            order=92,
+            holdout_share=0.5,
+            growth=2,
+        ),
+    )
 
     def fit(self, table: Table, rng: np.random.Generator) -> Neighbours:
         if self.k >= len(table) and self.weighting == "uniform":

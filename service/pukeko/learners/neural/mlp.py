@@ -19,7 +19,8 @@ from pukeko.learners.neural.network import layers_of, random_weights, rows_by_we
 from pukeko.learners.neural.passes import Rows, Shape, mean_error
 from pukeko.learners.neural.training import Lessons, Regimen, train
 from pukeko.learners.rules.zero_r import ZeroR
-from pukeko.learners.temperature import fit_sharpness
+from pukeko.learners.spaces import AutoEntry
+from pukeko.learners.temperature import fit_score_scale
 from pukeko.models import Model
 from pukeko.models.neural import MAX_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
 from pukeko.notices import warn
@@ -122,6 +123,13 @@ class Mlp(Learner):
 
     family = "neural"
     tasks = ("classification", "regression")
+    search_space = {"hidden": [None, [8], [32]], "decay": [0.01, 0.1, 1]}
+    auto_entries = (
+        AutoEntry(
+            {"epochs": 50}, order=98, share=2, holdout_share=2, effort="epochs", min_rows=150
+        ),
+    )
+    kernel_settings = ({"solver": "adam", "validation": 0.2, "epochs": 2},)
 
     @model_validator(mode="after")
     def _is_trainable(self) -> Self:
@@ -180,7 +188,7 @@ class Mlp(Learner):
             return model
         sample = rng.permutation(len(table))[:SAMPLED_ROWS]
         nets = encoding.in_batches(table.x[sample], model.scores)
-        return replace(model, unit=fit_sharpness(nets, labels[sample], table.weights[sample]))
+        return replace(model, unit=fit_score_scale(nets, labels[sample], table.weights[sample]))
 
     def _hidden(self) -> tuple[int, ...]:
         usual = () if self.activation == "threshold" else (USUAL_HIDDEN_UNITS,)

@@ -36,6 +36,7 @@ class C45Rules(Learner):
     min_leaf: parameters.MinLeaf = 2.0
 
     family = "rules"
+    search_space = parameters.PRUNING_SPACE
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         growing, judging, confidence = table, table, Confidence.of(self.confidence)

@@ -41,6 +41,7 @@ class Cba(Learner):
     bins: Bins = 10
 
     family = "rules"
+    search_space = {"support": [0.01, 0.03, 0.1], "confidence": [0.5, 0.7, 0.9]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         items = Items(table, fit_discretizer(table, self.discretizer, self.bins))

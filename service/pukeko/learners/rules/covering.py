@@ -70,6 +70,7 @@ class Covering(Learner):
     max_rules: MaxRules = 500
 
     family = "rules"
+    search_space = {"quality": ["m_estimate", "laplace"], "beam": [1, 3], "min_rows": [2, 5, 10]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         cuts = [

@@ -46,6 +46,7 @@ class FuzzyRules(Learner):
     min_rows: MinRows = 2
 
     family = "rules"
+    search_space = {"sets": [2, 3, 5], "max_conditions": [2, 4]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> FuzzyRuleSet:
         sets = _Sets(table, self.sets)

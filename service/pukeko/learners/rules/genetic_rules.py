@@ -50,6 +50,7 @@ class GeneticRules(Learner):
     bins: Bins = 10
 
     family = "rules"
+    search_space = {"m": [5, 20, 50], "min_rows": [2, 5]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         items = Items(table, fit_discretizer(table, self.discretizer, self.bins))

@@ -40,6 +40,7 @@ class OneR(Learner):
     )
 
     family = "rules"
+    search_space = {"min_bucket": [2, 4, 6, 12, 24, 48]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         total = table.class_weights.sum()

@@ -27,6 +27,7 @@ class Part(Learner):
     min_leaf: parameters.MinLeaf = 2.0
 
     family = "rules"
+    search_space = parameters.PRUNING_SPACE
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         *rules, default = self._rules(table)

@@ -34,6 +34,7 @@ class RoughSet(Learner):
     bins: Bins = 10
 
     family = "rules"
+    search_space = {"discretizer": ["mdl", "equal_depth"], "bins": [3, 5]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         items = Items(table, fit_discretizer(table, self.discretizer, self.bins))

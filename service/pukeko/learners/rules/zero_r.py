@@ -14,6 +14,7 @@ class ZeroR(Learner):
 
     family = "rules"
     tasks = ("classification", "regression")
+    search_space = {}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Constant:
         if table.schema.task == "regression":

@@ -1,4 +1,4 @@
-"""From a machine's duels to probabilities that keep its decisions."""
+"""From an SVM's decision values to probabilities that keep its decisions."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from pukeko.arrays import Floats, Ints
-from pukeko.learners.temperature import FLATTEST, fit_sharpness
-from pukeko.models.svm.machine import SupportVectorMachine, worst_defeats
+from pukeko.learners.folds import out_of_fold
+from pukeko.learners.temperature import MIN_SCALE, fit_score_scale
+from pukeko.models.svm.machine import SupportVectorMachine, worst_pair_log_odds
 from pukeko.table import Table
 from pukeko.table.folds import fold_rows
 
@@ -36,16 +37,16 @@ def even_quotas(rows: int, classes: int) -> Ints:
 
 
 def calibrated(
-    machine: SupportVectorMachine, duels: Floats, labels: Ints, weights: Floats
+    machine: SupportVectorMachine, decisions: Floats, labels: Ints, weights: Floats
 ) -> SupportVectorMachine:
-    """Platt's scaling with no offset, for each duel and then for all together.
+    """Platt's scaling with no offset, for each pair of classes and then for all together.
 
-    duels: (rows, pairs) of rows that the machine has, in effect, not seen.
+    decisions: (rows, pairs) for rows that the machine has, in effect, not seen.
     """
     classes = len(machine.present)
-    slopes = _slopes(duels, labels, weights, classes)
+    slopes = _slopes(decisions, labels, weights, classes)
     if classes > 2:
-        slopes *= fit_sharpness(worst_defeats(duels, slopes, classes), labels, weights)
+        slopes *= fit_score_scale(worst_pair_log_odds(decisions, slopes, classes), labels, weights)
     return replace(machine, slopes=slopes)
 
 
@@ -55,25 +56,26 @@ def calibrated_by_folds(
     fit: Callable[[Table, np.random.Generator], SupportVectorMachine],
     rng: np.random.Generator,
 ) -> SupportVectorMachine:
-    """Calibrated anew on other machines' answers: leaving out one row is no test among groups."""
-    rows, duels = [], []
-    for train, test in fold_rows(table, FOLDS, rng):
-        part = table.take(train)
-        if np.array_equal(np.flatnonzero(part.class_weights), machine.present):
-            rows.append(rng.permutation(test)[:MAX_ROWS_PER_FOLD])
-            duels.append(fit(part, rng).decision_function(table.x[rows[-1]]))
-    tested = np.concatenate(rows or [np.empty(0, np.int32)])
+    """Calibrate on out-of-fold decisions. With groups or times, leave-one-out would leak."""
+    splits = (
+        (train, rng.permutation(test)[:MAX_ROWS_PER_FOLD])
+        for train, test in fold_rows(table, FOLDS, rng)
+        if np.array_equal(np.unique(table.labels[train]), machine.present)
+    )
+    tested, decisions = out_of_fold(
+        table, splits, lambda training, x: fit(training, rng).decision_function(x)
+    )
     labels = np.searchsorted(machine.present, table.labels[tested]).astype(np.int32)
     if len(np.unique(labels)) < len(machine.present):
         return machine
-    return calibrated(machine, np.vstack(duels), labels, table.weights[tested])
+    return calibrated(machine, decisions, labels, table.weights[tested])
 
 
-def _slopes(duels: Floats, labels: Ints, weights: Floats, classes: int) -> Floats:
+def _slopes(decisions: Floats, labels: Ints, weights: Floats, classes: int) -> Floats:
     """(pairs,) each fitted on the rows of its two classes."""
     lows, highs = np.triu_indices(classes, 1)
     rows, pairs = np.nonzero((labels[:, np.newaxis] == lows) | (labels[:, np.newaxis] == highs))
-    margins = duels[rows, pairs] * np.where(labels[rows] == highs[pairs], 1, -1)
+    margins = decisions[rows, pairs] * np.where(labels[rows] == highs[pairs], 1, -1)
     sizes = np.bincount(pairs)
     targets, pulls = ((sizes + 1) / (sizes + 2))[pairs], weights[rows] * margins
     slopes = np.zeros(len(lows))
@@ -82,4 +84,4 @@ def _slopes(duels: Floats, labels: Ints, weights: Floats, classes: int) -> Float
         right = expit(slopes[pairs] * margins)
         curvature = np.bincount(pairs, pulls * margins * right * (1 - right))
         slopes += np.bincount(pairs, pulls * (targets - right)) / (curvature + 1e-20)
-    return np.maximum(slopes, FLATTEST)
+    return np.maximum(slopes, MIN_SCALE)

@@ -46,7 +46,7 @@ def fit_dual(
     biases = solver.intercept_ * (1 if len(present) == 2 else -1)
     weights = np.empty((0, len(biases)))
     if kernel.name == "linear":
-        # (present, present, width) what each class's vectors add to its duel with each other.
+        # (present, present, width) what each class's vectors add against each other one.
         pulls = np.array(
             [alphas[sides == s].T @ encoded[support[sides == s]] for s in range(len(present))]
         )
@@ -67,11 +67,11 @@ def fit_dual(
 
     quotas = even_quotas(CALIBRATION_ROWS, len(present))
     sample, sample_weights = sample_by_class(labels, table.weights, quotas, rng)
-    duels = machine.decision_function(table.x[sample])
+    decisions = machine.decision_function(table.x[sample])
     vector_of_row = np.full(len(table), -1, dtype=np.int32)
     vector_of_row[support] = np.arange(len(support))
-    leave_out(duels, machine, vector_of_row[sample], c * table.weights[support])
-    return calibrated(machine, duels, labels[sample], sample_weights)
+    leave_out(decisions, machine, vector_of_row[sample], c * table.weights[support])
+    return calibrated(machine, decisions, labels[sample], sample_weights)
 
 
 def _solve(

@@ -53,12 +53,12 @@ def fit_primal(
         biases=planes[-1],
         slopes=np.ones(planes.shape[1]),
     )
-    duels = np.ascontiguousarray(matrix[sample] @ blind[:-1] + blind[-1])
-    return calibrated(machine, duels, labels[sample], sample_weights)
+    decisions = np.ascontiguousarray(matrix[sample] @ blind[:-1] + blind[-1])
+    return calibrated(machine, decisions, labels[sample], sample_weights)
 
 
 def _planes(matrix: Any, labels: Ints, costs: Floats, classes: int, steps: int) -> Floats:
-    """(width + 1, pairs) the weights of each duel, then its bias."""
+    """(width + 1, pairs) the weights of each pair of classes, then its bias."""
     of_class = [np.flatnonzero(labels == side) for side in range(classes)]
     planes = []
     for low, high in combinations(range(classes), 2):

@@ -18,8 +18,10 @@ MAX_SPANNING_VECTORS = 2000
 NEAR_MARGIN = 0.3
 
 
-def leave_out(duels: Floats, machine: SupportVectorMachine, vectors: Ints, bounds: Floats) -> None:
-    """Change the (rows, pairs) duels of some training rows in place.
+def leave_out(
+    decisions: Floats, machine: SupportVectorMachine, vectors: Ints, bounds: Floats
+) -> None:
+    """Change the (rows, pairs) decision values of some training rows in place.
 
     vectors: (rows,) which support vector each row is, or -1. bounds: (vectors,) on their alphas.
     """
@@ -38,12 +40,12 @@ def leave_out(duels: Floats, machine: SupportVectorMachine, vectors: Ints, bound
             continue
         fullness = np.abs(signed) / bounds[members]
         is_free = fullness < 1 - 1e-9
-        near = sampled & ~is_free & (np.sign(signed) * duels[rows, pair] > 1 - NEAR_MARGIN)
+        near = sampled & ~is_free & (np.sign(signed) * decisions[rows, pair] > 1 - NEAR_MARGIN)
         count = np.clip(np.count_nonzero(is_free | near), 2, MAX_SPANNING_VECTORS)
         spanning = np.argsort(fullness + ~(is_free | near), kind="stable")[:count]
         give = np.where(is_free, 0, NEAR_MARGIN / bounds[members])[spanning]
         spans = _squared_spans(machine.kernel, encoded, members[spanning], give, members[sampled])
-        duels[rows[sampled], pair] -= signed[sampled] * spans
+        decisions[rows[sampled], pair] -= signed[sampled] * spans
 
 
 def _squared_spans(

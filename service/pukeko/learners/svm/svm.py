@@ -8,6 +8,7 @@ from pukeko.features.encoding import Encoding
 from pukeko.features.encoding_fit import Scaling, encoded_width, fit_encoding
 from pukeko.learners import Learner
 from pukeko.learners.rules.zero_r import ZeroR
+from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.svm.calibration import calibrated_by_folds
 from pukeko.learners.svm.dual import LIBSVM_KERNELS, fit_dual
 from pukeko.learners.svm.primal import fit_primal
@@ -73,6 +74,12 @@ class Svm(Learner):
     )
 
     family = "svm"
+    search_space = {"c": [0.1, 0.5, 2, 10, 50], "gamma": [None, 0.003, 0.03, 0.3]}
+    auto_entries = (
+        AutoEntry({}, order=50, share=3, growth=2, overhead=300),
+        AutoEntry({"c": 30}, order=70, share=2, holdout_share=0, growth=2, overhead=300),
+    )
+    kernel_settings = ({"kernel": "spline"},)
 
     @model_validator(mode="after")
     def _primal_is_linear(self) -> Self:

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.learners import Learner
+from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.impurity import GAIN_RATIO
 from pukeko.learners.trees.policy import MULTIWAY, ONE_VALUE, Policy, depth_limit
@@ -38,6 +39,9 @@ class C45(Learner):
     max_depth: parameters.MaxDepth = None
 
     family = "trees"
+    search_space = parameters.PRUNING_SPACE
+    # It goes first as it loads no library, so a cold worker with little time gets a real model.
+    auto_entries = (AutoEntry({}, order=0, holdout_share=0.5),)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         policy = c45_policy(self.min_leaf, self.splits == "binary")._replace(

@@ -32,6 +32,7 @@ class Cart(Learner):
 
     family = "trees"
     tasks = ("classification", "regression")
+    search_space = {"min_leaf": [1, 2, 5, 15], "standard_errors": [0, 1]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         recipe = Recipe(

@@ -53,6 +53,7 @@ class Chaid(Learner):
     max_depth: parameters.MaxDepth = None
 
     family = "trees"
+    search_space = {"significance": [0.01, 0.05, 0.2], "min_leaf": [2, 5, 15]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         columns = np.full_like(table.columns, np.nan)

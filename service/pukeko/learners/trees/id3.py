@@ -22,6 +22,7 @@ class Id3(Learner):
     max_depth: parameters.MaxDepth = None
 
     family = "trees"
+    search_space = {"min_leaf": [1, 2, 5, 15], "max_depth": [None, 3, 6]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         policy = Policy(GAIN, MULTIWAY, self.min_leaf, max_depth=depth_limit(self.max_depth))

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from pukeko.learners.spaces import Space
 from pukeko.learners.trees import impurity, policy
 
 CRITERIA = {
@@ -82,3 +83,6 @@ Splits = Annotated[
         "value against the rest. A numeric feature is always cut in two."
     ),
 ]
+
+
+PRUNING_SPACE: Space = {"confidence": [0.05, 0.15, 0.25, 0.5], "min_leaf": [1, 2, 5, 15]}

@@ -22,6 +22,7 @@ class Stump(Learner):
 
     family = "trees"
     tasks = ("classification", "regression")
+    search_space = {"splits": ["binary", "multiway"]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         policy = Policy(

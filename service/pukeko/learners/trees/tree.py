@@ -54,6 +54,7 @@ class CustomTree(Learner):
     family = "trees"
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"pruning": "cost_complexity"}
+    search_space = {"criterion": ["gain_ratio", "gain", "gini"], **parameters.PRUNING_SPACE}
 
     def supported_tasks(self) -> tuple[Task, ...]:
         return self.tasks if self.pruning in _REGRESSION_PRUNING else ("classification",)

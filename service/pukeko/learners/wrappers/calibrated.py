@@ -7,8 +7,7 @@ from scipy.special import expit
 from pukeko.arrays import Bools, Floats
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.bayes.naive_bayes import NaiveBayes
-from pukeko.learners.ensembles.rounds import fit_weighted
-from pukeko.learners.folds import draw_seed, out_of_fold
+from pukeko.learners.folds import cross_validate, draw_seed, fit_weighted, seeded_fit
 from pukeko.models.wrappers.calibrated import (
     Calibrated,
     Curve,
@@ -44,24 +43,24 @@ class Calibrating(Learner):
     )
 
     family = "wrappers"
+    search_space = {"method": ["sigmoid", "isotonic"]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> Calibrated:
         curves: list[Curve] = [_UNCHANGED] * table.schema.outputs
         if np.count_nonzero(table.class_weights) > 1:
             folds = list(fold_rows(table, self.folds, rng))
-            answers = out_of_fold(self.base, table, folds, draw_seed(rng))
-            outputs, tested = answers.outputs, answers.tested
+            tested = cross_validate(seeded_fit(self.base, draw_seed(rng)), table, folds)
             fit_curve = _fit_sigmoid if self.method == "sigmoid" else _fit_isotonic
-            for code in np.flatnonzero(tested.class_weights):
-                targets = _softened(tested.labels == code)
-                curves[code] = fit_curve(outputs[:, code], targets, tested.weights)
+            for code in np.unique(tested.codes):
+                targets = _platt_targets(tested.codes == code)
+                curves[code] = fit_curve(tested.outputs[:, code], targets, tested.weight)
         return Calibrated(table.schema, fit_weighted(self.base, table, rng), tuple(curves))
 
     def fits(self) -> int:
         return (self.folds + 1) * self.base.fits()
 
 
-def _softened(is_positive: Bools) -> Floats:
+def _platt_targets(is_positive: Bools) -> Floats:
     """Platt's targets, which stop short of 0 and 1 as a finite sample must."""
     positives, negatives = is_positive.sum(), (~is_positive).sum()
     targets: Floats = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))

@@ -6,7 +6,7 @@ from pydantic import Field
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput
 from pukeko.learners import AnyLearner, Learner
-from pukeko.learners.ensembles.rounds import fit_weighted
+from pukeko.learners.folds import fit_weighted
 from pukeko.learners.linear.logistic import Logistic
 from pukeko.metrics.decisions import LARGEST_COST, Costs, cost_matrix
 from pukeko.models import Model
@@ -36,6 +36,7 @@ class CostSensitive(Learner):
     )
 
     family = "wrappers"
+    search_space = {"method": ["expected_cost", "reweight"]}
 
     def check(self, table: Table) -> None:
         costs = self.matrix(table.schema.classes, table.class_weights)

@@ -51,6 +51,8 @@ class Discretized(Learner):
     family = "wrappers"
     tasks = ("classification", "regression")
     regression_defaults: ClassVar = {"base": {"algorithm": "cart"}, "method": "equal_depth"}
+    search_space = {"method": ["mdl", "equal_depth"]}
+    kernel_settings = ({"method": "chi_merge"},)
 
     def check(self, table: Table) -> None:
         check_target(table.schema, self.method)

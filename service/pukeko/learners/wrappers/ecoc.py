@@ -11,7 +11,7 @@ from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models.ensembles.output_codes import least_distance
 from pukeko.table import Table
 from pukeko.table.cells.reader import by_class, find_class
-from pukeko.table.problem import MAX_CLASSES
+from pukeko.table.prepared import MAX_CLASSES
 
 MAX_BITS = 1000
 BITS_PER_DOUBLING = 10

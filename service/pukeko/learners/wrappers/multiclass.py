@@ -13,7 +13,7 @@ from pukeko.arrays import Ints
 from pukeko.errors import TooLarge
 from pukeko.features.encoding_fit import present_classes
 from pukeko.learners import AnyLearner, Learner
-from pukeko.learners.ensembles.rounds import fit_weighted
+from pukeko.learners.folds import fit_weighted
 from pukeko.learners.registry import MAX_FITS
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.models import Model
@@ -34,6 +34,7 @@ class Decomposition(Learner):
     )
 
     family = "wrappers"
+    search_space = {}
 
     @abstractmethod
     def members(self, classes: int) -> int:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.models.networks.draft import Definition, Draft, Variable, bad_network
 from pukeko.models.networks.names import named_target
+from pukeko.models.networks.parsed import Definition, NetworkFile, Variable, bad_network
 
 # The format ignores commas and bars, as it does spaces. No pattern here can backtrack.
 _GAP = re.compile(r"(?:[\s,|]++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)*+")
@@ -13,31 +13,31 @@ _WORD = re.compile(r'"([^"]*+)"|((?:[^\s,|;(){}\[\]"/]++|/(?![/*]))++)')
 _PROPERTY = re.compile(r'((?:[^;"]++|"[^"]*+")*+);')
 
 
-def parse_bif(text: str) -> Draft:
-    source, draft = _Source(text), Draft()
+def parse_bif(text: str) -> NetworkFile:
+    source, file = _Source(text), NetworkFile()
     while not source.at_end():
         keyword = source.keyword("network", "variable", "probability")
         if keyword == "network":
             source.words()
             properties = [source.property() for _ in source.block("property")]
-            draft.target = named_target(properties)
+            file.target = named_target(properties)
         elif keyword == "variable":
-            draft.variables.append(_variable(source))
+            file.variables.append(_variable(source))
         else:
-            draft.definitions.append(_definition(source))
-    return draft
+            file.definitions.append(_definition(source))
+    return file
 
 
-def format_bif(draft: Draft, network_property: str) -> str:
+def format_bif(file: NetworkFile, network_property: str) -> str:
     lines = ["network pukeko {", f"  property {network_property};", "}"]
-    for variable in draft.variables:
+    for variable in file.variables:
         lines += [
             f"variable {variable.name} {{",
             f"  type discrete [ {len(variable.values)} ] {{ {', '.join(variable.values)} }};",
             *(f"  property {text};" for text in variable.properties),
             "}",
         ]
-    for definition in draft.definitions:
+    for definition in file.definitions:
         given = f" | {', '.join(definition.parents)}" if definition.parents else ""
         lines.append(f"probability ( {definition.name}{given} ) {{")
         for case, numbers in definition.lines:

@@ -10,8 +10,8 @@ from pukeko.errors import InvalidInput, TooLarge, quoted
 from pukeko.models.model import Model
 from pukeko.models.networks import names
 from pukeko.models.networks.bif import format_bif, parse_bif
-from pukeko.models.networks.draft import Definition, Draft, Variable, bad_network, finish
 from pukeko.models.networks.graph import check_graph
+from pukeko.models.networks.parsed import Definition, NetworkFile, Variable, bad_network, finish
 from pukeko.models.networks.query import network_in
 from pukeko.models.networks.xmlbif import format_xmlbif, parse_xmlbif
 from pukeko.table.labels import Label
@@ -68,26 +68,26 @@ def write_network(model: Model, format: NetworkFormat) -> str:
     spelt = names.distinct_names(
         [node.name for node in network.nodes], names.bif_name if is_bif else names.xml_name
     )
-    draft = Draft()
+    file = NetworkFile()
     for name, node in zip(spelt, network.nodes, strict=True):
         # Other programs refuse a node with one value, so it gets a second that never occurs.
         own = [*node.values, f"not_{node.values[0]}"] if len(node.values) == 1 else [*node.values]
         values = names.distinct_names(own, names.bif_value if is_bif else names.xml_name)
         respelt = (name, values) != (node.name, own)
         properties = [names.originals_property(node.name, own)] if respelt else []
-        draft.variables.append(Variable(name, values, properties))
-    check_graph(spelt, [len(variable.values) for variable in draft.variables], network.parents)
+        file.variables.append(Variable(name, values, properties))
+    check_graph(spelt, [len(variable.values) for variable in file.variables], network.parents)
     for number, (parents, table) in enumerate(zip(network.parents, network.tables, strict=True)):
         shape = [len(network.nodes[node].values) for node in (*parents, number)]
         padding = [(0, int(values == 1)) for values in shape]
         padded = np.pad(table.reshape(shape), padding, mode="edge")
         padded[..., shape[-1] :] = 0
-        cases = map(list, product(*(draft.variables[parent].values for parent in parents)))
+        cases = map(list, product(*(file.variables[parent].values for parent in parents)))
         lines = list(zip(cases, padded.reshape(-1, padded.shape[-1]).tolist(), strict=True))
         given = [spelt[parent] for parent in parents]
-        draft.definitions.append(Definition(spelt[number], given, lines=lines))
+        file.definitions.append(Definition(spelt[number], given, lines=lines))
     write = format_bif if is_bif else format_xmlbif
-    return write(draft, names.target_property(network.schema.target.name))
+    return write(file, names.target_property(network.schema.target.name))
 
 
 def _decoded(data: bytes) -> str:
@@ -101,7 +101,7 @@ def _decoded(data: bytes) -> str:
         ) from None
 
 
-def _parse_json(text: str) -> Draft:
+def _parse_json(text: str) -> NetworkFile:
     try:
         document = NetworkDocument.model_validate_json(text)
     except ValidationError as error:
@@ -111,7 +111,7 @@ def _parse_json(text: str) -> Draft:
             f"The JSON is not a network{place}: {first['msg']}. A network is "
             '{"nodes": [{"name", "values", "parents", "table"}]}.'
         ) from error
-    draft = Draft(target=document.target)
+    file = NetworkFile(target=document.target)
     for node in document.nodes:
         if any(len(line) != len(node.values) for line in node.table):
             raise bad_network(
@@ -119,8 +119,8 @@ def _parse_json(text: str) -> Draft:
                 "one for each value."
             )
         whole = [number for line in node.table for number in line]
-        draft.variables.append(Variable(node.name, node.values))
-        draft.definitions.append(Definition(node.name, node.parents, whole))
+        file.variables.append(Variable(node.name, node.values))
+        file.definitions.append(Definition(node.name, node.parents, whole))
     edges = {(parent, node.name) for node in document.nodes for parent in node.parents}
     if document.edges is not None and (odd := edges.symmetric_difference(document.edges)):
         parent, child = min(odd)
@@ -128,4 +128,4 @@ def _parse_json(text: str) -> Draft:
             f"'edges' and 'parents' disagree on the edge from {quoted(parent)} to {quoted(child)}. "
             "Make them agree, or leave 'edges' out."
         )
-    return draft
+    return file

@@ -5,16 +5,16 @@ from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tost
 from xml.parsers import expat
 
 from pukeko.errors import quoted
-from pukeko.models.networks.draft import Definition, Draft, Variable, bad_network
 from pukeko.models.networks.names import named_target
+from pukeko.models.networks.parsed import Definition, NetworkFile, Variable, bad_network
 
 
-def parse_xmlbif(data: bytes) -> Draft:
+def parse_xmlbif(data: bytes) -> NetworkFile:
     networks = list(_parse_xml(data).iter("NETWORK"))
     if len(networks) != 1:
         raise bad_network(f"An XMLBIF file has one NETWORK element, and this has {len(networks)}.")
     (network,) = networks
-    return Draft(
+    return NetworkFile(
         [_variable(element) for element in network.findall("VARIABLE")],
         [
             _definition(element)
@@ -25,16 +25,16 @@ def parse_xmlbif(data: bytes) -> Draft:
     )
 
 
-def format_xmlbif(draft: Draft, network_property: str) -> str:
+def format_xmlbif(file: NetworkFile, network_property: str) -> str:
     root = Element("BIF", VERSION="0.3")
     network = SubElement(root, "NETWORK")
     _add(network, NAME=["pukeko"], PROPERTY=[network_property])
-    for variable in draft.variables:
+    for variable in file.variables:
         element = SubElement(network, "VARIABLE", TYPE="nature")
         _add(
             element, NAME=[variable.name], OUTCOME=[*variable.values], PROPERTY=variable.properties
         )
-    for definition in draft.definitions:
+    for definition in file.definitions:
         table = " ".join(repr(number) for _, line in definition.lines for number in line)
         element = SubElement(network, "DEFINITION")
         _add(element, FOR=[definition.name], GIVEN=[*definition.parents], TABLE=[table])

@@ -1,4 +1,4 @@
-"""A support vector machine: a duel for each pair of classes."""
+"""A support vector machine: one two-class machine for each pair of classes."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ MAX_CELLS_IN_TEXT = 8
 VECTORS_EXPLAINED = 5
 ROWS_FOR_IMPORTANCE = 50
 WORK_FOR_IMPORTANCE = 1e10
-_FARTHEST_DUEL = 1e200
+MAX_DECISION = 1e200
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +32,9 @@ class SupportVectorMachine(EncodedModel):
     support_vectors: (vectors, features) training rows as they were, coded by `schema`. The
         primal solver keeps none.
     sides: (vectors,) the place in `present` of each one's class.
-    alphas: (vectors, present) each one's multiplier in its duel with each class.
+    alphas: (vectors, present) each one's multiplier against each other class.
     weights: (width, pairs) for the linear kernel, which predicts by them; else (0, pairs).
-    biases, slopes: (pairs,). A duel's log-odds are its slope times f(x).
+    biases, slopes: (pairs,). A pair's log-odds are its slope times f(x).
     """
 
     form = "svm"
@@ -48,15 +48,17 @@ class SupportVectorMachine(EncodedModel):
     slopes: FloatVector
 
     def decision_function(self, x: Floats) -> Floats:
-        """(rows, pairs) f(x) of each duel: 0 on its boundary, and -1 and +1 on its margins."""
-        return self.encoding.in_batches(x, self.duels, self.cells_per_row)
+        """(rows, pairs) f(x) for each pair: 0 on its boundary, and -1 and +1 on its margins."""
+        return self.encoding.in_batches(x, self.decisions, self.cells_per_row)
 
     def margin(self, x: Floats) -> Floats:
-        """(rows,) how clearly the answer wins its closest duel: below 1 is inside the margin."""
-        duels = self.decision_function(x)
-        answers = worst_defeats(duels, self.slopes, len(self.present)).argmax(axis=1)[:, np.newaxis]
+        """(rows,) the answer's least f(x) against another class. Below 1 is inside the margin."""
+        decisions = self.decision_function(x)
+        answers = worst_pair_log_odds(decisions, self.slopes, len(self.present)).argmax(axis=1)[
+            :, np.newaxis
+        ]
         lows, highs = np.triu_indices(len(self.present), 1)
-        own = np.where(answers == highs, duels, np.where(answers == lows, -duels, np.inf))
+        own = np.where(answers == highs, decisions, np.where(answers == lows, -decisions, np.inf))
         closest: Floats = own.min(axis=1)
         return closest
 
@@ -77,14 +79,14 @@ class SupportVectorMachine(EncodedModel):
     def _norms(self) -> Floats:
         return squared_norms(self.encoded_vectors)
 
-    def duels(self, encoded: Floats) -> Floats:
+    def decisions(self, encoded: Floats) -> Floats:
         if len(self.weights):
             return encoded @ self.weights + self.biases
         gram = self.kernel.gram(encoded, self.encoded_vectors, self._norms)
-        return _duels(gram, self.sides, self.alphas, self.biases)
+        return _kernel_decisions(gram, self.sides, self.alphas, self.biases)
 
     def scores(self, encoded: Floats) -> Floats:
-        return worst_defeats(self.duels(encoded), self.slopes, len(self.present))
+        return worst_pair_log_odds(self.decisions(encoded), self.slopes, len(self.present))
 
     def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         reasons = super().reasons_for(row, label, shows_rows)
@@ -93,10 +95,10 @@ class SupportVectorMachine(EncodedModel):
         own, rival = map(self.labels.index, (self.schema.classes[label], reasons["against"]))
         encoded = self.encoding.transform(row[np.newaxis])
         pair = self._pairs.index((min(own, rival), max(own, rival)))
-        duel = self.duels(encoded)[0, pair] * (1 if own > rival else -1)
-        place = "inside" if abs(duel) < 1 else "outside"
-        reasons["text"] += f" The row is {place} the margin, at {duel:.3g}."
-        reasons["margin"] = float(duel)
+        decision = self.decisions(encoded)[0, pair] * (1 if own > rival else -1)
+        place = "inside" if abs(decision) < 1 else "outside"
+        reasons["text"] += f" The row is {place} the margin, at {decision:.3g}."
+        reasons["margin"] = float(decision)
         if shows_rows:
             reasons["support_vectors"] = self._hardest_pulls(encoded, own, rival)
         return reasons
@@ -186,7 +188,7 @@ class SupportVectorMachine(EncodedModel):
         return [f"f for {labels[high]} against {labels[low]}" for low, high in self._pairs]
 
     def _counts(self) -> Ints:
-        """(present, present) the support vectors of each duel."""
+        """(present, present) the support vectors of each pair."""
         counts = np.zeros((len(self.present),) * 2, dtype=np.int32)
         np.add.at(counts, self.sides, self.alphas > 0)
         return counts + counts.T
@@ -195,11 +197,11 @@ class SupportVectorMachine(EncodedModel):
         return [int(v) for v in np.argsort(-self.alphas.sum(axis=1), kind="stable")[:most]]
 
     def _hardest_pulls(self, encoded: Floats, own: int, rival: int) -> list[Json]:
-        """The support vectors that weigh most in a row's duel. A positive pull is for `own`."""
+        """The support vectors that weigh most in a row's decision. A positive pull is for `own`."""
         similarity = self.kernel.gram(encoded, self.encoded_vectors, self._norms)[0]
         signed = self.alphas[:, rival] * (self.sides == own)
         signed -= self.alphas[:, own] * (self.sides == rival)
-        pulls = signed * np.clip(similarity, -_FARTHEST_DUEL, _FARTHEST_DUEL)
+        pulls = signed * np.clip(similarity, -MAX_DECISION, MAX_DECISION)
         strongest = np.argsort(-np.abs(pulls), kind="stable")[:VECTORS_EXPLAINED]
         return [self._vector(v) | {"pull": float(pulls[v])} for v in strongest if signed[v]]
 
@@ -219,9 +221,9 @@ class SupportVectorMachine(EncodedModel):
 
 
 @kernel
-def _duels(gram: Floats, sides: Ints, alphas: Floats, biases: Floats) -> Floats:
+def _kernel_decisions(gram: Floats, sides: Ints, alphas: Floats, biases: Floats) -> Floats:
     classes = alphas.shape[1]
-    duels = np.empty((len(gram), len(biases)))
+    decisions = np.empty((len(gram), len(biases)))
     for row in range(len(gram)):
         pulls = np.zeros((classes, classes))
         for vector in range(len(sides)):
@@ -231,26 +233,26 @@ def _duels(gram: Floats, sides: Ints, alphas: Floats, biases: Floats) -> Floats:
         pair = 0
         for low in range(classes):
             for high in range(low + 1, classes):
-                duel = pulls[high, low] - pulls[low, high] + biases[pair]
-                # A polynomial can overflow far from the training rows; that duel is a draw.
-                duels[row, pair] = duel if abs(duel) < _FARTHEST_DUEL else 0.0
+                decision = pulls[high, low] - pulls[low, high] + biases[pair]
+                # A polynomial can overflow far from the training rows; that pair is then a tie.
+                decisions[row, pair] = decision if abs(decision) < MAX_DECISION else 0.0
                 pair += 1
-    return duels
+    return decisions
 
 
 @kernel
-def worst_defeats(duels: Floats, slopes: Floats, classes: int) -> Floats:
-    """(rows, classes) the log-odds of each class's worst duel, or 0 if it loses none.
+def worst_pair_log_odds(decisions: Floats, slopes: Floats, classes: int) -> Floats:
+    """(rows, classes) the log-odds of each class in the pair that it loses worst, or else 0.
 
-    After Abe and Inoue (2002). A class that wins all of its duels leads, as it would in a vote.
+    After Abe and Inoue (2002). A class that wins all of its pairs leads, as it would in a vote.
     """
-    defeats = np.zeros((len(duels), classes))
-    for row in range(len(duels)):
+    worst = np.zeros((len(decisions), classes))
+    for row in range(len(decisions)):
         pair = 0
         for low in range(classes):
             for high in range(low + 1, classes):
-                odds = slopes[pair] * duels[row, pair]
-                defeats[row, high] = min(defeats[row, high], odds)
-                defeats[row, low] = min(defeats[row, low], -odds)
+                odds = slopes[pair] * decisions[row, pair]
+                worst[row, high] = min(worst[row, high], odds)
+                worst[row, low] = min(worst[row, low], -odds)
                 pair += 1
-    return defeats
+    return worst

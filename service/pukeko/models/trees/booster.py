@@ -9,7 +9,7 @@ from pukeko.arrays import Floats
 from pukeko.models.encoded import never_seen
 from pukeko.models.model import Json
 from pukeko.models.trees.checks import check_nodes
-from pukeko.models.trees.ensemble import Grove
+from pukeko.models.trees.ensemble import TreeEnsemble
 from pukeko.models.trees.nodes import one_tree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import Walker
@@ -18,7 +18,7 @@ from pukeko.table import Column, Schema
 
 
 @dataclass(frozen=True, eq=False)
-class Booster(Grove):
+class Booster(TreeEnsemble):
     """Each tree adds one number to one score. Probabilities are the softmax of the scores.
 
     slots: (trees,) the output to whose score each tree adds.

@@ -18,7 +18,7 @@ MAX_FEATURES_IN_WORDS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Grove(Model, ABC):
+class TreeEnsemble(Model, ABC):
     """roots: (trees,) where each tree starts among the nodes."""
 
     nodes: StoredNodes

@@ -10,7 +10,7 @@ from pukeko.models.ensembles.committee import OutOfBag
 from pukeko.models.model import Json
 from pukeko.models.text import as_lines
 from pukeko.models.trees.checks import check_class_shares, check_nodes
-from pukeko.models.trees.ensemble import Grove
+from pukeko.models.trees.ensemble import TreeEnsemble
 from pukeko.models.trees.nodes import one_tree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import Walker
@@ -18,7 +18,7 @@ from pukeko.stored import FloatVector, require
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Grove):
+class Forest(TreeEnsemble):
     """falls: (features,) the fall in impurity that the tests on each bring, over all trees."""
 
     form = "forest"

@@ -10,7 +10,7 @@ from pukeko.models.wrappers.wrapped import Wrapped
 
 
 @dataclass(frozen=True)
-class Trial:
+class LeaderboardEntry:
     """score: on rows held out from the training rows; None where `note` says why there is none.
 
     weight: its share in the final model.
@@ -31,7 +31,7 @@ class Searched(Wrapped):
 
     metric: str
     validation: str
-    leaderboard: tuple[Trial, ...]
+    leaderboard: tuple[LeaderboardEntry, ...]
 
     def structure(self, view: View) -> Json:
         return super().structure(view) | {

@@ -48,6 +48,7 @@ class Ripper(Learner):
     min_rows: MinRows = 2
 
     family = "rules"
+    search_space = {"min_rows": [1, 2, 5, 10], "folds": [3, 5]}
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         rarer = rarest_first(table)[:-1]

@@ -15,7 +15,7 @@ from pukeko.models.networks.names import original_names
 from pukeko.models.networks.network import ROUNDING, Network
 from pukeko.notices import warn
 from pukeko.table import Column, Schema
-from pukeko.table.problem import MAX_CLASSES
+from pukeko.table.prepared import MAX_CLASSES
 
 MAX_NODES = 10_000
 # Three times 0.333 passes, and three times 0.33 does not.
@@ -46,7 +46,7 @@ class Definition:
 
 
 @dataclass
-class Draft:
+class NetworkFile:
     variables: list[Variable] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
     target: str | None = None
@@ -56,11 +56,11 @@ def bad_network(detail: str) -> InvalidInput:
     return InvalidInput("bad_network", detail)
 
 
-def finish(draft: Draft, target: str | None) -> Network:
-    _check_variables(draft.variables)
-    variables = _with_target_last(draft, target)
+def finish(file: NetworkFile, target: str | None) -> Network:
+    _check_variables(file.variables)
+    variables = _with_target_last(file, target)
     numbers = {variable.name: number for number, variable in enumerate(variables)}
-    definitions = _definitions_in_order(draft.definitions, numbers)
+    definitions = _definitions_in_order(file.definitions, numbers)
     parents = tuple(tuple(numbers[name] for name in own.parents) for own in definitions)
     check_graph(list(numbers), [len(variable.values) for variable in variables], parents)
     tables = tuple(
@@ -106,10 +106,10 @@ def _refuse_repeats(words: Iterable[str], claim: str) -> None:
             raise bad_network(f"{claim} {quoted(word)} more than once.")
 
 
-def _with_target_last(draft: Draft, target: str | None) -> list[Variable]:
-    by_name = {_names(variable)[0]: variable for variable in draft.variables}
-    known = {variable.name: variable for variable in draft.variables} | by_name
-    target = draft.target if target is None else target
+def _with_target_last(file: NetworkFile, target: str | None) -> list[Variable]:
+    by_name = {_names(variable)[0]: variable for variable in file.variables}
+    known = {variable.name: variable for variable in file.variables} | by_name
+    target = file.target if target is None else target
     if target is None:
         target = next(reversed(by_name))
         warn(
@@ -122,7 +122,7 @@ def _with_target_last(draft: Draft, target: str | None) -> list[Variable]:
             "unknown_node",
             f"The network has no node {quoted(target)}. {suggestion(target, by_name)}",
         )
-    return sorted(draft.variables, key=lambda variable: variable is known[target])
+    return sorted(file.variables, key=lambda variable: variable is known[target])
 
 
 def _definitions_in_order(

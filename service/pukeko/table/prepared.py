@@ -63,7 +63,7 @@ class Roles(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class PreparedData:
     """rows: (table rows,) the place of each in the dataset."""
 
     table: Table
@@ -73,12 +73,12 @@ class Problem:
     roles: Roles = field(default_factory=Roles)
 
 
-def pose(
+def prepare_data(
     dataset: Dataset,
     roles: Roles | None = None,
     tasks: Collection[Task] = BOTH_TASKS,
     reserved: Collection[str] = (),
-) -> Problem:
+) -> PreparedData:
     """Fill in every default. `tasks` are the learner's; `reserved` are a protocol's columns."""
     roles = roles or Roles()
     special = {*reserved, *filter(None, (roles.weight, roles.group))}
@@ -104,7 +104,7 @@ def pose(
         x[:, position] = dataset[feature.name][1][rows]
     table = Table(Schema(features, target), x, y, weights[rows])
     table = with_row_roles(table, dataset, rows, roles.group, roles.time, "bad_holdout")
-    return Problem(table, rows, _positive(table, roles.positive), tuple(notices), roles)
+    return PreparedData(table, rows, _positive(table, roles.positive), tuple(notices), roles)
 
 
 def row_weights(dataset: Dataset, name: str | None) -> Floats:

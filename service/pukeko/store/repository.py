@@ -33,7 +33,7 @@ class SizedCache(LRUCache[Hashable, tuple[Any, int]]):
         super().__init__(most_bytes, lambda entry: min(entry[1] + ENTRY_BYTES, most_bytes))
 
 
-class Library:
+class Repository:
     def __init__(self, store: Store, cache_bytes: int) -> None:
         self.store = store
         self._cache = SizedCache(cache_bytes)
