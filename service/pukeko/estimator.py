@@ -24,6 +24,7 @@ from sklearn.utils.validation import (
 
 from pukeko.arrays import Floats
 from pukeko.errors import PukekoWarning
+from pukeko.explain.generic import explanation, importance_shares
 from pukeko.io.by_schema import encode_table, read_columns, with_new_categories
 from pukeko.io.frames import frame_dataset, label
 from pukeko.io.raw import raw_table
@@ -102,13 +103,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         rows, model = self._rows(X), self.model_
         labels = model.choose(model.predict(rows)).tolist()
         pairs = zip(rows, labels, strict=True)
-        return [model.explain_answer(row, code, shows_rows=True) for row, code in pairs]
+        return [dict(explanation(model, row, code, shows_rows=True)) for row, code in pairs]
 
     @property
     def feature_importances_(self) -> Floats:
-        weights = self.model_.importance()
-        shares: Floats = weights / (weights.sum() or 1)
-        return shares
+        return importance_shares(self.model_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

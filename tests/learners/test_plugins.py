@@ -13,7 +13,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from pukeko.errors import InvalidInput
-from pukeko.models.kept_rows import rows_notice, without_spare_rows
+from pukeko.export.kept_rows import rows_notice, without_spare_rows
 from pukeko.plugins import EstimatorLearner
 from tests.learners.clouds import clouds
 from tests.serving import ROOT, prepared, training

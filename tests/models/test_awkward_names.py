@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from pukeko.export.networks.files import write_network
 from pukeko.models import View
-from pukeko.models.networks.files import write_network
 from pukeko.table import Schema
 from pukeko.table.samples import mixed_table
 from tests.models.every_form import able_to, fitted

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from pukeko.api.answering import PredictOptions, Predictor
-from pukeko.models.wrappers.wrapped import LeastCost
+from pukeko.explain import Explanation
+from pukeko.models.wrappers.least_cost import LeastCost
 from pukeko.plugins import Model
 from pukeko.table.samples import mixed_table
 from tests.data import fit
@@ -127,3 +129,12 @@ def test_a_plugins_own_explanation_is_given_where_it_is_right_and_safe():
     assert why["text"].startswith("class 1 has a probability of 0.200.")
     assert (why["label"], why["own_answer"]) == ("class 1", own)
     assert "12" not in json.dumps(explained(model, x, shows_rows=False))
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_every_explanation_has_only_the_declared_fields(task):
+    declared = TypeAdapter(Explanation)
+    for name in able_to(task):
+        model = fitted(name, marked_table, task)
+        for found in explained(model, np.vstack([marked_table(task).x[:3], [[np.nan] * 6]])):
+            declared.validate_python(found, extra="forbid")

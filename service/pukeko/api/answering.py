@@ -13,6 +13,7 @@ from pukeko.api.problems import Problem, invalid_request
 from pukeko.api.requests import Body, without_mark
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, printable, quoted
+from pukeko.explain.generic import explanation
 from pukeko.io.as_written import kept_columns
 from pukeko.io.by_schema import encode_table
 from pukeko.io.encoder import Encoded, Encoder, flattened
@@ -146,8 +147,8 @@ class Predictor:
         if not options.explain:
             return Answers(outputs, chosen, [])
         labels = [0] * len(x) if chosen is None else chosen.tolist()
-        explanations = [
-            model.explain_answer(row, label, shows_rows)
+        explanations: list[Json] = [
+            dict(explanation(model, row, label, shows_rows))
             for row, label in zip(x, labels, strict=True)
         ]
         if rule and chosen is not None:
@@ -168,8 +169,8 @@ class Predictor:
                 {"label": classes[code], "probabilities": dict(zip(classes, line, strict=True))}
                 for code, line in zip(chosen.tolist(), outputs.tolist(), strict=True)
             ]
-        for row, explanation in enumerate(explanations):
-            predictions[row]["explanation"] = explanation
+        for row, why in enumerate(explanations):
+            predictions[row]["explanation"] = why
         for row, error in errors.items():
             predictions[row] = {"error": Problem.of(error)}
         if kept:

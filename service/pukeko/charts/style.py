@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from pukeko.explain.dot import FONT
 from pukeko.metrics.measures import METRICS
-from pukeko.models.dot import FONT
 
 Chart = dict[str, Any]
 

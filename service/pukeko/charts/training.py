@@ -6,9 +6,8 @@ from pukeko.charts import style as s
 from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
 from pukeko.models import Model
-from pukeko.models.neural import Layers
-from pukeko.models.wrappers.pipeline import Pipeline
-from pukeko.models.wrappers.wrapped import Wrapped
+from pukeko.models.neural import NeuralNetwork
+from pukeko.models.wrappers.wrapped import unwrap
 
 MAX_POINTS = 500
 
@@ -27,9 +26,8 @@ class TrainingErrors(BaseModel):
 
 
 def training_errors(model: Model) -> TrainingErrors:
-    while isinstance(model, Wrapped | Pipeline):
-        model = model.inner
-    if not isinstance(model, Layers):
+    model = unwrap(model)[-1]
+    if not isinstance(model, NeuralNetwork):
         raise InvalidInput(
             "no_training_curve", "Only a neural network (mlp) has a training curve to show."
         )

@@ -8,8 +8,8 @@ from pukeko.learners.wrappers.cost_sensitive import CostSensitive
 from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models import Model
 from pukeko.models.ensembles.stack import Stack
-from pukeko.models.wrappers.pipeline import Pipeline
-from pukeko.models.wrappers.wrapped import LeastCost, Wrapped
+from pukeko.models.wrappers.least_cost import LeastCost
+from pukeko.models.wrappers.wrapped import unwrap
 
 
 def own_costs(model: Model, learner: Learner | None, class_weights: Floats) -> Floats | None:
@@ -25,11 +25,10 @@ def own_costs(model: Model, learner: Learner | None, class_weights: Floats) -> F
 
 
 def _decided_by(model: Model) -> Floats | None:
-    if isinstance(model, LeastCost):
-        return model.costs
-    if isinstance(model, Wrapped | Pipeline):
-        return _decided_by(model.inner)
-    return _decided_by(model.combiner) if isinstance(model, Stack) else None
+    for layer in unwrap(model):
+        if isinstance(layer, LeastCost):
+            return layer.costs
+    return _decided_by(layer.combiner) if isinstance(layer, Stack) else None
 
 
 def _asked_for(learner: Learner, classes: tuple[str, ...], class_weights: Floats) -> Floats | None:

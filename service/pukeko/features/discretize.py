@@ -8,8 +8,6 @@ from pukeko.arrays import Floats, Ints
 from pukeko.features.discretizers import binned_column
 from pukeko.features.step import Step
 from pukeko.kernels import kernel
-from pukeko.models.sql.columns import over_columns, with_columns
-from pukeko.models.sql.values import sql_at_most, sql_name, sql_value
 from pukeko.stored import FloatVector, IntVector, require, require_dates, require_spans
 from pukeko.table import Column
 
@@ -51,32 +49,12 @@ class Discretize(Step):
         _replace_by_bins(binned, self.numeric, self.starts, self.cuts)
         return binned
 
-    def sql(self, features: tuple[Column, ...], inner: str) -> str:
-        bins = {
-            features[feature]: _bin_sql(features[feature], cuts)
-            for feature, cuts in self.cuts_by_feature().items()
-            if sql_name(features[feature]) in inner
-        }
-        return over_columns(bins, with_columns(inner, bins, "binned"))
-
     def check(self) -> None:
         require(len(self.starts) == len(self.numeric) + 1, "each numeric feature has its cuts")
         require_spans(self.starts, len(self.cuts))
         require(np.isfinite(self.cuts).all(), "cuts are finite")
         for cuts in self.cuts_by_feature().values():
             require((cuts[1:] > cuts[:-1]).all(), "cuts rise")
-
-
-def _bin_sql(column: Column, cuts: Floats) -> str:
-    bins = binned_column(column, cuts)
-    tests = [
-        *(sql_at_most(column, cut) for cut in cuts.tolist()),
-        f"{sql_name(column)} IS NOT NULL",
-    ]
-    cases = "".join(
-        f"    WHEN {test} THEN {sql_value(bins, code)}\n" for code, test in enumerate(tests)
-    )
-    return f"CASE\n{cases}  END"
 
 
 @kernel

@@ -22,10 +22,6 @@ class Step(Stored, ABC):
     def transform(self, x: Floats) -> Floats:
         """(rows, input features) to (rows, output features)."""
 
-    def sql(self, features: tuple[Column, ...], inner: str) -> str | None:
-        """`inner`, an expression over the output columns, as one over `features`, if it can be."""
-        return None
-
     def apply(self, table: Table) -> Table:
         schema = Schema(self.output_features(table.schema.features), table.schema.target)
         return table.with_features(schema, self.transform(table.x))

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pukeko.errors import InvalidInput, quoted
+from pukeko.explain.encoded import mean_effects
 from pukeko.features.encoding_fit import Scaling, fit_encoding, present_classes
 from pukeko.learners.folds import resampled
 from pukeko.learners.learner import Learner
@@ -73,7 +74,7 @@ class EstimatorLearner(Learner):
             probes=encoded[:0].copy(),
             score_scale=score_scale,
         )
-        return replace(model, importances=tuple(model.mean_losses(encoded[:MAX_PROBES]).tolist()))
+        return replace(model, importances=tuple(mean_effects(model, encoded[:MAX_PROBES]).tolist()))
 
 
 def _seeded(estimator: Any, rng: np.random.Generator) -> Any:

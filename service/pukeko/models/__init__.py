@@ -1,5 +1,5 @@
-"""The model forms. Many learners make each one; it predicts and describes itself once."""
+"""The model forms: immutable data that predicts. Many learners make each one."""
 
-from pukeko.models.model import Json, Model, View
+from pukeko.models.model import Form, Json, Model, View
 
-__all__ = ["Json", "Model", "View"]
+__all__ = ["Form", "Json", "Model", "View"]

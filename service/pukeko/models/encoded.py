@@ -1,4 +1,4 @@
-"""What the forms that compute on encoded numbers share: probabilities and explanations."""
+"""The base of the forms that compute on imputed, scaled and one-hot columns."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -8,19 +8,15 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.features.encoding import Encoding
 from pukeko.kernels import kernel
-from pukeko.models.model import Json, Model
+from pukeko.models import Form
 from pukeko.stored import IntVector, Nested, require
-from pukeko.table import Schema
 
-MAX_EFFECTS = 50
-EFFECTS_IN_TEXT = 3
-ROUNDING = 1e-12
 # With encoded numbers bounded too, no sum of products can overflow.
 LARGEST_WEIGHT = 1e50
 
 
 @dataclass(frozen=True, eq=False)
-class EncodedModel(Model):
+class EncodedModel(Form):
     """present: the codes of the classes that had training rows, rising; empty for regression."""
 
     encoding: Nested[Encoding]
@@ -45,71 +41,9 @@ class EncodedModel(Model):
         classes = len(self.schema.classes)
         return _probabilities(scores, self.present, classes) if classes else scores
 
-    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
-        """A feature's effect is what the answer would lose with it at its training mean."""
-        if self.schema.classes and label not in self.present:
-            return never_seen(self.schema, label)
-        encoded = self.encoding.transform(row[np.newaxis])
-        scores = self.scores(encoded)[0]
-        if self.schema.classes:
-            own = int(np.searchsorted(self.present, label))
-            other = next(place for place in np.argsort(-scores, kind="stable") if place != own)
-            contrast = np.zeros(len(scores))
-            contrast[[own, other]] = 1, -1
-            lead, rival = scores @ contrast, self.labels[other]
-            opening = f"{self.labels[own]} leads {rival} by {lead:.3g} in log-odds"
-            if lead < 0:
-                opening = f"{self.labels[own]} trails {rival}, with log-odds of {lead:.3g}"
-            about: Json = {"against": rival}
-        else:
-            contrast, about = np.ones(1), {}
-            opening = f"{self.schema.target.name} is put at {scores[0]:.6g}"
-        typical = float(self.scores(self.encoding.means[np.newaxis])[0] @ contrast)
-        effects = self.losses_by_feature(encoded[0]) @ contrast
-        effects[np.abs(effects) <= ROUNDING * np.abs(scores).max()] = 0
-        strongest = np.argsort(-np.abs(effects), kind="stable")[:MAX_EFFECTS]
-        features = self.schema.features
-        reasons = ", ".join(
-            f"{features[f].name} = {features[f].short_label(row[f])} ({effects[f]:+.3g})"
-            for f in strongest[:EFFECTS_IN_TEXT]
-            if effects[f]
-        )
-        return {
-            "text": f"{opening}, against {typical:.4g} for an average row. "
-            f"The largest effects: {reasons or 'none'}.",
-            **about,
-            "score": float(scores @ contrast),
-            "baseline": typical,
-            "effects": [
-                {
-                    "feature": features[f].name,
-                    "value": features[f].to_json(row[f]),
-                    "effect": float(effects[f]),
-                }
-                for f in strongest
-            ],
-        }
-
-    def losses_by_feature(self, encoded: Floats) -> Floats:
-        """(features, scores) how far one row's scores fall with each feature at its mean."""
-        batches = self.encoding.without_each_feature(encoded, self.cells_per_row)
-        erased = np.concatenate([self.scores(batch) for batch in batches])
-        losses: Floats = self.scores(encoded[np.newaxis]) - erased
-        return losses
-
-    def mean_losses(self, sample: Floats) -> Floats:
-        """(features,) how far each moves the scores of some encoded rows."""
-        moves = (np.abs(self.losses_by_feature(row)).mean(axis=1) for row in sample)
-        return sum(moves, np.zeros(len(self.schema.features))) / max(len(sample), 1)
-
     def check(self) -> None:
         self.encoding.require_takes(self.schema.features)
         require_classes(self.present, len(self.schema.classes))
-
-
-def never_seen(schema: Schema, label: int) -> Json:
-    """The reasons for a class that had no training rows, which costs can still choose."""
-    return {"text": f"No training row was {schema.classes[label]}, so its probability is 0."}
 
 
 def require_classes(present: Ints, classes: int) -> None:

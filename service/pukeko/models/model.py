@@ -1,20 +1,18 @@
-"""What every model form can do."""
+"""What every model can do, and the base class of the built-in forms."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.errors import InvalidInput, printable
-from pukeko.models import dot
+from pukeko.errors import InvalidInput
 from pukeko.stored import Stored, StoredSchema
 
 Json = dict[str, Any]
-
-# The figures of a leaf or a rule with fewer training rows describe those very rows.
-MIN_ANONYMOUS_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Model(Stored, ABC):
-    """Immutable data that predicts, explains and describes itself.
+    """A fitted model: immutable data that predicts. A plug-in's form subclasses this.
 
     Rows arrive coded by `schema`, with an unseen category as missing. A row's answer never
     depends on the rows beside it.
@@ -50,13 +48,7 @@ class Model(Stored, ABC):
 
     def explain(self, row: Floats) -> Json:
         """Why one row gets its answer: a sentence under "text", and the data behind it."""
-        return self.explain_answer(row, self._own_label(row), shows_rows=True)
-
-    def explain_answer(self, row: Floats, label: int, shows_rows: bool) -> Json:
-        """The explanation that a caller gets: `reasons_for`, with the class named under "label"."""
-        reasons = self.reasons_for(row, label, shows_rows)
-        named = {"label": self.schema.classes[label]} if self.schema.classes else {}
-        return reasons | {"text": printable(reasons["text"]), **named}
+        return dict(_explain().explanation(self, row, self._own_label(row), shows_rows=True))
 
     def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
         """What speaks for one answer to a row: a sentence under "text", and the data behind it.
@@ -98,7 +90,7 @@ class Model(Stored, ABC):
 
     def dot(self, view: View) -> str:
         """What was learnt, as a Graphviz drawing."""
-        return dot.text_panel(self.text(view))
+        return str(_explain().dot.text_panel(self.text(view)))
 
     def sql(self) -> str:
         """An SQL expression over the feature columns that gives the model's answer."""
@@ -110,3 +102,34 @@ class Model(Stored, ABC):
 
     def _own_label(self, row: Floats) -> int:
         return int(self.choose(self.predict(row[np.newaxis]))[0]) if self.schema.classes else 0
+
+
+@dataclass(frozen=True, eq=False)
+class Form(Model, ABC):
+    """A built-in form. It holds data and predicts; `explain` and `export` read it from outside.
+
+    These methods let a plug-in, or an estimator's user, treat it as any other `Model`.
+    """
+
+    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
+        return dict(_explain().reasons(self, row, label, shows_rows))
+
+    def structure(self, view: View) -> Json:
+        return dict(_explain().structure(self, view))
+
+    def text(self, view: View) -> str:
+        return str(_explain().as_text(self, view))
+
+    def dot(self, view: View) -> str:
+        return str(_explain().as_dot(self, view))
+
+    def importance(self) -> Floats:
+        return np.asarray(_explain().importance(self))
+
+    def sql(self) -> str:
+        return str(import_module("pukeko.export.sql").as_sql(self))
+
+
+def _explain() -> ModuleType:
+    """It imports every form, so it is itself imported at first use."""
+    return import_module("pukeko.explain")

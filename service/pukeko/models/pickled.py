@@ -12,7 +12,6 @@ from pydantic import AliasChoices, Field
 from pukeko.arrays import Floats
 from pukeko.errors import Conflict, InvalidInput, quoted
 from pukeko.models.encoded import EncodedModel
-from pukeko.models.model import Json, View
 from pukeko.stored import FloatMatrix, require, stored_array
 
 LEAST_PROBABILITY = 1e-15
@@ -22,7 +21,7 @@ LEAST_PROBABILITY = 1e-15
 class PickledEstimator(EncodedModel):
     """The estimator was fitted on the encoded rows, with places in `present` as its classes.
 
-    It is unpickled at first use, so the model still describes itself without its plug-in.
+    It is unpickled at first use, so the model can still be described without its plug-in.
 
     score_scale: turns decision values into log-odds, for a classifier with no probabilities.
     importances: each feature's, as measured at the fit.
@@ -67,25 +66,8 @@ class PickledEstimator(EncodedModel):
             )
         return scores
 
-    def structure(self, view: View) -> Json:
-        return {
-            "form": self.form,
-            "algorithm": self.algorithm,
-            "estimator": self.description,
-            "inputs": self.encoding.names(self.schema.features),
-        }
-
-    def text(self, view: View) -> str:
-        return (
-            f"{self.description}\n\nFitted by the plug-in {self.algorithm} on "
-            f"{self.encoding.width} imputed, scaled and one-hot columns.\n"
-        )
-
     def size(self) -> dict[str, int]:
         return {"estimator_bytes": len(self.pickle)}
-
-    def importance(self) -> Floats:
-        return np.array(self.importances) if self.importances else self.mean_losses(self.probes)
 
     def check(self) -> None:
         super().check()

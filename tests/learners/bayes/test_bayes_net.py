@@ -13,8 +13,8 @@ from pukeko.learners.bayes.families import Families
 from pukeko.learners.checks import CHECKS
 from pukeko.models import View
 from pukeko.models.networks.graph import parents_first
-from pukeko.models.networks.query import query
 from pukeko.notices import collect_notices
+from pukeko.serving.network_query import query
 from pukeko.table import Column, Schema, Table
 from pukeko.table.samples import mixed_table
 from tests.data import example_table, fit

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from pukeko.models.networks.files import read_network
+from pukeko.export.networks.files import read_network
 from tests.data import EXAMPLES
 
 YES_NO = ["yes", "no"]

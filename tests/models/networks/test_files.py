@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pukeko.errors import InvalidInput, TooLarge
+from pukeko.export.networks.files import read_network, write_network
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.models.networks.files import read_network, write_network
-from pukeko.models.networks.query import network_in, query
+from pukeko.models.networks.network import network_in
 from pukeko.notices import collect_notices
+from pukeko.serving.network_query import query
 from pukeko.table.samples import mixed_table
 from tests.data import fit
 from tests.models.networks.examples import from_nodes, pyagrum_posteriors, worked_network

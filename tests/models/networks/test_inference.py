@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pukeko.errors import InvalidInput, TooLarge
+from pukeko.export.networks.files import read_network
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.models.networks.files import read_network
-from pukeko.models.networks.query import query
 from pukeko.notices import collect_notices
+from pukeko.serving.network_query import query
 from pukeko.table.samples import mixed_table
 from tests.data import example_table, fit, public_file
 from tests.models.networks.examples import (

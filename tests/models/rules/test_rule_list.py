@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pukeko.explain.rules.conditions import condition_text
 from pukeko.learners.rules.assembly import Rule, ordered_rules, voting_rules
 from pukeko.models import View
-from pukeko.models.rules.condition import Condition, condition_text, is_missing, merged, one_of
+from pukeko.models.rules.condition import Condition, is_missing, merged, one_of
 from pukeko.models.rules.premises import Premises
 from pukeko.table import Column
 from pukeko.table.samples import mixed_table

@@ -8,8 +8,8 @@ import pygraphviz
 import pytest
 from numpy.testing import assert_allclose
 
+from pukeko.explain.trees.outline import DRAWN_NODES, MAX_DRAWN_BRANCHES
 from pukeko.models import View
-from pukeko.models.trees.outline import DRAWN_NODES, MAX_DRAWN_BRANCHES
 from pukeko.table.samples import mixed_table
 from tests.data import fit
 from tests.learners.trees.tables import counted_table, noisy_numbers, nominal, table_of

@@ -19,10 +19,10 @@ from pukeko.api.uploads import FILE_CONTENT, Upload, received
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.running import answers
+from pukeko.export.kept_rows import rows_notice, without_spare_rows
+from pukeko.export.networks.files import read_network, write_network
 from pukeko.models import Model, View
 from pukeko.models.archive import dump_model
-from pukeko.models.kept_rows import rows_notice, without_spare_rows
-from pukeko.models.networks.files import read_network, write_network
 from pukeko.models.networks.network import Network
 from pukeko.notices import Notice, collect_notices
 from pukeko.store.bundle import About, read_bundle, write_bundle

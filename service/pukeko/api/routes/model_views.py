@@ -17,7 +17,7 @@ from pukeko.charts.features import boundary_chart, importance_chart
 from pukeko.charts.training import TrainingErrors, training_chart, training_errors
 from pukeko.evaluation.views.boundary import Boundary, boundary
 from pukeko.models import View
-from pukeko.models.networks.query import Evidence, Posteriors, query
+from pukeko.serving.network_query import Evidence, Posteriors, query
 
 router = new_router("models", prefix="/v1/models/{id}")
 

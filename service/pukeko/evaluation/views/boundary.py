@@ -7,9 +7,10 @@ from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, listed, quoted
 from pukeko.evaluation.running import answers
 from pukeko.evaluation.training import TrainingFacts
+from pukeko.explain.generic import importance
 from pukeko.models import Model
 from pukeko.models.svm.machine import SupportVectorMachine
-from pukeko.models.wrappers.wrapped import Wrapped
+from pukeko.models.wrappers.wrapped import unwrap
 from pukeko.table import Schema
 from pukeko.table.schema import ColumnType
 
@@ -78,9 +79,8 @@ def boundary(
     grid[:, plane] = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     outputs, labels = answers(model, grid)
     vectors, margin = [], []
-    while isinstance(model, Wrapped):
-        model = model.inner
-    if isinstance(model, SupportVectorMachine):
+    model = unwrap(model)[-1]
+    if isinstance(model, SupportVectorMachine) and model.schema == schema:
         every = len(model.support_vectors) // MAX_SUPPORT_VECTORS + 1
         vectors = _spots(
             schema, model.support_vectors[::every, plane], model.support_classes[::every]
@@ -123,7 +123,7 @@ def _plane(model: Model, x: str | None, y: str | None) -> list[int]:
             f"Choose from {names}.",
         )
     if None in named:
-        numeric = schema.numeric[np.argsort(-model.importance()[numeric], kind="stable")].tolist()
+        numeric = schema.numeric[np.argsort(-importance(model)[numeric], kind="stable")].tolist()
     spare = (feature for feature in numeric if feature not in named)
     return [next(spare) if feature is None else feature for feature in named]
 

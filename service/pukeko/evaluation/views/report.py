@@ -7,8 +7,8 @@ import numpy as np
 from pukeko.errors import printable
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.summary import Summary, reweighed
+from pukeko.explain.text import aligned
 from pukeko.metrics.measures import METRICS
-from pukeko.models.text import aligned
 
 MAX_CLASSES_IN_MATRIX = 60
 

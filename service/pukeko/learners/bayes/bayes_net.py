@@ -79,7 +79,7 @@ class BayesNet(Learner):
         if not len(table.schema.numeric):
             return self._fit_network(table)
         step = self._discretizer(table)
-        return Pipeline(table.schema, step, self._fit_network(step.apply(table)))
+        return Pipeline(table.schema, self._fit_network(step.apply(table)), step)
 
     def _discretizer(self, table: Table) -> Discretize:
         bins = self.bins if len(table) >= len(table.schema.features) else 1

@@ -42,7 +42,7 @@ class NaiveBayes(Learner):
         if self.numeric != "discretize":
             return self._fit_tables(table)
         step = fit_discretizer(table)
-        return Pipeline(table.schema, step, self._fit_tables(step.apply(table)))
+        return Pipeline(table.schema, self._fit_tables(step.apply(table)), step)
 
     def _fit_tables(self, table: Table) -> NaiveTables:
         estimate = kernel_densities if self.numeric == "kernel" else gaussian_densities

@@ -36,7 +36,7 @@ class RandomSubspace(Rounds):
             kept = np.sort(round_rng.choice(features, size, replace=False))
             step = Selection(kept.astype(np.int32))
             return Pipeline(
-                table.schema, step, fit_weighted(self.base, step.apply(table), round_rng)
+                table.schema, fit_weighted(self.base, step.apply(table), round_rng), step
             )
 
         members = tuple(self._side_by_side(fit_round, table, rng))

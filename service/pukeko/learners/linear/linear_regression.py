@@ -7,6 +7,7 @@ from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import TooLarge, listed
+from pukeko.explain.linear import product_names
 from pukeko.features.encoding import BATCH_CELLS, NO_COLUMN, Encoding
 from pukeko.features.encoding_fit import (
     encoded_width,
@@ -16,7 +17,7 @@ from pukeko.features.encoding_fit import (
 )
 from pukeko.learners import Learner
 from pukeko.learners.spaces import AutoEntry
-from pukeko.models.linear.polynomial import HIGHEST_DEGREE, Polynomial, product_names, products
+from pukeko.models.linear.polynomial import HIGHEST_DEGREE, Polynomial, products
 from pukeko.notices import warn
 from pukeko.table import Table
 

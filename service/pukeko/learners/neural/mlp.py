@@ -22,7 +22,7 @@ from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.temperature import fit_score_scale
 from pukeko.models import Model
-from pukeko.models.neural import MAX_HIDDEN_LAYERS, Activation, Layers, Output, TrainingCurve
+from pukeko.models.neural import MAX_HIDDEN_LAYERS, Activation, NeuralNetwork, Output, TrainingCurve
 from pukeko.notices import warn
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
@@ -172,7 +172,7 @@ class Mlp(Learner):
 
         start, generations = self._start(shape, lessons, rng)
         weights, curve = self._train(shape, start, lessons, self._regimen(table, output), rng)
-        model = Layers(
+        model = NeuralNetwork(
             table.schema,
             encoding,
             present,

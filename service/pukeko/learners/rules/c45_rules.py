@@ -13,7 +13,7 @@ from pukeko.learners.trees.confidence import Confidence
 from pukeko.models.rules.condition import Condition, merged, one_of
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.models.trees import Tree
-from pukeko.models.trees.conditions import conditions
+from pukeko.models.trees.branches import branches_of
 from pukeko.models.trees.nodes import LEAF, children
 from pukeko.table import Table
 from pukeko.table.folds import fold_rows
@@ -63,7 +63,7 @@ def leaf_rules(tree: Tree) -> Iterator[Rule]:
                 yield Rule(path, int(nodes.value[node].argmax()))
             continue
         feature = int(nodes.feature[node])
-        branches = zip(children(nodes, node), conditions(nodes, node, tree.schema), strict=True)
+        branches = zip(children(nodes, node), branches_of(nodes, node, tree.schema), strict=True)
         for child, branch in reversed(list(branches)):
             interval = Condition(feature, branch.above, branch.at_most)
             test = one_of(feature, branch.codes) if branch.codes else interval

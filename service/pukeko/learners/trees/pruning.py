@@ -9,7 +9,8 @@ import numpy as np
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.kernels import kernel, map_on_threads
 from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS
-from pukeko.models.trees.nodes import AT_MOST, EQUALS, LEAF, Nodes, cut_back, parents, sum_above
+from pukeko.models.trees.nodes import Nodes, cut_back, parents, sum_above
+from pukeko.models.trees.walk import Visits, visit
 from pukeko.table import Schema, Table
 from pukeko.table.folds import fold_rows
 
@@ -61,7 +62,9 @@ def held_out_loss(nodes: Nodes, table: Table) -> Floats:
     """(nodes,) each one's errors, or squared error, as a leaf, on the rows that reach it."""
     classifies = bool(table.schema.classes)
     answers = nodes.value.argmax(axis=1).astype(np.float64) if classifies else nodes.value.ravel()
-    return _losses(nodes, answers, table.x, table.y, table.weights, classifies)
+    return _losses(
+        nodes, answers, table.x, table.y, table.weights, classifies, Visits.with_room_for(nodes)
+    )
 
 
 def grow_at_best_price(
@@ -125,32 +128,18 @@ def _cheapest(
 
 @kernel
 def _losses(
-    nodes: Nodes, answers: Floats, x: Floats, y: Floats, weights: Floats, classifies: bool
+    nodes: Nodes,
+    answers: Floats,
+    x: Floats,
+    y: Floats,
+    weights: Floats,
+    classifies: bool,
+    visits: Visits,
 ) -> Floats:
-    losses = np.zeros(len(answers))
-    waiting_node, waiting_weight = np.empty(len(answers), np.int32), np.empty(len(answers))
+    losses, root = np.zeros(len(answers)), np.zeros(1, np.int32)
     for row in range(len(y)):
-        waiting_node[0], waiting_weight[0], waiting = 0, weights[row], 1
-        while waiting:
-            waiting -= 1
-            node, weight = waiting_node[waiting], waiting_weight[waiting]
-            miss = answers[node] - y[row]
-            losses[node] += weight * (1.0 * (miss != 0) if classifies else miss * miss)
-            test, cell = nodes.test[node], x[row, nodes.feature[node]]
-            if test == LEAF:
-                continue
-            first, count = nodes.first_child[node], nodes.branches[node]
-            if not math.isnan(cell):
-                count = 1
-                if test == AT_MOST:
-                    first += cell > nodes.threshold[node]
-                elif test == EQUALS:
-                    first += cell != nodes.threshold[node]
-                else:
-                    first += nodes.routes[nodes.offset[node] + int(cell)]
-            for child in range(first, first + count):
-                part = weight * nodes.share[child] if count > 1 else weight
-                if part > 0:
-                    waiting_node[waiting], waiting_weight[waiting] = child, part
-                    waiting += 1
+        for at in range(visit(nodes, root, x[row], visits)):
+            miss = answers[visits.node[at]] - y[row]
+            loss = 1.0 * (miss != 0) if classifies else miss * miss
+            losses[visits.node[at]] += weights[row] * visits.share[at] * loss
     return losses

@@ -10,7 +10,7 @@ from pukeko.learners.folds import fit_weighted
 from pukeko.learners.linear.logistic import Logistic
 from pukeko.metrics.decisions import LARGEST_COST, Costs, cost_matrix
 from pukeko.models import Model
-from pukeko.models.wrappers.wrapped import LeastCost
+from pukeko.models.wrappers.least_cost import LeastCost
 from pukeko.table import Table
 
 

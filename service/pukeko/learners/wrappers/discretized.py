@@ -60,4 +60,4 @@ class Discretized(Learner):
 
     def fit(self, table: Table, rng: np.random.Generator) -> Pipeline:
         step = fit_discretizer(table, self.method, self.bins)
-        return Pipeline(table.schema, step, self.base.fit(step.apply(table), rng))
+        return Pipeline(table.schema, self.base.fit(step.apply(table), rng), step)

@@ -8,16 +8,14 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.features.encoding import BATCH_CELLS
-from pukeko.models.encoded import never_seen, require_classes
+from pukeko.models.encoded import require_classes
 from pukeko.models.ensembles.committee import Ensemble
-from pukeko.models.model import Json
-from pukeko.models.text import aligned, as_lines
 from pukeko.stored import IntMatrix, IntVector, require
 
 Scheme = Literal["one_vs_rest", "one_vs_one", "ecoc"]
 
 # No member is believed more than this, or a single one could rule a class out.
-LEAST_DOUBT = 1e-6
+MIN_PROBABILITY = 1e-6
 _EDGE = 1e-9
 
 
@@ -51,7 +49,7 @@ class OutputCodes(Ensemble):
         step = max(16 * BATCH_CELLS // len(self.members), 1)
         for start in range(0, len(x), step):
             rows = slice(start, start + step)
-            probabilities[rows, self.present] = self.decode(*self._hear(x[rows]))
+            probabilities[rows, self.present] = self.decode(*self.member_answers(x[rows]))
         return probabilities
 
     def decode(self, bits: Floats, chances: Floats) -> Floats:
@@ -71,71 +69,6 @@ class OutputCodes(Ensemble):
         distances: Floats = np.hstack([bits, 1 - bits]) @ self._sides
         return distances
 
-    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
-        if label not in self.present:
-            return never_seen(self.schema, label)
-        bits, chances = self._hear(row[np.newaxis])
-        distances = self.distances(bits)[0].astype(int)
-        votes = np.count_nonzero(self.codes, axis=1) - distances
-        place = int(np.searchsorted(self.present, label))
-        name, distance = self._labels[place], distances[place]
-        wins = place == self.decode(bits, chances)[0].argmax()
-        word, sureness = _word(bits[0] * 2 - 1), np.where(bits, chances, 1 - chances)[0]
-        text = f"{name} has {votes[place]} of its {votes[place] + distance} possible votes."
-        if self.scheme == "ecoc":
-            codeword = f"nearest codeword is that of {name}," if wins else f"codeword of {name} is"
-            text = f"The members answer {word}, and the {codeword} at a distance of {distance}."
-        if wins and np.count_nonzero(distances == distance) > 1:
-            text += " The members' probabilities broke a tie."
-        return {
-            "text": text,
-            "output": word,
-            "votes": dict(zip(self._labels, votes.tolist(), strict=True)),
-            "distances": dict(zip(self._labels, distances.tolist(), strict=True)),
-            "members": [
-                {"member": number, "label": classes[int(bit)], "probability": float(chance)}
-                for number, (classes, bit, chance) in enumerate(
-                    zip(self._contests(), bits[0], sureness, strict=True)
-                )
-            ],
-        }
-
-    def overview(self) -> Json:
-        labels = np.array(self._labels)
-        return {
-            "form": self.form,
-            "scheme": self.scheme,
-            "codewords": dict(zip(self._labels, map(_word, self.codes), strict=True)),
-            "distance": self.distance,
-            "corrects": (self.distance - 1) // 2,
-            "members": [
-                {
-                    "member": number,
-                    "positive": labels[column > 0].tolist(),
-                    "negative": labels[column < 0].tolist(),
-                    "size": self.members[number].size(),
-                }
-                for number, column in enumerate(self.codes.T)
-            ],
-        }
-
-    def overview_text(self) -> str:
-        heading = f"{self.scheme}: {len(self.members)} two-class models\n\n"
-        if self.scheme != "ecoc":
-            contests = enumerate(self._contests())
-            lines = (
-                f"{number:>4}  {second} against {first}" for number, (first, second) in contests
-            )
-            return heading + as_lines(*lines)
-        words = aligned(list(zip(self._labels, map(_word, self.codes), strict=True)))
-        return (
-            f"{heading}{words}\nCodewords differ in {self.distance} bits or more, "
-            f"which corrects {(self.distance - 1) // 2}.\n"
-        )
-
-    def importance(self) -> Floats:
-        return self._members_importance(np.full(len(self.members), 1 / len(self.members)))
-
     def check(self) -> None:
         require(len(self.schema.classes) > 0, "the target has classes")
         require_classes(self.present, len(self.schema.classes))
@@ -146,14 +79,8 @@ class OutputCodes(Ensemble):
             require(member.schema.features == self.schema.features, "members take the columns")
             require(len(member.schema.classes) == 2, "members have two classes")
 
-    @property
-    def _labels(self) -> list[str]:
-        return [self.schema.classes[code] for code in self.present]
-
-    def _contests(self) -> list[tuple[str, ...]]:
-        return [member.schema.classes for member in self.members]
-
-    def _hear(self, x: Floats) -> tuple[Floats, Floats]:
+    def member_answers(self, x: Floats) -> tuple[Floats, Floats]:
+        """(rows, members) twice: the class that each chooses, and its probability of a 1."""
         bits, chances = np.empty((2, len(x), len(self.members)))
         for number, member in enumerate(self.members):
             output = member.predict(x)
@@ -164,7 +91,7 @@ class OutputCodes(Ensemble):
         """(rows, present) in proportion to the probabilities."""
         if self.scheme == "one_vs_rest":
             return (chances + 1e-300) @ self._sides[len(self.members) :]
-        both = np.hstack([1 - chances, chances]).clip(LEAST_DOUBT, 1 - LEAST_DOUBT)
+        both = np.hstack([1 - chances, chances]).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
         if self.scheme == "one_vs_one":
             # Price et al. (1995): exact where the pairs agree with each other.
             odds_against: Floats = (1 / both - 1) @ self._sides
@@ -180,7 +107,3 @@ def least_distance(codes: Ints) -> int:
     signs = codes.astype(np.float32)
     opposed = (np.abs(signs) @ np.abs(signs).T - signs @ signs.T) / 2
     return int(opposed[np.triu_indices(len(codes), 1)].min())
-
-
-def _word(signs: Ints | Floats) -> str:
-    return "".join("0-1"[int(sign) + 1] for sign in signs)

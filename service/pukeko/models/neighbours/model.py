@@ -8,22 +8,19 @@ from typing import Literal
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.models.model import Json, Model, View
+from pukeko.models import Form
 from pukeko.models.neighbours.index import TIE, Found, Index, build_index, search
-from pukeko.models.neighbours.relief import relief
 from pukeko.models.neighbours.space import Space
-from pukeko.models.text import aligned
 from pukeko.stored import FloatMatrix, FloatVector, Nested, require
 
 Weighting = Literal["uniform", "distance", "squared_distance", "gaussian"]
 
-MAX_LISTED = 100
 # A row whose kernel is this far below the nearest row's, in natural logarithms, is not sought.
 NEGLIGIBLE = 20.0
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours(Model):
+class Neighbours(Form):
     """x: (rows, features), y and weights: (rows,), as in the training table.
 
     k: how many rows vote. Rows tied at the k-th distance share the places that are left.
@@ -58,7 +55,7 @@ class Neighbours(Model):
 
     def tally(self, found: Found) -> Floats:
         """(queries, outputs) the outcome of the neighbours' votes."""
-        votes, targets, outputs = self._votes(found), self.y[found.rows], self.schema.outputs
+        votes, targets, outputs = self.votes(found), self.y[found.rows], self.schema.outputs
         if not self.schema.classes:
             return np.add.reduceat(votes * targets, found.starts)[:, np.newaxis]
         cells = found.owners * np.intp(outputs) + targets.astype(np.intp)
@@ -67,80 +64,8 @@ class Neighbours(Model):
         shares: Floats = totals.astype(np.float64).round(12)
         return shares
 
-    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
-        (found,) = self.find(row[np.newaxis])
-        votes, output = self._votes(found), self.tally(found)[0]
-        features, target = self.schema.features, self.schema.target
-        if not shows_rows:
-            # Only the answer itself: distances from a few rows locate a neighbour exactly, and so
-            # do the shares and the number of the voters, which change at known distances.
-            outcome = (
-                f"give {target.values[label]} {output[label]:.0%} of the vote"
-                if target.values
-                else f"have a weighted mean {target.name} of {target.short_label(output[0])}"
-            )
-            return {"text": f"The nearest training rows {outcome}."}
-        neighbours = [
-            {
-                "row": int(own := found.rows[pair]),
-                "distance": float(found.distances[pair]),
-                "vote": float(votes[pair]),
-                "label" if target.values else "value": target.to_json(self.y[own]),
-                "values": {
-                    column.name: column.to_json(cell)
-                    for column, cell in zip(features, self.x[own].tolist(), strict=True)
-                },
-            }
-            for pair in np.lexsort((found.rows, found.distances))[:MAX_LISTED]
-        ]
-        if target.values:
-            verdict = (
-                f"{np.sum(self.y[found.rows] == label)} of the {len(votes)} nearest training rows "
-                f"are {target.values[label]}, with {output[label]:.0%} of the vote."
-            )
-        else:
-            verdict = (
-                f"The {len(votes)} nearest training rows have a weighted mean {target.name} of "
-                f"{target.short_label(output[0])}."
-            )
-        text = f"{verdict} The nearest is at a distance of {found.distances.min():.3g}."
-        return {"text": text, "neighbours": neighbours, "voters": len(votes)}
-
-    def structure(self, view: View) -> Json:
-        gains = zip(self.schema.features, self.space.gains.tolist(), strict=True)
-        return {
-            "form": self.form,
-            "rows": len(self.y),
-            **({"bandwidth": self.bandwidth} if self.weighting == "gaussian" else {"k": self.k}),
-            "distance": self.space.distance,
-            "weighting": self.weighting,
-            "scales": {column.name: gain for column, gain in gains if not column.values},
-        }
-
-    def text(self, view: View) -> str:
-        if self.weighting == "gaussian":
-            heading = f"A kernel of bandwidth {self.bandwidth:.4g} on each of {len(self.y)} rows"
-        else:
-            heading = (
-                f"The {self.k} nearest of {len(self.y)} rows by {self.space.distance} distance, "
-                f"with {self.weighting} weighting"
-            )
-        units = [["feature", "a gap of 1 is"]]
-        for column, gain in zip(self.schema.features, self.space.gains.tolist(), strict=True):
-            if column.values or not gain:
-                unit = "another value" if column.values else "never reached"
-            else:
-                unit = (
-                    f"{1 / gain / 86_400:.6g} days" if column.type == "date" else f"{1 / gain:.6g}"
-                )
-            units.append([column.name, unit])
-        return f"{heading}\n\n{aligned(units)}"
-
     def size(self) -> dict[str, int]:
         return {"rows": len(self.y)}
-
-    def importance(self) -> Floats:
-        return relief(self.space, self.x, self.y, not self.schema.classes)
 
     def check(self) -> None:
         rows, levels = len(self.y), self.schema.levels
@@ -161,7 +86,7 @@ class Neighbours(Model):
         runs = [self.tally(found) for found in self.find(x, left_out)]
         return np.concatenate(runs) if runs else np.empty((0, self.schema.outputs))
 
-    def _votes(self, found: Found) -> Floats:
+    def votes(self, found: Found) -> Floats:
         """(pairs,) summing to 1 for each query."""
         starts, owners, rows, distances = found
         votes = self.weights[rows]

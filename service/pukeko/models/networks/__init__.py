@@ -1,1 +1,1 @@
-"""Bayesian networks: the form, exact inference, and the files that experts keep them in."""
+"""Bayesian networks: the form, and exact inference."""

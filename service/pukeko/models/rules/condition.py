@@ -1,4 +1,4 @@
-"""One test on one feature, and how it reads in words, JSON and SQL."""
+"""One test on one feature."""
 
 import math
 from collections.abc import Iterable
@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Bools, Floats
-from pukeko.models.model import Json
-from pukeko.models.sql.values import sql_above, sql_at_most, sql_name, sql_value
 from pukeko.table import Column
 
 
@@ -27,6 +25,9 @@ class Condition(NamedTuple):
     @property
     def takes_no_value(self) -> bool:
         return self.low >= self.high
+
+    def other_codes(self, column: Column) -> list[int]:
+        return sorted(set(range(len(column.values))).difference(self.values))
 
     def met_by(self, columns: Floats) -> Bools:
         """(rows,) for `columns`, (features, rows): which rows meet it in full."""
@@ -63,72 +64,3 @@ def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
                 new = Condition(new.feature, low, high, missing=missing)
         by_feature[new.feature] = new
     return tuple(by_feature.values())
-
-
-def condition_text(condition: Condition, column: Column) -> str:
-    if condition.takes_no_value:
-        return f"{column.name} is missing"
-    text = _category_text(condition, column) if column.is_coded else _range_text(condition, column)
-    return f"({text} or missing)" if condition.missing == 1 else text
-
-
-def _category_text(condition: Condition, column: Column) -> str:
-    codes, equal, among = list(condition.values), "=", "in"
-    if len(codes) == len(column.values) > 1:
-        return f"{column.name} is known"
-    if len(codes) > max(len(column.values) / 2, 2):
-        codes, equal, among = _other_codes(condition, column), "!=", "not in"
-    labels = ", ".join(column.values[code] for code in codes)
-    return (
-        f"{column.name} {equal} {labels}"
-        if len(codes) == 1
-        else f"{column.name} {among} {{{labels}}}"
-    )
-
-
-def _range_text(condition: Condition, column: Column) -> str:
-    name, low, high = column.name, condition.low, condition.high
-    if low == -math.inf:
-        return f"{name} <= {column.short_label(high)}" if high < math.inf else f"{name} is known"
-    if high == math.inf:
-        return f"{name} > {column.short_label(low)}"
-    look_alike = column.short_label(low) == column.short_label(high)
-    spell = column.label if look_alike else column.short_label
-    return f"{spell(low)} < {name} <= {spell(high)}"
-
-
-def condition_json(condition: Condition, column: Column) -> Json:
-    described: Json = {"feature": column.name, "text": condition_text(condition, column)}
-    if column.is_coded or condition.takes_no_value:
-        described["values"] = [column.values[code] for code in condition.values]
-    else:
-        for key, bound in (("above", condition.low), ("at_most", condition.high)):
-            described[key] = column.to_json(bound) if math.isfinite(bound) else None
-    return described | {"missing": condition.missing}
-
-
-def condition_sql(condition: Condition, column: Column) -> str:
-    """NULL, like a category never seen, meets it only where a missing value does so in full."""
-    name, takes_missing = sql_name(column), condition.missing == 1
-    tests = []
-    if column.is_coded:
-        codes = _other_codes(condition, column) if takes_missing else condition.values
-        labels = ", ".join(sql_value(column, code) for code in codes)
-        if not codes:
-            return "1 = 1" if takes_missing else "1 = 0"
-        if len(codes) == 1:
-            tests.append(f"{name} {'<>' if takes_missing else '='} {labels}")
-        else:
-            tests.append(f"{name} {'NOT IN' if takes_missing else 'IN'} ({labels})")
-    elif condition.takes_no_value:
-        return f"{name} IS NULL" if takes_missing else "1 = 0"
-    else:
-        for test, bound in ((sql_above, condition.low), (sql_at_most, condition.high)):
-            if math.isfinite(bound):
-                tests.append(test(column, bound))
-    known = " AND ".join(tests) or f"{name} IS NOT NULL"
-    return f"({name} IS NULL OR {known})" if takes_missing else known
-
-
-def _other_codes(condition: Condition, column: Column) -> list[int]:
-    return sorted(set(range(len(column.values))).difference(condition.values))

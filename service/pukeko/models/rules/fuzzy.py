@@ -9,8 +9,8 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
-from pukeko.models.model import Json, Model, View
-from pukeko.models.rules import listing
+from pukeko.models import Form
+from pukeko.models.rules.premises import check_counts
 from pukeko.stored import (
     FloatMatrix,
     FloatVector,
@@ -29,11 +29,10 @@ SET_NAMES = {
 # The class shares always count for this much, so the answer glides to them as rules fade out.
 DEFAULT_STRENGTH = 0.02
 _STRENGTHS_AT_ONCE = 1_000_000
-_MAX_RULES_IN_A_SENTENCE = 3
 
 
 @dataclass(frozen=True, eq=False)
-class FuzzyRuleSet(Model):
+class FuzzyRuleSet(Form):
     """A rule's strength is its certainty times the product of its memberships.
 
     peaks: where each set of a numeric feature is 1, and its neighbours have fallen to 0. Those of
@@ -56,9 +55,9 @@ class FuzzyRuleSet(Model):
 
     def predict(self, x: Floats) -> Floats:
         step = max(_STRENGTHS_AT_ONCE // len(self.counts), 1)
-        totals = np.tile(self._default_strengths, (len(x), 1))
+        totals = np.tile(self.default_strengths, (len(x), 1))
         for start in range(0, len(x), step):
-            totals[start : start + step] += self.memberships(x[start : start + step]) @ self._votes
+            totals[start : start + step] += self.memberships(x[start : start + step]) @ self.votes
         totals /= totals.sum(axis=1, keepdims=True)
         return totals
 
@@ -66,66 +65,8 @@ class FuzzyRuleSet(Model):
         """(rows, rules). A missing value belongs to no set."""
         return _memberships(x, self.starts, self.features, self._triangles)
 
-    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
-        x = np.array(row, ndmin=2)
-        memberships = self.memberships(x)[0]
-        strengths = memberships * self.certainties
-        fired = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)].tolist()
-        rules = [
-            self._rule_json(rule)
-            | {"membership": float(memberships[rule]), "strength": float(strengths[rule])}
-            for rule in fired
-        ]
-        if not shows_rows:
-            rules = [*map(listing.anonymous, rules)]
-        classes, probabilities = self.schema.classes, self.predict(x)[0]
-        answer, cited = f"{self.schema.target.name} = {classes[label]}", rules
-        if label != probabilities.argmax():
-            answer += f" with a probability of {probabilities[label]:.3f}"
-            cited = [rule for rule in rules if rule["label"] == classes[label]]
-        strongest = "; ".join(
-            f"rule {rule['number']} ({listing.premise_text(rule)}) says {rule['label']} "
-            f"with strength {rule['strength']:.2f}"
-            for rule in cited[:_MAX_RULES_IN_A_SENTENCE]
-        )
-        text = f"No rule fires, so the class shares apply: {answer}."
-        if rules:
-            text = f"The rules that fire sum to {answer}."
-            text += f" The strongest: {strongest}." if cited else " None of them is for it."
-        totals = (memberships @ self._votes + self._default_strengths).tolist()
-        return {"text": text, "rules": rules, "votes": dict(zip(classes, totals, strict=True))}
-
-    def structure(self, view: View) -> Json:
-        shown = range(len(self.labels))[: view.depth]
-        columns = self.schema.features
-        sets = {
-            columns[feature].name: {
-                name: columns[feature].to_json(at) for name, at in peaks.items()
-            }
-            for feature, peaks in self._sets_in_use(shown).items()
-        }
-        return {
-            "form": self.form,
-            "sets": sets,
-            "rules": [self._rule_json(rule) for rule in shown],
-            "hidden_rules": len(self.labels) - len(shown),
-            "default": {"label": self.schema.classes[self._default], "strength": DEFAULT_STRENGTH},
-        }
-
-    def text(self, view: View) -> str:
-        return listing.as_text(self.schema, *self._listing(view.depth))
-
-    def dot(self, view: View) -> str:
-        depth = listing.MAX_RULES_DRAWN if view.depth is None else view.depth
-        return listing.as_drawing(self.schema, *self._listing(depth))
-
     def size(self) -> dict[str, int]:
         return {"rules": len(self.labels) + 1, "conditions": len(self.features)}
-
-    def importance(self) -> Floats:
-        counts = self.counts[:-1] * self.certainties[:, np.newaxis]
-        width = len(self.schema.features)
-        return listing.share_out(counts, self.counts[-1], self.starts, self.features, width)
 
     def check(self) -> None:
         rules, levels, classes = len(self.labels), self.schema.levels, len(self.schema.classes)
@@ -148,18 +89,14 @@ class FuzzyRuleSet(Model):
         require(((self.labels >= 0) & (self.labels < classes)).all(), "classes exist")
         require(len(self.certainties) == rules, "each rule has a certainty")
         require(((self.certainties >= 0) & (self.certainties <= 1)).all(), "certainties are shares")
-        listing.check_counts(rules + 1, classes, self.counts)
-
-    @property
-    def _default(self) -> int:
-        return int(self.counts[-1].argmax())
+        check_counts(rules + 1, classes, self.counts)
 
     @cached_property
-    def _default_strengths(self) -> Floats:
+    def default_strengths(self) -> Floats:
         return np.asarray(self.counts[-1] / self.counts[-1].sum() * DEFAULT_STRENGTH)
 
     @cached_property
-    def _votes(self) -> Floats:
+    def votes(self) -> Floats:
         votes = np.zeros((len(self.labels), len(self.schema.classes)))
         votes[np.arange(len(votes)), self.labels] = self.certainties
         return votes
@@ -172,54 +109,11 @@ class FuzzyRuleSet(Model):
             if self.schema.levels[feature]:
                 triangles[at] = chosen - 1, chosen, chosen + 1
             else:
-                triangles[at] = [-math.inf, *self._peaks(feature), math.inf][chosen : chosen + 3]
+                triangles[at] = [-math.inf, *self.peaks_of(feature), math.inf][chosen : chosen + 3]
         return triangles
 
-    def _peaks(self, feature: int) -> Floats:
+    def peaks_of(self, feature: int) -> Floats:
         return self.peaks[self.peak_starts[feature] : self.peak_starts[feature + 1]]
-
-    def _sets_in_use(self, shown: range) -> dict[int, dict[str, float]]:
-        used = np.unique(self.features[: self.starts[len(shown)]]).tolist()
-        return {
-            feature: dict(zip(SET_NAMES[len(peaks)], peaks, strict=True))
-            for feature in used
-            if (peaks := self._peaks(feature).tolist())
-        }
-
-    def _condition_json(self, at: int) -> Json:
-        column, chosen = self.schema.features[self.features[at]], self.sets[at]
-        if column.is_coded:
-            value = column.values[chosen]
-            return {"feature": column.name, "text": f"{column.name} = {value}", "values": [value]}
-        name = SET_NAMES[len(self._peaks(self.features[at]))][chosen]
-        return {"feature": column.name, "text": f"{column.name} is {name}", "set": name}
-
-    def _rule_json(self, rule: int) -> Json:
-        label, classes = int(self.labels[rule]), self.schema.classes
-        return {
-            "number": rule + 1,
-            "conditions": [self._condition_json(at) for at in range(*self.starts[rule : rule + 2])],
-            "label": classes[label],
-            "certainty": float(self.certainties[rule]),
-            **listing.figures_json(self.counts[rule], label, float(self.counts[-1].sum())),
-            "distribution": dict(zip(classes, self.counts[rule].tolist(), strict=True)),
-        }
-
-    def _listing(self, depth: int | None) -> tuple[list[str], list[listing.Line], int]:
-        shown, columns = range(len(self.labels))[:depth], self.schema.features
-        lines = []
-        for rule in shown:
-            described = self._rule_json(rule)
-            figures = listing.figures_text(described)
-            figures["certainty"] = f"{described['certainty']:.2f}"
-            conditions = [condition["text"] for condition in described["conditions"]]
-            lines.append(listing.Line(rule + 1, conditions, int(self.labels[rule]), figures))
-        lines.append(listing.Line(None, [], self._default, {"certainty": f"{DEFAULT_STRENGTH}"}))
-        heading = ["Each rule fires by degree, and the class of greatest total strength wins."]
-        for feature, peaks in self._sets_in_use(shown).items():
-            places = (f"{name} at {columns[feature].short_label(at)}" for name, at in peaks.items())
-            heading.append(f"{columns[feature].name}: {', '.join(places)}")
-        return heading, lines, len(self.labels) - len(shown)
 
 
 @kernel

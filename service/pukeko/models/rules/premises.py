@@ -23,6 +23,7 @@ from pukeko.stored import (
 from pukeko.table import Schema, Table
 
 LOW, HIGH, MISSING = range(3)
+MAX_WEIGHT = 1e300
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,3 +219,14 @@ def _tally(
         )
         for at in range(count):
             counts[fired[at], labels[row]] += shares[at] * weights[row]
+
+
+def check_counts(rules: int, classes: int, *tables: Floats) -> None:
+    """The last line of the last table counts all training rows."""
+    for counts in tables:
+        require(counts.shape == (rules, classes), "each rule has a count per class")
+        require(((counts >= 0) & (counts < MAX_WEIGHT)).all(), "counts are weights")
+    everything = tables[-1][-1]
+    require(everything.any(), "there were training rows")
+    for counts in tables:
+        require((counts <= everything * (1 + 1e-6)).all(), "no rule covers more rows than all")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pukeko.arrays import Floats, Ints
-from pukeko.kernels import kernel, map_on_threads
+from pukeko.kernels import borrowing_kernel, kernel, map_on_threads
 from pukeko.models.trees.nodes import AT_MOST, BANDED, EQUALS, LEAF, ROUTED, Nodes, sum_above
 
 # Rows go through one tree at a time in blocks, so that both stay in the processor's cache.
@@ -20,6 +20,22 @@ _KINDS = np.arange(BANDED + 1)
 _MOVES = -1 * ((_KINDS != LEAF) & (_KINDS != BANDED))
 _IS_ROUTED = -1 * (_KINDS == ROUTED)
 _IS_EQUALS = -1 * (_KINDS == EQUALS)
+
+
+class Visits(NamedTuple):
+    """The nodes that a row reaches, their parents, and the share of the row that reaches each.
+
+    A missing value shares the row among a node's children. A root is its own parent.
+    """
+
+    node: Ints
+    parent: Ints
+    share: Floats
+
+    @classmethod
+    def with_room_for(cls, nodes: Nodes) -> "Visits":
+        size = len(nodes.test)
+        return cls(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))
 
 
 class Walker(NamedTuple):
@@ -60,6 +76,53 @@ class Walker(NamedTuple):
             )
         )
         return sums
+
+
+def nodes_reached(nodes: Nodes, roots: Ints, row: Floats) -> Visits:
+    """Return every node that one row reaches from `roots`, each after its parent."""
+    visits = Visits.with_room_for(nodes)
+    count = visit(nodes, roots, np.ascontiguousarray(row, dtype=np.float64), visits)
+    return Visits(visits.node[:count], visits.parent[:count], visits.share[:count])
+
+
+@borrowing_kernel
+def _branch(
+    kind: int, cell: float, threshold: float, offset: int, branches: int, routes: Ints, cuts: Floats
+) -> int:
+    """The branch of a node's test that a known cell takes."""
+    if kind == AT_MOST:
+        return int(cell > threshold)
+    if kind == EQUALS:
+        return int(cell != threshold)
+    if kind == ROUTED:
+        return int(routes[offset + int(cell)])
+    below = 0
+    for cut in range(offset, offset + branches - 1):
+        below += cell > cuts[cut]
+    return below
+
+
+@borrowing_kernel
+def visit(nodes: Nodes, roots: Ints, row: Floats, visits: Visits) -> int:
+    """Fill `visits` as `nodes_reached` returns them, and return how many there are."""
+    for at in range(len(roots)):
+        visits.node[at], visits.parent[at], visits.share[at] = roots[at], roots[at], 1.0
+    done, count = 0, len(roots)
+    while done < count:
+        node, share = visits.node[done], visits.share[done]
+        done += 1
+        kind, cell = nodes.test[node], row[nodes.feature[node]]
+        first, taken = np.int64(nodes.first_child[node]), np.int64(nodes.branches[node])
+        if kind != LEAF and not math.isnan(cell):
+            cut, offset, branches = nodes.threshold[node], nodes.offset[node], nodes.branches[node]
+            first += _branch(kind, cell, cut, offset, branches, nodes.routes, nodes.cuts)
+            taken = np.int64(1)
+        for child in range(first, first + taken):
+            part = share * nodes.share[child] if taken > 1 else share
+            if part > 0:
+                visits.node[count], visits.parent[count], visits.share[count] = child, node, part
+                count += 1
+    return count
 
 
 @kernel
@@ -115,16 +178,9 @@ def _add_leaves(
                             )
                             waiting += 1
                 else:
-                    if kind == AT_MOST:
-                        branch = cell > threshold[node]
-                    elif kind == EQUALS:
-                        branch = cell != threshold[node]
-                    elif kind == ROUTED:
-                        branch = routes[offset[node] + int(cell)]
-                    else:
-                        branch = 0
-                        for cut in range(offset[node], offset[node] + branches[node] - 1):
-                            branch += cell > cuts[cut]
+                    branch = _branch(
+                        kind, cell, threshold[node], offset[node], branches[node], routes, cuts
+                    )
                     node = np.uint32(first_child[node] + branch)
                     continue
                 if waiting == 0:
@@ -163,15 +219,3 @@ def _descend(
             side = (above & ~is_routed) | (below & _IS_EQUALS[kind])
             lane_node[lane] = node + ((first_child[node] + route + side - node) & moves)
             moving -= moves
-
-
-def child_for(nodes: Nodes, node: int, cell: float) -> int:
-    """The child to which a known cell leads."""
-    test, offset, first = nodes.test[node], nodes.offset[node], int(nodes.first_child[node])
-    if test == AT_MOST:
-        return first + int(cell > nodes.threshold[node])
-    if test == EQUALS:
-        return first + int(cell != nodes.threshold[node])
-    if test == ROUTED:
-        return first + int(nodes.routes[offset + int(cell)])
-    return first + int((cell > nodes.cuts[offset : offset + nodes.branches[node] - 1]).sum())

@@ -8,13 +8,10 @@ from pydantic import FiniteFloat
 from scipy.special import expit, logit
 
 from pukeko.arrays import Floats
-from pukeko.models.model import Json, View
-from pukeko.models.text import aligned
 from pukeko.models.wrappers.wrapped import Wrapped
 from pukeko.stored import FloatVector, Nested, Stored, require
 
 _SUREST = 1e-12
-_SHOWN_AT = np.array([0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1])
 
 
 class Curve(Stored, ABC):
@@ -78,29 +75,6 @@ class Calibrated(Wrapped):
         probabilities: Floats = np.divide(mended, totals, out=given.copy(), where=totals > 0)
         return probabilities
 
-    def reasons_for(self, row: Floats, label: int, shows_rows: bool) -> Json:
-        classes = self.schema.classes
-        given, mended = self.inner.predict(row[np.newaxis])[0], self.predict(row[np.newaxis])[0]
-        inner = super().reasons_for(row, label, shows_rows)
-        return inner | {
-            "text": f"Calibration moves the probability of {classes[label]} from "
-            f"{given[label]:.3f} to {mended[label]:.3f}. Before it: {inner['text']}",
-            "uncalibrated": dict(zip(classes, given.tolist(), strict=True)),
-        }
-
-    def structure(self, view: View) -> Json:
-        curves = {label: mended.tolist() for label, mended in self._shown().items()}
-        return super().structure(view) | {"given": _SHOWN_AT.tolist(), "curves": curves}
-
-    def text(self, view: View) -> str:
-        lines = [[label, *(f"{p:.3f}" for p in mended)] for label, mended in self._shown().items()]
-        table = aligned([["given", *(f"{p:g}" for p in _SHOWN_AT)], *lines])
-        return f"Calibrated probabilities\n\n{table}\n{self.inner.text(view)}"
-
     def check(self) -> None:
         super().check()
         require(len(self.curves) == len(self.schema.classes) > 0, "each class has a curve")
-
-    def _shown(self) -> dict[str, Floats]:
-        pairs = zip(self.schema.classes, self.curves, strict=True)
-        return {label: curve(_SHOWN_AT) for label, curve in pairs}

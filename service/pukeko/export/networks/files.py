@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pukeko.errors import InvalidInput, TooLarge, quoted
+from pukeko.export.networks import names
+from pukeko.export.networks.bif import format_bif, parse_bif
+from pukeko.export.networks.parsed import Definition, NetworkFile, Variable, bad_network, finish
+from pukeko.export.networks.xmlbif import format_xmlbif, parse_xmlbif
 from pukeko.models.model import Model
-from pukeko.models.networks import names
-from pukeko.models.networks.bif import format_bif, parse_bif
 from pukeko.models.networks.graph import check_graph
-from pukeko.models.networks.parsed import Definition, NetworkFile, Variable, bad_network, finish
-from pukeko.models.networks.query import network_in
-from pukeko.models.networks.xmlbif import format_xmlbif, parse_xmlbif
+from pukeko.models.networks.network import network_in
 from pukeko.table.labels import Label
 
 NetworkFormat = Literal["bif", "xmlbif"]

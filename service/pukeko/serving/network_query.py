@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted, suggestion
-from pukeko.features.discretize import Discretize
 from pukeko.models.model import Model
 from pukeko.models.networks.graph import MAX_CELLS
 from pukeko.models.networks.inference import HIDDEN
-from pukeko.models.networks.network import Network
+from pukeko.models.networks.network import Network, network_in
 from pukeko.models.wrappers.pipeline import Pipeline
+from pukeko.models.wrappers.wrapped import unwrap
 from pukeko.table.cells.reader import CellReader
 from pukeko.table.cells.words import match_names
 from pukeko.table.labels import spelled
@@ -30,19 +30,6 @@ class Posteriors(BaseModel):
         description="For each target, the probability of each of its values."
     )
     evidence_probability: float = Field(description="How likely the evidence was beforehand.")
-
-
-def network_in(model: Model) -> Network:
-    """The network itself, from behind the bins that its numbers go through."""
-    while isinstance(model, Pipeline) and isinstance(model.step, Discretize):
-        model = model.inner
-    if not isinstance(model, Network):
-        raise InvalidInput(
-            "not_a_network",
-            "This model is not a Bayesian network. Train one with the algorithm 'bayes_net', "
-            "or import one as BIF, XMLBIF or JSON.",
-        )
-    return model
 
 
 def query(model: Model, evidence: Evidence, targets: Sequence[str] | None = None) -> Posteriors:
@@ -109,8 +96,8 @@ def _code(model: Model, network: Network, node: int, value: object) -> int:
     if not original.is_coded:
         row = np.full((1, len(model.schema.features)), np.nan)
         row[0, node] = cell
-        while isinstance(model, Pipeline):
-            row, model = model.step.transform(row), model.inner
+        for layer in unwrap(model):
+            row = layer.step.transform(row) if isinstance(layer, Pipeline) else row
         cell = float(row[0, node])
     return HIDDEN if math.isnan(cell) else int(cell)
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.models.networks.names import named_target
-from pukeko.models.networks.parsed import Definition, NetworkFile, Variable, bad_network
+from pukeko.export.networks.names import named_target
+from pukeko.export.networks.parsed import Definition, NetworkFile, Variable, bad_network
 
 # The format ignores commas and bars, as it does spaces. No pattern here can backtrack.
 _GAP = re.compile(r"(?:[\s,|]++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)*+")

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from pukeko.arrays import Floats
-from pukeko.models.sql.values import sql_name, sql_rows, sql_value
+from pukeko.export.sql.values import sql_name, sql_rows, sql_value
 from pukeko.table import Column, Schema
 
 
-class Branch(NamedTuple):
+class Link(NamedTuple):
     """share: an expression for how much of what reaches `parent` goes on to `child`."""
 
     parent: int
@@ -25,7 +25,7 @@ def sql_share(column: Column, test: str, if_missing: float) -> str:
 def blended_case(
     schema: Schema,
     dividing: Iterable[Column],
-    branches: Iterable[Branch],
+    branches: Iterable[Link],
     outputs: Mapping[int, Floats],
 ) -> str:
     """The WHEN that answers a row which lacks any of the `dividing` columns.

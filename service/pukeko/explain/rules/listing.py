@@ -1,19 +1,22 @@
 """Rules set out for reading, as text or as a drawn table."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import singledispatch
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.models import Json, dot
-from pukeko.models.model import MIN_ANONYMOUS_ROWS
-from pukeko.models.text import as_lines
-from pukeko.stored import require
-from pukeko.table import Schema
+from pukeko.explain import dot
+from pukeko.explain.generic import as_dot, as_text
+from pukeko.explain.records import MIN_ANONYMOUS_ROWS, Coverage, FiredRule
+from pukeko.explain.text import as_lines
+from pukeko.models import Model, View
+from pukeko.models.rules.fuzzy import FuzzyRuleSet
+from pukeko.models.rules.rule_list import RuleList
 
 MAX_RULES_DRAWN = 30
-_HEAVIEST = 1e300
+MAX_RULES_IN_A_SENTENCE = 3
 _FIGURES = ("rows", "coverage", "accuracy", "distribution", "alone")
 _CHARACTERS_ACROSS = 70
 _CLASS_COLOURS = ("#cfe2f7", "#fde0c2", "#d3ecd0", "#f7d2d2", "#e3d7f0", "#f6efc0", "#cdeceb")
@@ -28,22 +31,17 @@ class Line(NamedTuple):
     figures: dict[str, str]
 
 
-def check_counts(rules: int, classes: int, *tables: Floats) -> None:
-    """The last line of the last table counts all training rows."""
-    for counts in tables:
-        require(counts.shape == (rules, classes), "each rule has a count per class")
-        require(((counts >= 0) & (counts < _HEAVIEST)).all(), "counts are weights")
-    everything = tables[-1][-1]
-    require(everything.any(), "there were training rows")
-    for counts in tables:
-        require((counts <= everything * (1 + 1e-6)).all(), "no rule covers more rows than all")
+@singledispatch
+def lines_of(model: Model, depth: int | None) -> tuple[list[str], list[Line], int]:
+    """Return a heading, a line for each rule shown and then the default, and the count hidden."""
+    raise NotImplementedError
 
 
-def premise_text(rule: Json) -> str:
+def premise_text(rule: FiredRule) -> str:
     return " and ".join(condition["text"] for condition in rule["conditions"])
 
 
-def figures_json(counts: Floats, label: int, total: float) -> Json:
+def figures_json(counts: Floats, label: int, total: float) -> Coverage:
     """What a rule covers, from the weight of each class under it."""
     rows = float(counts.sum())
     return {
@@ -53,14 +51,14 @@ def figures_json(counts: Floats, label: int, total: float) -> Json:
     }
 
 
-def anonymous(rule: Json) -> Json:
+def anonymous(rule: FiredRule) -> FiredRule:
     """The rule, less its figures if they are those of very few training rows."""
     if rule["rows"] >= MIN_ANONYMOUS_ROWS:
         return rule
-    return {name: value for name, value in rule.items() if name not in _FIGURES}
+    return cast(FiredRule, {name: value for name, value in rule.items() if name not in _FIGURES})
 
 
-def figures_text(figures: Json) -> dict[str, str]:
+def figures_text(figures: Coverage) -> dict[str, str]:
     rows, accuracy = figures["rows"], figures["accuracy"]
     return {
         "rows": f"{rows:.1f}".removesuffix(".0") if rows >= 1 else f"{rows:.2g}",
@@ -73,7 +71,7 @@ def _percent(share: float) -> str:
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
-def share_out(
+def rule_importance(
     counts: Floats, class_weights: Floats, starts: Ints, features: Ints, width: int
 ) -> Floats:
     """(width,) importance: each rule's information about the class, shared by its features."""
@@ -86,8 +84,9 @@ def share_out(
     return np.bincount(features, credit, width).astype(np.float64)
 
 
-def as_text(schema: Schema, heading: Sequence[str], lines: Sequence[Line], hidden: int) -> str:
-    """The last line is the default. `hidden` rules are left out before it."""
+@as_text.register
+def _text(model: RuleList | FuzzyRuleSet, view: View) -> str:
+    schema, (heading, lines, hidden) = model.schema, lines_of(model, view.depth)
     margin = len(str(len(lines))) + 1
     written = []
     for line in lines:
@@ -103,7 +102,10 @@ def as_text(schema: Schema, heading: Sequence[str], lines: Sequence[Line], hidde
     return as_lines(*heading, "", *written)
 
 
-def as_drawing(schema: Schema, heading: Sequence[str], lines: Sequence[Line], hidden: int) -> str:
+@as_dot.register
+def _dot(model: RuleList | FuzzyRuleSet, view: View) -> str:
+    depth = MAX_RULES_DRAWN if view.depth is None else view.depth
+    schema, (heading, lines, hidden) = model.schema, lines_of(model, depth)
     names = list(dict.fromkeys(name for line in lines for name in line.figures))
     titles = ["#", "if", f"then {schema.target.name}", *names]
     across = f' colspan="{len(titles)}"'

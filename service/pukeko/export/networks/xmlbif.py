@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, TreeBuilder, indent, tost
 from xml.parsers import expat
 
 from pukeko.errors import quoted
-from pukeko.models.networks.names import named_target
-from pukeko.models.networks.parsed import Definition, NetworkFile, Variable, bad_network
+from pukeko.export.networks.names import named_target
+from pukeko.export.networks.parsed import Definition, NetworkFile, Variable, bad_network
 
 
 def parse_xmlbif(data: bytes) -> NetworkFile:

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from pukeko.models.sql.values import sql_name, sql_not_after, sql_text
+from pukeko.export.sql.values import sql_name, sql_not_after, sql_text
 from pukeko.table import Column
 from pukeko.table.cells.numerals import read_known_number
 from pukeko.table.cells.reader import CellReader

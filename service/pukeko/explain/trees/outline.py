@@ -7,12 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pukeko.arrays import Ints
-from pukeko.models import dot
+from pukeko.arrays import Floats, Ints
+from pukeko.explain import dot
+from pukeko.explain.generic import as_dot, as_text, importance, structure
+from pukeko.explain.records import Node
+from pukeko.explain.text import as_lines
+from pukeko.explain.trees.branches import branch_json, branch_text, branch_words
+from pukeko.models import View
 from pukeko.models.model import Json
-from pukeko.models.text import as_lines
-from pukeko.models.trees.conditions import Condition, conditions
-from pukeko.models.trees.nodes import LEAF, Nodes, children, depths, parents
+from pukeko.models.trees.branches import Branch, branches_of
+from pukeko.models.trees.nodes import LEAF, Nodes, children, depths, impurity_falls, parents
+from pukeko.models.trees.tree import Tree
 from pukeko.table import Schema
 
 # Indentation makes text grow with the square of the depth.
@@ -36,7 +41,7 @@ class Visit(NamedTuple):
     node: int
     parent: int
     depth: int
-    condition: Condition | None
+    condition: Branch | None
     folded: bool
 
 
@@ -49,7 +54,9 @@ class Outline:
         """A line for each branch, in the layout of C4.5."""
         lines = []
         for visit in self._visits(TEXT_LEVELS if depth is None else min(depth, TEXT_LEVELS)):
-            line = "|   " * (visit.depth - 1) + visit.condition.text() if visit.condition else ""
+            line = (
+                "|   " * (visit.depth - 1) + branch_text(visit.condition) if visit.condition else ""
+            )
             if visit.folded or self.nodes.test[visit.node] == LEAF:
                 line += f": {self.answer(visit.node)} ({self._counts(visit.node)})"
             if visit.folded:
@@ -63,9 +70,10 @@ class Outline:
         subtrees: list[Json] = []
         for visit in self._visits(depth):
             node = visit.node
-            entry = described[node] = self.summary(node)
+            entry: Json = dict(self.summary(node))
+            described[node] = entry
             if visit.condition:
-                entry |= {"condition": visit.condition.json(), "share": self._share(node)}
+                entry |= {"condition": branch_json(visit.condition), "share": self._share(node)}
                 described[visit.parent]["children"].append(entry)
             if self.nodes.test[node] == LEAF:
                 continue
@@ -93,7 +101,7 @@ class Outline:
             tips += visit.folded or self.nodes.test[node] == LEAF
             statements.append(f"n{node} [{self._box(visit)}]")
             if visit.condition:
-                words = _shortened(visit.condition.words())
+                words = _shortened(branch_words(visit.condition))
                 statements.append(f"n{parent} -> n{node} [label={dot.label(f' {words} ')}]")
         for parent in sorted(undrawn.keys() - hidden):
             more = dot.label(f"{undrawn[parent]} smaller branches")
@@ -108,7 +116,7 @@ class Outline:
             float(value.argmax() if self.schema.classes else value[0])
         )
 
-    def summary(self, node: int) -> Json:
+    def summary(self, node: int) -> Node:
         """The training rows that reached a node."""
         rows, value = float(self.nodes.weight[node]), self.nodes.value[node]
         if not self.schema.classes:
@@ -119,14 +127,14 @@ class Outline:
 
     def _visits(self, levels: int | None) -> Iterator[Visit]:
         """Each node before its children, down to `levels` tests from the root."""
-        waiting: list[tuple[int, int, int, Condition | None]] = [(0, 0, 0, None)]
+        waiting: list[tuple[int, int, int, Branch | None]] = [(0, 0, 0, None)]
         while waiting:
             node, parent, depth, condition = waiting.pop()
             below = children(self.nodes, node)
             folded = bool(below) and levels is not None and depth >= levels
             yield Visit(node, parent, depth, condition, folded)
             if below and not folded:
-                branches = zip(below, conditions(self.nodes, node, self.schema), strict=True)
+                branches = zip(below, branches_of(self.nodes, node, self.schema), strict=True)
                 waiting.extend(reversed([(child, node, depth + 1, to) for child, to in branches]))
 
     def _share(self, node: int) -> float:
@@ -188,3 +196,31 @@ def _amount(weight: float) -> str:
 
 def _shortened(words: str) -> str:
     return words if len(words) <= LONGEST_EDGE_LABEL else words[: LONGEST_EDGE_LABEL - 1] + "…"
+
+
+@structure.register
+def _structure(model: Tree, view: View) -> Json:
+    return {
+        "form": model.form,
+        **model.size(),
+        **Outline(model.nodes, model.schema).json(view.depth),
+    }
+
+
+@as_text.register
+def _text(model: Tree, view: View) -> str:
+    size, outline = model.size(), Outline(model.nodes, model.schema).text(view.depth)
+    return (
+        f"{as_lines(model.title)}------------------\n\n{outline}\n"
+        f"Number of Leaves  : \t{size['leaves']}\n\nSize of the tree : \t{size['nodes']}\n"
+    )
+
+
+@as_dot.register
+def _dot(model: Tree, view: View) -> str:
+    return Outline(model.nodes, model.schema).dot(view.depth)
+
+
+@importance.register
+def _importance(model: Tree) -> Floats:
+    return impurity_falls(model.nodes, len(model.schema.features))

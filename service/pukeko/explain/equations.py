@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.explain import dot
+from pukeko.explain.text import as_lines
 from pukeko.features.encoding import Encoding
-from pukeko.models import dot
 from pukeko.models.model import Json
-from pukeko.models.text import as_lines
 from pukeko.table import Column
 
 MAX_TERMS_DRAWN = 20

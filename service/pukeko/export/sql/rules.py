@@ -1,17 +1,27 @@
 """A list of crisp rules as an SQL expression. Its last rule is the default."""
 
+import math
 from collections.abc import Sequence
 
 from pukeko.arrays import Floats, Ints
-from pukeko.models.rules.condition import Condition, condition_sql
+from pukeko.export.sql.blending import Link, blended_case, sql_share
+from pukeko.export.sql.columns import over_columns
+from pukeko.export.sql.values import sql_above, sql_at_most, sql_name, sql_rows, sql_value
+from pukeko.models.rules.condition import Condition
 from pukeko.models.rules.premises import Premises
-from pukeko.models.sql.blending import Branch, blended_case, sql_share
-from pukeko.models.sql.columns import over_columns
-from pukeko.models.sql.values import sql_rows, sql_value
-from pukeko.table import Schema
+from pukeko.models.rules.rule_list import RuleList
+from pukeko.table import Column, Schema
 
 
-def ordered_sql(schema: Schema, premises: Premises, labels: Ints, probabilities: Floats) -> str:
+def rules_sql(model: RuleList) -> str:
+    if not model.default:
+        return sql_value(model.schema.target, int(model.labels[-1]))
+    if model.votes is None:
+        return _ordered(model.schema, model.premises, model.labels, model.probabilities)
+    return _voting(model.schema, model.premises, model.labels, model.ballots)
+
+
+def _ordered(schema: Schema, premises: Premises, labels: Ints, probabilities: Floats) -> str:
     """The first rule that matches decides. probabilities: (rules, classes)."""
     *answers, default = (sql_value(schema.target, label) for label in labels.tolist())
     rules = [premises[rule] for rule in range(len(answers))]
@@ -24,8 +34,8 @@ def ordered_sql(schema: Schema, premises: Premises, labels: Ints, probabilities:
         branches = []
         for number, rule in enumerate([*rules, []]):
             share = _share(schema, rule)
-            branches.append(Branch(number, -1 - number, share))
-            branches.append(Branch(number, number + 1, f"1 - {share}"))
+            branches.append(Link(number, -1 - number, share))
+            branches.append(Link(number, number + 1, f"1 - {share}"))
         outputs = {-1 - number: output for number, output in enumerate(probabilities)}
         columns = (schema.features[feature] for feature in dividing)
         cases.insert(0, blended_case(schema, columns, branches, outputs))
@@ -33,7 +43,7 @@ def ordered_sql(schema: Schema, premises: Premises, labels: Ints, probabilities:
     return over_columns(schema.features, expression)
 
 
-def voting_sql(schema: Schema, premises: Premises, labels: Ints, ballots: Floats) -> str:
+def _voting(schema: Schema, premises: Premises, labels: Ints, ballots: Floats) -> str:
     """Every rule that matches casts its ballot. ballots: (rules,) whole numbers."""
     *answers, default = (sql_value(schema.target, label) for label in labels.tolist())
     votes = sql_rows(
@@ -50,7 +60,7 @@ def voting_sql(schema: Schema, premises: Premises, labels: Ints, ballots: Floats
 
 
 def _test(schema: Schema, rule: Sequence[Condition]) -> str:
-    return " AND ".join(condition_sql(c, schema.features[c.feature]) for c in rule) or "1 = 1"
+    return " AND ".join(_condition(c, schema.features[c.feature]) for c in rule) or "1 = 1"
 
 
 def _share(schema: Schema, rule: Sequence[Condition]) -> str:
@@ -60,3 +70,26 @@ def _share(schema: Schema, rule: Sequence[Condition]) -> str:
     return " * ".join(
         sql_share(schema.features[c.feature], _test(schema, [c]), c.missing) for c in rule
     )
+
+
+def _condition(condition: Condition, column: Column) -> str:
+    """NULL, like a category never seen, meets it only where a missing value does so in full."""
+    name, takes_missing = sql_name(column), condition.missing == 1
+    tests = []
+    if column.is_coded:
+        codes = condition.other_codes(column) if takes_missing else condition.values
+        labels = ", ".join(sql_value(column, code) for code in codes)
+        if not codes:
+            return "1 = 1" if takes_missing else "1 = 0"
+        if len(codes) == 1:
+            tests.append(f"{name} {'<>' if takes_missing else '='} {labels}")
+        else:
+            tests.append(f"{name} {'NOT IN' if takes_missing else 'IN'} ({labels})")
+    elif condition.takes_no_value:
+        return f"{name} IS NULL" if takes_missing else "1 = 0"
+    else:
+        for test, bound in ((sql_above, condition.low), (sql_at_most, condition.high)):
+            if math.isfinite(bound):
+                tests.append(test(column, bound))
+    known = " AND ".join(tests) or f"{name} IS NOT NULL"
+    return f"({name} IS NULL OR {known})" if takes_missing else known

@@ -10,8 +10,8 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, TooLarge, quoted, suggestion
+from pukeko.export.networks.names import original_names
 from pukeko.models.networks.graph import check_graph
-from pukeko.models.networks.names import original_names
 from pukeko.models.networks.network import ROUNDING, Network
 from pukeko.notices import warn
 from pukeko.table import Column, Schema

@@ -1,0 +1,97 @@
+"""Explaining the forms that compute on encoded numbers, by erasing one feature at a time."""
+
+import numpy as np
+
+from pukeko.arrays import Floats
+from pukeko.explain.generic import as_text, importance, never_seen, reasons, structure
+from pukeko.explain.records import Explanation
+from pukeko.models import Json, View
+from pukeko.models.encoded import EncodedModel
+from pukeko.models.pickled import PickledEstimator
+
+MAX_EFFECTS = 50
+EFFECTS_IN_TEXT = 3
+ROUNDING = 1e-12
+
+
+@reasons.register
+def encoded_reasons(model: EncodedModel, row: Floats, label: int, shows_rows: bool) -> Explanation:
+    """A feature's effect is what the answer would lose with it at its training mean."""
+    if model.schema.classes and label not in model.present:
+        return never_seen(model, label)
+    encoded = model.encoding.transform(row[np.newaxis])
+    scores = model.scores(encoded)[0]
+    if model.schema.classes:
+        own = int(np.searchsorted(model.present, label))
+        other = next(place for place in np.argsort(-scores, kind="stable") if place != own)
+        contrast = np.zeros(len(scores))
+        contrast[[own, other]] = 1, -1
+        lead, rival = scores @ contrast, model.labels[other]
+        opening = f"{model.labels[own]} leads {rival} by {lead:.3g} in log-odds"
+        if lead < 0:
+            opening = f"{model.labels[own]} trails {rival}, with log-odds of {lead:.3g}"
+    else:
+        contrast = np.ones(1)
+        opening = f"{model.schema.target.name} is put at {scores[0]:.6g}"
+    typical = float(model.scores(model.encoding.means[np.newaxis])[0] @ contrast)
+    effects = _score_drops(model, encoded[0]) @ contrast
+    effects[np.abs(effects) <= ROUNDING * np.abs(scores).max()] = 0
+    strongest = np.argsort(-np.abs(effects), kind="stable")[:MAX_EFFECTS]
+    features = model.schema.features
+    largest = ", ".join(
+        f"{features[f].name} = {features[f].short_label(row[f])} ({effects[f]:+.3g})"
+        for f in strongest[:EFFECTS_IN_TEXT]
+        if effects[f]
+    )
+    found: Explanation = {
+        "text": f"{opening}, against {typical:.4g} for an average row. "
+        f"The largest effects: {largest or 'none'}.",
+        "score": float(scores @ contrast),
+        "baseline": typical,
+        "effects": [
+            {
+                "feature": features[f].name,
+                "value": features[f].to_json(row[f]),
+                "effect": float(effects[f]),
+            }
+            for f in strongest
+        ],
+    }
+    return found | {"against": rival} if model.schema.classes else found
+
+
+def _score_drops(model: EncodedModel, encoded: Floats) -> Floats:
+    """(features, scores) how far one row's scores fall with each feature at its mean."""
+    batches = model.encoding.without_each_feature(encoded, model.cells_per_row)
+    erased = np.concatenate([model.scores(batch) for batch in batches])
+    losses: Floats = model.scores(encoded[np.newaxis]) - erased
+    return losses
+
+
+def mean_effects(model: EncodedModel, sample: Floats) -> Floats:
+    """(features,) how far each moves the scores of some encoded rows."""
+    moves = (np.abs(_score_drops(model, row)).mean(axis=1) for row in sample)
+    return sum(moves, np.zeros(len(model.schema.features))) / max(len(sample), 1)
+
+
+@structure.register
+def _estimator_structure(model: PickledEstimator, view: View) -> Json:
+    return {
+        "form": model.form,
+        "algorithm": model.algorithm,
+        "estimator": model.description,
+        "inputs": model.encoding.names(model.schema.features),
+    }
+
+
+@as_text.register
+def _estimator_text(model: PickledEstimator, view: View) -> str:
+    return (
+        f"{model.description}\n\nFitted by the plug-in {model.algorithm} on "
+        f"{model.encoding.width} imputed, scaled and one-hot columns.\n"
+    )
+
+
+@importance.register
+def _estimator_importance(model: PickledEstimator) -> Floats:
+    return np.array(model.importances) if model.importances else mean_effects(model, model.probes)

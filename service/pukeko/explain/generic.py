@@ -1,0 +1,65 @@
+"""The functions that explain any model. For a plug-in's form, each calls the form's own method."""
+
+from functools import singledispatch
+from typing import cast
+
+from pukeko.arrays import Floats, Ints
+from pukeko.errors import printable
+from pukeko.explain.dot import text_panel
+from pukeko.explain.records import Explanation
+from pukeko.models import Form, Json, Model, View
+
+
+def explanation(model: Model, row: Floats, label: int, shows_rows: bool) -> Explanation:
+    """Return the `reasons` as a caller gets them: on one line, and naming their class."""
+    found = reasons(model, row, label, shows_rows).copy()
+    found["text"] = printable(found["text"])
+    if model.schema.classes:
+        found["label"] = model.schema.classes[label]
+    return found
+
+
+@singledispatch
+def reasons(model: Model, row: Floats, label: int, shows_rows: bool) -> Explanation:
+    """Return what speaks for one answer to a row. The arguments are as for `Model.reasons_for`."""
+    return cast(Explanation, model.reasons_for(row, label, shows_rows))
+
+
+@singledispatch
+def structure(model: Model, view: View) -> Json:
+    """Return what was learnt as JSON. Its "form" says which shape the rest has."""
+    return model.structure(view)
+
+
+@singledispatch
+def as_text(model: Model, view: View) -> str:
+    """Return what was learnt as text for a terminal."""
+    return model.text(view)
+
+
+@singledispatch
+def as_dot(model: Model, view: View) -> str:
+    """Return what was learnt as Graphviz source. A form with no drawing shows its text."""
+    return text_panel(as_text(model, view)) if isinstance(model, Form) else model.dot(view)
+
+
+@singledispatch
+def importance(model: Model) -> Floats:
+    """(features,) each one's weight in the model: zero or more, on any scale."""
+    return model.importance()
+
+
+def importance_shares(model: Model) -> Floats:
+    """(features,) the `importance`, scaled to sum to 1 unless it is all zero."""
+    weights = importance(model)
+    shares: Floats = weights / (weights.sum() or 1)
+    return shares
+
+
+def per_class(model: Model, numbers: Floats | Ints) -> dict[str, float]:
+    return dict(zip(model.schema.classes, numbers.tolist(), strict=True))
+
+
+def never_seen(model: Model, label: int) -> Explanation:
+    """The reasons for a class that had no training rows, which costs can still choose."""
+    return {"text": f"No training row was {model.schema.classes[label]}, so its probability is 0."}

@@ -1,0 +1,1 @@
+"""Explaining crisp and fuzzy rules."""

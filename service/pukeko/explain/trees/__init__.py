@@ -1,0 +1,1 @@
+"""Explaining trees, forests and boosters."""

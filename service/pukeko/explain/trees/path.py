@@ -1,0 +1,96 @@
+"""Why a tree gives one row its answer."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import cast
+
+import numpy as np
+
+from pukeko.arrays import Floats
+from pukeko.explain.generic import reasons
+from pukeko.explain.records import MIN_ANONYMOUS_ROWS, ConditionRecord, Explanation, TreePath
+from pukeko.explain.trees.branches import branch_json
+from pukeko.explain.trees.outline import Outline
+from pukeko.models.trees.branches import branches_of
+from pukeko.models.trees.nodes import LEAF
+from pukeko.models.trees.tree import Tree
+from pukeko.models.trees.walk import nodes_reached
+from pukeko.table.schema import number_label
+
+MAX_PATHS = 5
+MAX_STEPS_IN_WORDS = 12
+
+
+@reasons.register
+def _reasons(model: Tree, row: Floats, label: int, shows_rows: bool) -> Explanation:
+    """The path that most of the row takes and, where missing values divide it, the next few."""
+    output, target = model.predict(row[np.newaxis])[0], model.schema.target
+    answer = target.short_label(label if target.values else float(output[0]))
+    if label != output.argmax():
+        answer += f" with a probability of {output[label]:.3f}"
+    main, *others = _heaviest_paths(model, row)
+    text = _sentence(main, answer)
+    if not shows_rows:
+        others = [path for path in others if _is_anonymous(path)]
+    if shows_rows or _is_anonymous(main):
+        text += f" {_support(main, model.schema.classes, label)}"
+    else:
+        del main["leaf"]
+    return cast(Explanation, {"text": text, **main, "other_paths": others})
+
+
+def _heaviest_paths(model: Tree, row: Floats) -> Iterator[TreePath]:
+    nodes, outline = model.nodes, Outline(model.nodes, model.schema)
+    reached, parents, shares = nodes_reached(nodes, np.zeros(1, np.int32), row)
+    parent_of = dict(zip(reached.tolist(), parents.tolist(), strict=True))
+    leaves = (at for at in np.lexsort((reached, -shares)) if nodes.test[reached[at]] == LEAF)
+    for at in islice(leaves, MAX_PATHS):
+        steps, node = [], int(reached[at])
+        while node:
+            steps.append(_step(model, row, parent_of[node], node))
+            node = parent_of[node]
+        yield {
+            "share": float(shares[at]),
+            "path": steps[::-1],
+            "leaf": outline.summary(reached[at]),
+        }
+
+
+def _step(model: Tree, row: Floats, parent: int, child: int) -> ConditionRecord:
+    nodes = model.nodes
+    branch = branches_of(nodes, parent, model.schema)[child - int(nodes.first_child[parent])]
+    observed = branch.column.to_json(row[nodes.feature[parent]])
+    share = float(nodes.share[child]) if observed is None else 1.0
+    return branch_json(branch) | {"observed": observed, "share": share}
+
+
+def _is_anonymous(path: TreePath) -> bool:
+    return path["leaf"]["rows"] >= MIN_ANONYMOUS_ROWS
+
+
+def _sentence(main: TreePath, answer: str) -> str:
+    steps = main["path"]
+    tests = [step["text"] for step in steps[:MAX_STEPS_IN_WORDS]]
+    if len(steps) > len(tests):
+        tests.append(f"{len(steps) - len(tests)} more tests")
+    path = " and ".join(tests)
+    if not steps:
+        return f"The tree has no tests, and answers {answer} for every row."
+    lacking = dict.fromkeys(step["feature"] for step in steps if step["share"] < 1)
+    if not lacking:
+        return f"{answer}, because {path}."
+    return (
+        f"{answer}, from several leaves, because the row lacks {', '.join(lacking)}. "
+        f"The largest part of it ({main['share']:.0%}) follows {path}."
+    )
+
+
+def _support(main: TreePath, classes: tuple[str, ...], label: int) -> str:
+    leaf = main["leaf"]
+    if leaf["rows"] == 0:
+        return "No training row came that way, so the node above answers."
+    rows = number_label(round(leaf["rows"], 2))
+    if not classes:
+        return f"The {rows} training rows there average {leaf['value']:.6g}."
+    agreeing = number_label(round(leaf["counts"][classes[label]], 2))
+    return f"Of {rows} training rows there, {agreeing} were {classes[label]}."

@@ -1,0 +1,1 @@
+"""Models in the formats of other programs. It reads forms, and they know nothing of it."""

@@ -1,0 +1,1 @@
+"""Bayesian networks to and from BIF, XMLBIF and JSON."""

@@ -1,0 +1,55 @@
+"""A whole model as an SQL expression."""
+
+from functools import singledispatch
+
+from pukeko.arrays import Floats
+from pukeko.export.sql.columns import over_columns, with_columns
+from pukeko.export.sql.rules import rules_sql
+from pukeko.export.sql.trees import tree_sql
+from pukeko.export.sql.values import sql_answer, sql_at_most, sql_name, sql_value
+from pukeko.features.discretize import Discretize
+from pukeko.features.discretizers import binned_column
+from pukeko.models import Form, Model
+from pukeko.models.constant import Constant
+from pukeko.models.rules.rule_list import RuleList
+from pukeko.models.trees.tree import Tree
+from pukeko.models.wrappers.pipeline import Pipeline
+from pukeko.models.wrappers.searched import Searched
+from pukeko.table import Column
+
+
+@singledispatch
+def as_sql(model: Model) -> str:
+    """Return an expression over the feature columns that gives the model's answer."""
+    return Model.sql(model) if isinstance(model, Form) else model.sql()
+
+
+as_sql.register(RuleList, rules_sql)
+as_sql.register(Tree, lambda model: tree_sql(model.smoothed_nodes, model.schema))
+as_sql.register(Constant, lambda model: sql_answer(model.schema, model.output))
+as_sql.register(Searched, lambda model: as_sql(model.inner))
+
+
+@as_sql.register
+def _pipeline(model: Pipeline) -> str:
+    if not isinstance(model.step, Discretize):
+        return Model.sql(model)
+    features, inner = model.schema.features, as_sql(model.inner)
+    bins = {
+        features[feature]: _bin_sql(features[feature], cuts)
+        for feature, cuts in model.step.cuts_by_feature().items()
+        if sql_name(features[feature]) in inner
+    }
+    return over_columns(bins, with_columns(inner, bins, "binned"))
+
+
+def _bin_sql(column: Column, cuts: Floats) -> str:
+    bins = binned_column(column, cuts)
+    tests = [
+        *(sql_at_most(column, cut) for cut in cuts.tolist()),
+        f"{sql_name(column)} IS NOT NULL",
+    ]
+    cases = "".join(
+        f"    WHEN {test} THEN {sql_value(bins, code)}\n" for code, test in enumerate(tests)
+    )
+    return f"CASE\n{cases}  END"
