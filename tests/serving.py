@@ -14,7 +14,7 @@ import psutil
 
 ROOT = Path(__file__).parents[1]
 LOANS = ROOT / "examples" / "loans.csv"
-UNRULY = {"PYTHONPATH": str(ROOT / "tests" / "unruly")}
+UNRULY = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT / "tests" / "unruly", ROOT / "service"]))}
 PATIENCE = 120
 
 

@@ -13,9 +13,10 @@ import httpx
 import pytest
 from starlette.applications import Starlette
 
-from pukeko.api.keyring import Keyring
 from pukeko.api.middleware.guard import Guard
-from pukeko.api.routes.predict import IN_PROCESS_BYTES
+from pukeko.api.server import Server as InProcessServer
+from pukeko.app.keyring import Keyring
+from pukeko.app.predicting import IN_PROCESS_BYTES
 from pukeko.settings import Settings
 from tests.compatibility.freeze import RELEASES, ROWS
 from tests.serving import Api, Server, answer, eventually, problem, training
@@ -205,7 +206,24 @@ async def test_beyond_loopback_keys_are_needed_unless_it_is_opened(
 ):
     """In process, so that no test listens beyond loopback. 404 is the empty app's answer."""
     monkeypatch.setattr(socket, "gethostname", lambda: "This.Machine.test")
-    guarded = Guard(Starlette(), Settings(host="0.0.0.0", **settings), Keyring(keys=None))
+    guarded = Guard(Starlette(), Settings(host="0.0.0.0", **settings), Keyring(keys=None), ())
     async with httpx.AsyncClient(transport=httpx.ASGITransport(guarded)) as client:
         response = await client.get(f"http://{host}/v1/models", headers={"Via": "1.1 proxy"})
         assert response.status_code == status
+
+
+@pytest.mark.anyio
+async def test_a_route_that_declares_no_scope_is_closed(tmp_path):
+    server = InProcessServer(Settings(database=f"sqlite:///{tmp_path}/pukeko.db"))
+    app, service = server.config.app, server.service
+    app.get("/elsewhere/new")(lambda: "secret")
+    for scope in ("write", "admin"):
+        service.store.keys.add(scope, scope)
+    await service.keyring.refresh()
+    async with httpx.AsyncClient(
+        transport=httpx.ASGITransport(app), base_url="http://localhost"
+    ) as api:
+        assert (await api.get("/elsewhere/new")).status_code == 401
+        for key, status in (("write", 403), ("admin", 200)):
+            response = await api.get("/elsewhere/new", headers={"Authorization": f"Bearer {key}"})
+            assert response.status_code == status

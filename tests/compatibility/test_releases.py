@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
+from pukeko.resources.bundle import read_bundle
 from pukeko.store import Store
 from pukeko.store.backup import restore
-from pukeko.store.bundle import read_bundle
 from pukeko.stored import FORMS
 from tests.compatibility.breaks import breaks
 from tests.compatibility.freeze import KEY, RELEASES, ROWS

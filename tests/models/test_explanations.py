@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from pukeko.api.answering import PredictOptions, Predictor
 from pukeko.explain import Explanation
 from pukeko.models.wrappers.least_cost import LeastCost
 from pukeko.plugins import Model
+from pukeko.serving.predictor import PredictOptions, Predictor
 from pukeko.table.samples import mixed_table
 from tests.data import fit
 from tests.models.every_form import able_to, fitted
@@ -20,7 +20,7 @@ CLASSES = ("class 0", "class 1", "class 2")
 
 def explained(model, x, shows_rows=True, **options):
     options = PredictOptions(explain=True, **options)
-    return Predictor("", model).answers(x, options, shows_rows).explanations
+    return Predictor(model).predict(x, options, shows_rows).explanations
 
 
 def figures(explanation):

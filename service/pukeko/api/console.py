@@ -9,8 +9,8 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from pukeko.api.service import Running
-from pukeko.store.repository import Repository
+from pukeko.api.routing import Anyone
+from pukeko.app.pictures import bundle_vega
 
 FOLDER = Path(__file__).parents[1] / "console"
 
@@ -42,25 +42,18 @@ def add_console(app: FastAPI) -> None:
     bundling = asyncio.Lock()
     etag = f'"{version("vl-convert-python")}"'
 
-    @app.get("/", include_in_schema=False)
-    async def page() -> Response:
+    async def page(request: Request) -> Response:
         return FileResponse(FOLDER / "index.html", headers=_HEADERS)
 
     @app.get("/console/vega.js", include_in_schema=False)
-    async def vega(service: Running, request: Request) -> Response:
+    async def vega(context: Anyone, request: Request) -> Response:
         nonlocal bundle
         headers = _HEADERS | {"ETag": etag}
         if request.headers.get("if-none-match") == etag:
             return Response(status_code=304, headers=headers)
         async with bundling:
-            bundle = bundle or await service.chore(_bundle_vega)
+            bundle = bundle or await context.offload(bundle_vega)
         return Response(bundle, headers=headers, media_type="text/javascript")
 
+    app.add_route("/", page, include_in_schema=False)
     app.mount("/console", _Files(directory=FOLDER))
-
-
-def _bundle_vega(_: Repository) -> str:
-    """The very Vega that draws the API's pictures. Bundling takes seconds, so it is a chore."""
-    import vl_convert
-
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")

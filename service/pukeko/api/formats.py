@@ -1,27 +1,30 @@
 """Answering in other formats than JSON: as a picture, or as a file."""
 
 import asyncio
+import json
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
 from fastapi import Query, Response
 from fastapi.responses import JSONResponse
 
-from pukeko.api.service import Service
-from pukeko.charts.render import PictureFormat, render_chart, render_drawing
+from pukeko.app.context import Context
+from pukeko.app.pictures import picture
+from pukeko.charts.render import PictureFormat
 from pukeko.charts.style import Chart
-from pukeko.store.repository import Repository
+from pukeko.notices import Notice
 
 View = TypeVar("View")
 
-DRAWING_SECONDS = 60
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 VEGA_LITE = "application/vnd.vegalite+json"
 # An SVG that is opened by itself is a page. Whatever it holds, it may run and load nothing.
 _INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+
+WARNINGS_HEADER = "Pukeko-Warnings"
+MAX_HEADER_BYTES = 3000
 
 ChartFormat = Literal["json", "svg", "png", "vega-lite"]
 Format = Annotated[
@@ -37,38 +40,31 @@ def also(*media_types: str) -> dict[int | str, dict[str, Any]]:
 PICTURES = also(*MEDIA_TYPES.values(), VEGA_LITE)
 
 
-async def pictured(
-    service: Service, make: Callable[[], View], draw: Callable[[View], Chart], format: ChartFormat
+async def shown(
+    context: Context, view: View, draw: Callable[[View], Chart], format: ChartFormat
 ) -> View | Response:
-    """A view as it is, or as its chart."""
-    view = await asyncio.to_thread(make)
+    """Return a view as it is, or as its chart."""
     if format == "json":
         return view
-    return await chart(service, await asyncio.to_thread(draw, view), format)
-
-
-async def chart(service: Service, spec: Chart, format: str) -> Response:
+    chart = await asyncio.to_thread(draw, view)
     if format == "vega-lite":
-        return JSONResponse(spec, media_type=VEGA_LITE)
-    return await _picture(service, partial(render_chart, spec), format)
+        return JSONResponse(chart, media_type=VEGA_LITE)
+    return await picture_response(context, chart, format)
 
 
-async def drawing(service: Service, dot: str, format: str) -> Response:
-    return await _picture(service, partial(render_drawing, dot), format)
-
-
-async def _picture(
-    service: Service, render: Callable[[PictureFormat], bytes], format: str
+async def picture_response(
+    context: Context, source: Chart | str, format: PictureFormat
 ) -> Response:
-    task = partial(_render, render, "svg" if format == "svg" else "png")
-    data = await service.chore(task, DRAWING_SECONDS)
+    data = await picture(context, source, format)
     return Response(data, headers=_INERT, media_type=MEDIA_TYPES[format])
 
 
-def _render(
-    render: Callable[[PictureFormat], bytes], format: PictureFormat, _: Repository
-) -> bytes:
-    return render(format)
+def warnings_header(notices: tuple[Notice, ...]) -> dict[str, str]:
+    """As many as a proxy will let through, as JSON in ASCII."""
+    warnings = [notice.model_dump(mode="json") for notice in notices[:20]]
+    while len(text := json.dumps(warnings).replace("\x7f", "\\u007f")) > MAX_HEADER_BYTES:
+        warnings[-1:] = [] if len(warnings) > 1 else [{"code": notices[0].code, "message": "…"}]
+    return {WARNINGS_HEADER: text} if warnings else {}
 
 
 def as_download(filename: str) -> dict[str, str]:

@@ -7,11 +7,11 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from pukeko.api.examples import EXAMPLES
-from pukeko.api.middleware.guard import scope_needed
-from pukeko.api.problems import MEDIA_TYPE, InferenceError, Problem, speaks_inference
-from pukeko.api.routes.predict import EXTRA_SCHEMAS
-from pukeko.api.tensors import InferenceRequest
+from pukeko.api.problems import MEDIA_TYPE, InferenceError, speaks_inference
+from pukeko.app.predicting import PredictRequest
 from pukeko.learners import algorithms
+from pukeko.problems import Problem
+from pukeko.serving.tensors import InferenceRequest
 from pukeko.store.records import Json
 
 _SCHEMAS = "#/components/schemas/"
@@ -29,12 +29,12 @@ def finished(document: Json) -> Json:
     schemas = document["components"]["schemas"]
     for name in ("HTTPValidationError", "ValidationError"):
         schemas.pop(name, None)
-    _add_schemas(schemas, [Problem, InferenceError, InferenceRequest, *EXTRA_SCHEMAS])
+    _add_schemas(schemas, [Problem, InferenceError, InferenceRequest, PredictRequest])
     _add_learners(schemas)
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():
-        for method, operation in operations.items():
-            _finish_operation(operation, method.upper(), path)
+        for operation in operations.values():
+            _finish_operation(operation, path)
     linked: Json = _with_learner_references(document)
     return linked
 
@@ -75,7 +75,7 @@ def _with_learner_references(node: Any) -> Any:
     return {name: _with_learner_references(value) for name, value in node.items()}
 
 
-def _finish_operation(operation: Json, method: str, path: str) -> None:
+def _finish_operation(operation: Json, path: str) -> None:
     failure = _INFERENCE_ERROR if speaks_inference(path) else _PROBLEM
     operation["responses"].pop("422", None)
     for response in operation["responses"].values():
@@ -84,8 +84,6 @@ def _finish_operation(operation: Json, method: str, path: str) -> None:
             events["schema"] = events.pop("itemSchema")
     for status, description in _FAILURES.items():
         operation["responses"][status] = {"description": description, "content": failure}
-    if scope := scope_needed(method, path):
-        operation["security"] = [{}, {"key": [scope]}]
     example = EXAMPLES.get(operation["operationId"], {})
     for parameter in operation.get("parameters", ()):
         if parameter["name"] in example:

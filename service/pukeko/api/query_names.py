@@ -1,17 +1,16 @@
 """Refusing query parameters that a route would otherwise ignore."""
 
-from collections.abc import Callable, Coroutine, Mapping
-from typing import Any, get_args, get_origin
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import get_args, get_origin
 
-from fastapi import Request, Response, params
+from fastapi import params
 from fastapi.dependencies.models import Dependant
 from fastapi.dependencies.utils import get_flat_params
 from pydantic.fields import FieldInfo
 from starlette.datastructures import QueryParams
 
 from pukeko.errors import InvalidInput, quoted, suggestion
-
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 def query_fields(dependant: Dependant) -> dict[str, FieldInfo]:
@@ -24,19 +23,14 @@ def query_fields(dependant: Dependant) -> dict[str, FieldInfo]:
     }
 
 
-def with_strict_query(handle: Handler, fields: Mapping[str, FieldInfo]) -> Handler:
-    """The handler, refusing a name outside `fields`, and a second value where one is taken.
+def query_check(fields: Mapping[str, FieldInfo]) -> Callable[[QueryParams], None]:
+    """Return a check that refuses a name outside `fields`, and a second value where one is taken.
 
     A filter that is dropped lists more than was asked for, and the caller may delete the list.
     """
-    takes_many = {name: _takes_many(field.annotation) for name, field in fields.items()}
-
-    async def handle_strictly(request: Request) -> Response:
-        if request.scope["query_string"]:
-            _check(request.query_params, takes_many)
-        return await handle(request)
-
-    return handle_strictly
+    return partial(
+        _check, takes_many={name: _takes_many(f.annotation) for name, f in fields.items()}
+    )
 
 
 def _check(query: QueryParams, takes_many: Mapping[str, bool]) -> None:

@@ -1,25 +1,15 @@
 """Reading requests: JSON bodies, and the parameters that many routes share."""
 
-import asyncio
-import hashlib
-from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
-from fastapi.routing import APIRoute
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from fastapi import Depends, Query, Request
 from pydantic_core import from_json
 
-from pukeko.api.query_names import Handler, query_fields, with_strict_query
+from pukeko.app.catalogue import Name
 from pukeko.errors import InvalidInput, TooLarge
-from pukeko.store.records import Filters, Idempotency, Status, Window
+from pukeko.store.records import Filters, Status, Window
+from pukeko.validation import without_mark
 
-_NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f]*$"
-
-Name = Annotated[
-    str, StringConstraints(min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)
-]
-Tags = Annotated[list[Name], Field(max_length=50)]
 Wait = Annotated[
     float,
     Query(ge=0, le=300, description="Hold the answer until the work ends, up to so many seconds."),
@@ -28,15 +18,6 @@ Limit = Annotated[int, Query(ge=1, le=1000, description="The most items on a pag
 After = Annotated[
     str | None, Query(pattern=r"^[0-9]{1,18}$", description="The `next` of the page before.")
 ]
-
-
-class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class Labelled(Body):
-    name: Name | None = Field(default=None, description="Any name; it need not be unique.")
-    tags: Tags = Field(default=[], description="Words to find it by.")
 
 
 def body_too_large(most: int, setting: str) -> TooLarge:
@@ -78,25 +59,6 @@ class _JsonRequest(Request):
             raise InvalidInput("invalid_json", f"The body is not JSON: {error}.") from error
 
 
-def without_mark(body: bytes) -> bytes:
-    """Windows tools start UTF-8 with a byte-order mark."""
-    return body.removeprefix(b"\xef\xbb\xbf")
-
-
-class _JsonRoute(APIRoute):
-    def get_route_handler(self) -> Handler:
-        handle = with_strict_query(super().get_route_handler(), query_fields(self.dependant))
-
-        async def handle_within_limit(request: Request) -> Response:
-            return await handle(json_limited(request))
-
-        return handle if self.body_field is None else handle_within_limit
-
-
-def new_router(tag: str, prefix: str = "/v1") -> APIRouter:
-    return APIRouter(prefix=prefix, tags=[tag], route_class=_JsonRoute, strict_content_type=False)
-
-
 async def _window(limit: Limit = 100, after: After = None) -> Window:
     return Window(limit, None if after is None else int(after))
 
@@ -113,37 +75,5 @@ async def _filters(
     return Filters(dataset, model, status, name, tag)
 
 
-class RepeatGuard:
-    """Tells a repeated request from another that reuses its key."""
-
-    def __init__(self, request: Request, key: str | None) -> None:
-        self.key = key
-        query = sorted(pair for pair in request.query_params.multi_items() if pair[0] != "wait")
-        self._address = repr((request.scope["path"], query))
-
-    def over(self, content: BaseModel | str) -> Idempotency | None:
-        if self.key is None:
-            return None
-        text = content if isinstance(content, str) else content.model_dump_json(exclude_unset=True)
-        return Idempotency(self.key, hashlib.sha256((self._address + text).encode()).hexdigest())
-
-    async def over_file(self, path: Path) -> Idempotency | None:
-        def digest() -> str:
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-
-        return None if self.key is None else self.over(await asyncio.to_thread(digest))
-
-
-async def _repeat_guard(
-    request: Request,
-    idempotency_key: Annotated[
-        Name | None, Header(description="Send the same key again to get the first call's resource.")
-    ] = None,
-) -> RepeatGuard:
-    return RepeatGuard(request, idempotency_key)
-
-
 Paging = Annotated[Window, Depends(_window)]
 Filtering = Annotated[Filters, Depends(_filters)]
-Repeats = Annotated[RepeatGuard, Depends(_repeat_guard)]

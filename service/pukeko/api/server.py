@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 import uvicorn
 
-from pukeko.api.app import create_app
-from pukeko.api.service import Service
+from pukeko.api.application import create_app
+from pukeko.app.service import Service
 from pukeko.errors import InvalidInput
 from pukeko.logs import configure_logging
 from pukeko.settings import Settings, is_loopback

@@ -4,7 +4,6 @@ import asyncio
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -13,6 +12,7 @@ from fastapi import Request
 from starlette.datastructures import UploadFile
 
 from pukeko.api.requests import limited
+from pukeko.app.creating import Upload
 from pukeko.errors import InvalidInput, Unavailable, listed
 
 # Room for the boundaries and headers round a file that is just within the limit.
@@ -25,17 +25,6 @@ FILE_CONTENT = {
     },
     "application/octet-stream": {"schema": _BINARY},
 }
-
-
-@dataclass(frozen=True)
-class Upload:
-    path: Path
-    filename: str | None
-
-    @property
-    def name(self) -> str | None:
-        """What to call the resource, where the user does not say."""
-        return "".join(filter(str.isprintable, self.filename or ""))[:200] or None
 
 
 @asynccontextmanager

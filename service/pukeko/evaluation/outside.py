@@ -11,7 +11,6 @@ from pukeko.errors import InvalidInput, TooLarge, listed, quoted
 from pukeko.evaluation.held_out import HeldOut, Splits
 from pukeko.evaluation.own_costs import own_costs
 from pukeko.evaluation.pitfalls import overlap, row_hashes
-from pukeko.evaluation.running import answers
 from pukeko.evaluation.splits import MAX_PROBABILITIES
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.io.by_schema import encode_table, encode_target
@@ -19,6 +18,7 @@ from pukeko.io.raw import raw_table
 from pukeko.learners import Learner
 from pukeko.models import Model
 from pukeko.notices import Notice
+from pukeko.serving.predictor import predict_finite
 from pukeko.table import Column, Dataset, Schema, Task
 from pukeko.table.cells.reader import by_class, class_index, find_class
 from pukeko.table.cells.words import natural_order
@@ -74,7 +74,7 @@ def evaluate_model(
     """
     schema = model.schema
     target, rows, x, y, weights, notices = read_test_set(schema, dataset, weight)
-    outputs, labels = answers(model, x)
+    outputs, labels = predict_finite(model, x)
     if unseen := target.values[len(schema.classes) :]:
         message = (
             f"The model never saw the class {listed(unseen)}, so it gets all such rows wrong. "

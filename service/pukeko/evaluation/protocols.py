@@ -150,3 +150,8 @@ def default_protocol(prepared: PreparedData) -> Protocol:
         if folds < 2:
             return Holdout().following(prepared.roles)
     return CrossValidation(folds=max(2, folds)).following(prepared.roles)
+
+
+def protocol_json(protocol: Protocol) -> dict[str, Any]:
+    """Return a protocol as results show it, without any list of folds."""
+    return protocol.model_dump(mode="json", exclude={"assignment"})

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.errors import InvalidInput
 from pukeko.evaluation.held_out import HeldOut, Splits
 from pukeko.evaluation.own_costs import own_costs
 from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks
-from pukeko.evaluation.protocols import Protocol, default_protocol
+from pukeko.evaluation.protocols import Protocol, default_protocol, protocol_json
 from pukeko.evaluation.splits import Split, SplitPlan, plan_splits
 from pukeko.learners import Learner
 from pukeko.models import Model
 from pukeko.notices import Notice, collect_notices
+from pukeko.serving.predictor import predict_finite
 from pukeko.table import Dataset, Table
 from pukeko.table.labels import default_positive
 from pukeko.table.prepared import PreparedData
@@ -52,7 +52,7 @@ def fit_and_test(
         started = time.perf_counter()
         model = learner.fit(training, split.rng(seed))
         seconds = time.perf_counter() - started
-    outputs, labels = answers(model, table.x[split.test])
+    outputs, labels = predict_finite(model, table.x[split.test])
     prior = prior_of(training)
     return model, SplitResult(
         repeat=split.repeat,
@@ -68,18 +68,6 @@ def fit_and_test(
         notices=tuple(notices),
         costs=own_costs(model, learner, prior),
     )
-
-
-def answers(model: Model, x: Floats) -> tuple[Floats, Ints]:
-    """The model's outputs and its labels."""
-    outputs = model.predict(x)
-    if not np.isfinite(outputs).all():
-        raise InvalidInput(
-            "undefined_prediction",
-            "The model's answer for some rows is not a number, so it cannot be measured. "
-            "Look for extreme values in the data, or choose milder parameters.",
-        )
-    return outputs, model.choose(outputs) if model.schema.classes else np.zeros(len(x), np.int32)
 
 
 def prior_of(table: Table) -> Floats:
@@ -108,7 +96,7 @@ def pool(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
     # Default costs follow the class shares, which differ a little from split to split.
     costs = [result.costs for result in results if result.costs is not None]
     return HeldOut(
-        protocol=plan.protocol.model_dump(mode="json", exclude={"assignment"}),
+        protocol=protocol_json(plan.protocol),
         target=table.schema.target.name,
         classes=table.schema.classes,
         positive=prepared.positive,

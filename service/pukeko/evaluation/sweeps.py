@@ -8,13 +8,14 @@ from pydantic import BaseModel, Field, JsonValue
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.protocols import MAX_SPLITS
-from pukeko.evaluation.running import SplitResult, answers, fit_and_test, pool
+from pukeko.evaluation.running import SplitResult, fit_and_test, pool
 from pukeko.evaluation.splits import Split, SplitPlan, require_room
 from pukeko.evaluation.summary import Metrics, metrics_of, summarize
 from pukeko.learners import Learner
 from pukeko.learners.parameters import require_fit_for, with_parameters
 from pukeko.metrics.measures import METRICS, require_metric
 from pukeko.notices import Notice
+from pukeko.serving.predictor import predict_finite
 from pukeko.table import Table
 from pukeko.table.folds import choose_share
 
@@ -104,7 +105,7 @@ def run_sweep_task(sweep: Sweep, index: int, seed: int) -> SweepResult:
         )
     model, tested = fit_and_test(sweep.learner_at(value), table, split, seed)
     scored = _with_fewer_rows(table, split, MAX_TRAINING_ROWS_SCORED, rng).train
-    outputs, labels = answers(model, table.x[scored])
+    outputs, labels = predict_finite(model, table.x[scored])
     trained = replace(tested, test=scored, outputs=outputs, labels=labels, share=1.0)
     return SweepResult(trained, tested)
 

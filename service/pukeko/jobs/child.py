@@ -32,7 +32,7 @@ _PATH = re.compile(r"""(['"])[^'"]*[/\\][^'"]*\1|\S*[/\\][^\s\d]\S*""")
 
 logger = logging.getLogger(__name__)
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["pukeko.jobs.preload"])
+_context.set_forkserver_preload(["pukeko.preload"])
 
 
 class ChildDied(Exception):

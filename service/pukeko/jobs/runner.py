@@ -42,15 +42,15 @@ async def sleep_until(event: asyncio.Event, seconds: float) -> None:
             await event.wait()
 
 
-async def repeat(chore: Callable[[], Awaitable[object]], seconds: float) -> None:
+async def repeat(work: Callable[[], Awaitable[object]], seconds: float) -> None:
     """No failure ends the loop."""
     while True:
         try:
-            await chore()
+            await work()
         except Unavailable as outage:
             logger.debug("%s", outage)
         except Exception:
-            logger.exception("A background chore failed.")
+            logger.exception("A background task failed.")
         await asyncio.sleep(seconds)
 
 

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from pukeko.jobs.database_link import DatabaseLink
 from pukeko.kernels import thread_budget
+from pukeko.resources.repository import Repository
 from pukeko.settings import CORES, Settings
 from pukeko.store import Store
-from pukeko.store.repository import Repository
 
 Result = TypeVar("Result")
 # A task can be pickled and run twice, and names its data by id.

@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, update
 
 from pukeko.errors import Conflict, PukekoError, TooMany, WorkFailed
+from pukeko.problems import error_record
 from pukeko.store.database import Database
 from pukeko.store.records import (
     UNFINISHED,
@@ -25,7 +26,6 @@ from pukeko.store.records import (
     Resource,
     Status,
     Window,
-    error_record,
     new_id,
     newest_first,
     not_found,

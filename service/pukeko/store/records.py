@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from sqlalchemy import Column, Connection, Row, Select
 
-from pukeko.errors import NotFound, PukekoError, quoted
+from pukeko.errors import NotFound, quoted
 
 Json = dict[str, Any]
 Kind = Literal["dataset", "model", "evaluation", "experiment", "sweep"]
@@ -35,10 +35,6 @@ def new_id(kind: str) -> str:
 
 def not_found(kind: str, wanted: str) -> NotFound:
     return NotFound(f"{kind}_not_found", f"There is no {kind} {quoted(wanted)}.")
-
-
-def error_record(error: PukekoError) -> Json:
-    return {"class": type(error).__name__, "code": error.code, "detail": error.detail}
 
 
 @dataclass(frozen=True)

@@ -1,94 +1,69 @@
-"""Who may call what."""
+"""Finding out who is calling. Every path needs a key, unless it is declared open."""
 
-import re
-from collections.abc import Callable
-from contextvars import ContextVar
+from collections.abc import Collection
 from functools import partial
-from typing import get_args
 
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
-from pukeko.api.keyring import Keyring
-from pukeko.api.middleware.callers import Callers, Headers
-from pukeko.api.problems import Problem
-from pukeko.errors import Forbidden, PukekoError, Unauthorized
+from pukeko.api.middleware.origins import Headers, OriginChecks
+from pukeko.api.problems import ProblemResponse
+from pukeko.api.routing import CALLER
+from pukeko.app.context import Caller
+from pukeko.app.keyring import Keyring
+from pukeko.errors import PukekoError, Unauthorized
+from pukeko.problems import Problem
 from pukeko.settings import Settings, is_loopback
 from pukeko.store.keys import Scope
 
-# Where a request holds the scope of its key, if the server needs one.
-KEY_SCOPE = "pukeko.key_scope"
-
-_RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
-_PREDICTS = re.compile(r"/v1/models/[^/]+/(predict|query)")
-_READS_BY_POST = re.compile(r"/v1/compare|/v1/datasets/[^/]+/predict|/v1/evaluations/[^/]+/cost")
-# They tell nothing, and a load balancer calls them by any name.
-_HEALTH_CHECKS = ("/health", "/ready")
-
-_admission: ContextVar[Callable[[], None]] = ContextVar("admission")
-
-
-def scope_needed(method: str, path: str) -> Scope | None:
-    if not path.startswith(("/v1", "/v2", "/metrics")):
-        return None
-    if path.startswith("/v1/keys"):
-        return "admin"
-    if path.startswith("/v2") or (method == "POST" and _PREDICTS.fullmatch(path)):
-        return "predict"
-    if method in ("GET", "HEAD") or (method == "POST" and _READS_BY_POST.fullmatch(path)):
-        return "read"
-    return "write"
-
-
-def check_access_again() -> None:
-    """Refuse the current request if it would no longer be let in, as when its key is revoked."""
-    _admission.get()()
+# The first steps of the paths of the console and the reference. They are pages, and hold no data.
+PAGES = frozenset({"", "console", "docs", "openapi.json", "static-offline-docs"})
 
 
 class Guard:
-    """With keys, checks them. Without, keeps proxies and web pages from driving the server."""
+    """With keys, checks them. Without, keeps proxies and web pages from driving the server.
 
-    def __init__(self, app: ASGIApp, settings: Settings, keyring: Keyring) -> None:
+    open_routes: they tell nothing, and a load balancer may call them by any name.
+    """
+
+    def __init__(
+        self, app: ASGIApp, settings: Settings, keyring: Keyring, open_routes: Collection[str]
+    ) -> None:
         self._app = app
         self._keyring = keyring
+        self._open_routes = open_routes
         self._always_needs_keys = not (settings.open or is_loopback(settings.host))
-        self._callers = Callers(settings)
+        self._origins = OriginChecks(settings)
 
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
         answer = self._app
         if connection["type"] == "http":
-            admit = partial(self._admit, connection)
-            _admission.set(admit)
+            identify = partial(self._identify, connection)
             try:
-                admit()
+                connection[CALLER] = Caller(identify(), identify)
             except PukekoError as refusal:
-                answer = Problem.of(refusal).response()
+                answer = ProblemResponse(Problem.of(refusal))
         await answer(connection, receive, send)
 
-    def _admit(self, connection: Connection) -> None:
-        headers = dict(connection["headers"])
-        needed = scope_needed(connection["method"], connection["path"])
-        if self._always_needs_keys or self._keyring.in_use:
-            connection[KEY_SCOPE] = self._check_key(headers, needed)
-        elif connection["path"] not in _HEALTH_CHECKS:
-            if needed is not None:  # So the console still loads, and shows the refusal.
-                self._callers.refuse_proxy(connection, headers)
-            self._callers.refuse_foreign_page(headers)
-
-    def _check_key(self, headers: Headers, needed: Scope | None) -> Scope | None:
-        if needed is None:
+    def _identify(self, connection: Connection) -> Scope | None:
+        path, headers = connection["path"], dict(connection["headers"])
+        if path in self._open_routes:
             return None
+        is_page = path[1:].partition("/")[0] in PAGES
+        if self._always_needs_keys or self._keyring.in_use:
+            return None if is_page else self._scope_of_key(headers)
+        if not is_page:  # So the console still loads, and shows the refusal.
+            self._origins.refuse_proxy(connection, headers)
+        self._origins.refuse_foreign_page(headers)
+        return None if is_page else "admin"
+
+    def _scope_of_key(self, headers: Headers) -> Scope:
         scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise Unauthorized(
                 "key_required",
                 "Send a key as 'Authorization: Bearer KEY'. `pukeko keys create` makes one.",
             )
-        held = self._keyring.scope_of(secret.strip())
-        if held is None:
+        if (held := self._keyring.scope_of(secret.strip())) is None:
             raise Unauthorized("bad_key", "This key is unknown, or has been revoked.")
-        if _RANKS[held] < _RANKS[needed]:
-            raise Forbidden(
-                "scope_too_narrow", f"This key's scope is '{held}', and the route needs '{needed}'."
-            )
         return held

@@ -1,51 +1,20 @@
 """Routes that describe the learners."""
 
-import inspect
-from functools import cache
-from typing import Any
-
-from pydantic import Field
-
-from pukeko.api.requests import new_router
-from pukeko.api.resources import Answer, Items
+from pukeko.api.routing import Reader, new_router
+from pukeko.app.algorithms import Algorithm, describe_algorithm
 from pukeko.learners import algorithms
-from pukeko.store.records import not_found
-from pukeko.table import Task
+from pukeko.resources.base import Items
 
 router = new_router("algorithms")
 
 
-class Algorithm(Answer):
-    name: str
-    family: str
-    summary: str
-    tasks: list[Task]
-    parameters: dict[str, Any] = Field(
-        description='A JSON Schema. A parameter of the format "learner" takes any learner.'
-    )
-
-
-@cache
-def _described(name: str) -> Algorithm:
-    learner = algorithms()[name]
-    return Algorithm(
-        name=name,
-        family=learner.family,
-        summary=" ".join((inspect.getdoc(learner) or "").split("\n\n")[0].split()),
-        tasks=list(learner.tasks),
-        parameters=learner.model_json_schema(),
-    )
-
-
 @router.get("/algorithms")
-def list_algorithms() -> Items[Algorithm]:
+def list_algorithms(context: Reader) -> Items[Algorithm]:
     """Every learner that is installed, plug-ins too, on one page."""
-    return Items[Algorithm](items=[_described(name) for name in algorithms()])
+    return Items[Algorithm](items=[*map(describe_algorithm, algorithms())])
 
 
 @router.get("/algorithms/{name}")
-def get_algorithm(name: str) -> Algorithm:
+def get_algorithm(context: Reader, name: str) -> Algorithm:
     """One learner and its parameters."""
-    if name not in algorithms():
-        raise not_found("algorithm", name)
-    return _described(name)
+    return describe_algorithm(name)

@@ -1,54 +1,27 @@
-"""Routes that upload and list datasets."""
+"""Routes for datasets."""
 
-import asyncio
-from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
-from pydantic import ConfigDict, Field
+from fastapi.responses import StreamingResponse
 
-from pukeko.api.requests import Name, Repeats, Tags, new_router
-from pukeko.api.resources import (
-    ResourceAnswer,
-    add_catalogue_routes,
-    add_get_route,
-    keep,
-    location,
-)
-from pukeko.api.service import Running
-from pukeko.api.uploads import FILE_CONTENT, Upload, received
-from pukeko.io import ReadAs, ReadOptions, read_file
-from pukeko.io.limits import Limits
-from pukeko.notices import Notice
-from pukeko.store.contents import dataset_content
-from pukeko.store.records import Content, NewResource
-from pukeko.store.repository import Repository
-from pukeko.table.profile import ColumnProfile
+from pukeko.api.formats import PICTURES, Format, also, as_download, shown
+from pukeko.api.requests import Paging
+from pukeko.api.resources import Waiting, add_catalogue_routes, add_get_route, created, long_work
+from pukeko.api.routing import Creator, Reader, new_router
+from pukeko.api.uploads import FILE_CONTENT, received
+from pukeko.app import datasets, deriving, predicting
+from pukeko.app.catalogue import Name
+from pukeko.app.datasets import Attributes, RowPage, UploadOptions
+from pukeko.app.deriving import DiscretizeRequest, RetypeRequest, SplitAnswer, SplitRequest
+from pukeko.app.predicting import ScoreRequest
+from pukeko.charts.features import attributes_chart
+from pukeko.io.writers import MEDIA_TYPES, ExportFormat
+from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
 
 router = new_router("datasets")
 
-
-class UploadOptions(ReadOptions):
-    model_config = ConfigDict(extra="forbid")
-
-    name: Name | None = Field(default=None, description="Default: the file's name.")
-    tag: Tags = Field(default=[], description="Words to find it by.")
-    wait: float = Field(default=0, description="No effect: an upload answers once it is read.")
-
-
-class DatasetBrief(ResourceAnswer):
-    rows: int | None = Field(default=None, description="Null until its job has made it.")
-    source: str | None = Field(default=None, description="The dataset that it was made from.")
-    model: str | None = Field(default=None, description="The model that scored it.")
-    read_as: ReadAs | None = Field(default=None, description="Null unless it was uploaded.")
-    warnings: list[Notice] = []
-
-
-class DatasetAnswer(DatasetBrief, title="Dataset"):
-    columns: list[ColumnProfile] = []
-    cuts: dict[str, list[float | str]] | None = Field(
-        default=None, description="By column, where it was made by discretizing."
-    )
+AsWritten = Annotated[bool, Query(description="Give the file's own text in place of typed values.")]
 
 
 @router.post(
@@ -57,10 +30,9 @@ class DatasetAnswer(DatasetBrief, title="Dataset"):
     openapi_extra={"requestBody": {"required": True, "content": FILE_CONTENT}},
 )
 async def upload_dataset(
-    service: Running,
+    context: Creator,
     request: Request,
     options: Annotated[UploadOptions, Query()],
-    repeats: Repeats,
     response: Response,
 ) -> DatasetAnswer:
     """Read CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines, plain, gzipped or zipped.
@@ -68,24 +40,84 @@ async def upload_dataset(
     Send it as the multipart field `file`, or as the whole body. Every guess shows in `read_as` or
     in a warning, and a parameter overrides it.
     """
-    async with received(request) as upload:
-        idempotency = await repeats.over_file(upload.path)
-        dataset = await asyncio.to_thread(service.store.resources.repeat_of, idempotency)
-        if dataset is None:
-            content = await service.chore(partial(_read, upload, options, service.settings.limits))
-            draft = NewResource("dataset", content, options.name or upload.name, options.tag)
-            (dataset,) = await keep(service, [draft], idempotency)
-    response.headers["Location"] = location(dataset)
-    return DatasetAnswer.of(dataset)
+    async with received(request) as file:
+        return created(response, await datasets.upload(context, file, options))
 
 
-def _read(upload: Upload, options: ReadOptions, limits: Limits, repository: Repository) -> Content:
-    uploaded = read_file(upload.path, options, limits, upload.filename)
-    read_as = uploaded.read_as.model_dump(mode="json")
-    return dataset_content(
-        repository.store.blobs, uploaded.dataset, uploaded.notices, read_as=read_as
-    )
+add_get_route(router, DatasetAnswer)
+add_catalogue_routes(router, DatasetBrief, DatasetAnswer)
 
 
-add_get_route(router, "dataset", DatasetAnswer)
-add_catalogue_routes(router, "dataset", DatasetBrief, DatasetAnswer)
+@router.get("/datasets/{id}/rows")
+async def list_rows(
+    context: Reader,
+    id: str,
+    window: Paging,
+    as_written: AsWritten = False,
+    model: Annotated[
+        Name | None,
+        Query(description="Give only this model's features, as it reads them from the text."),
+    ] = None,
+) -> RowPage:
+    """In file order, with null for missing."""
+    return await datasets.list_rows(context, id, window, as_written, model)
+
+
+@router.get("/datasets/{id}/attributes", response_model=Attributes, responses=PICTURES)
+async def score_dataset_attributes(
+    context: Reader, id: str, target: str | None = None, format: Format = "json"
+) -> Attributes | Response:
+    """How much each column says about `target` (by default the last), and the Bayes error."""
+    scores = await datasets.score_columns(context, id, target)
+    return await shown(context, scores, lambda view: attributes_chart(view.items), format)
+
+
+@router.get(
+    "/datasets/{id}/export",
+    response_class=Response,
+    responses=also(*(media_type.partition(";")[0] for media_type in MEDIA_TYPES.values())),
+)
+def export_dataset(
+    context: Reader, id: str, format: ExportFormat = "csv", as_written: AsWritten = False
+) -> Response:
+    """The CSV is safe to open in a spreadsheet; ARFF and Parquet are exact.
+
+    The CSV of a scored dataset always has the user's columns as they were written.
+    """
+    name, chunks = datasets.export(context, id, format, as_written)
+    return StreamingResponse(chunks, headers=as_download(name), media_type=MEDIA_TYPES[format])
+
+
+@router.post("/datasets/{id}/retype", status_code=201)
+async def retype_dataset(
+    context: Creator, id: str, body: RetypeRequest, response: Response
+) -> DatasetAnswer:
+    """A copy whose text is read again: with other types or reading options, or in an order."""
+    (dataset,) = await deriving.derive(context, id, body)
+    return created(response, dataset)
+
+
+@router.post("/datasets/{id}/split", status_code=201)
+async def split_dataset(
+    context: Creator, id: str, body: SplitRequest, response: Response
+) -> SplitAnswer:
+    """Two datasets, each in file order: with the same mix of classes, or early and late."""
+    train, test = await deriving.derive(context, id, body)
+    return SplitAnswer(train=created(response, train), test=test)
+
+
+@router.post("/datasets/{id}/discretize", status_code=201)
+async def discretize(
+    context: Creator, id: str, body: DiscretizeRequest, response: Response
+) -> DatasetAnswer:
+    """A copy with numbers in bins. The `discretized` learner makes a model that takes numbers."""
+    (dataset,) = await deriving.derive(context, id, body)
+    return created(response, dataset)
+
+
+@router.post("/models/{id}/score", tags=["predict"], **long_work(DatasetAnswer))
+async def score_dataset(
+    context: Creator, id: str, body: ScoreRequest, answer: Waiting
+) -> DatasetAnswer:
+    """A new dataset: every record, then `label` and a `probability_` for each class, or `value`."""
+    return await answer(await predicting.score(context, id, body))

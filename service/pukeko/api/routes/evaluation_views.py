@@ -3,18 +3,17 @@
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import Field
 
-from pukeko.api.formats import PICTURES, Format, pictured
-from pukeko.api.requests import After, Body, Limit, new_router
-from pukeko.api.service import Running
+from pukeko.api.formats import PICTURES, Format, shown
+from pukeko.api.requests import After, Limit
+from pukeko.api.routing import Reader, new_router
+from pukeko.app import evaluations
+from pukeko.app.evaluations import CostRequest
 from pukeko.charts import evaluations as charts
 from pukeko.evaluation.views import curves
 from pukeko.evaluation.views.costs import CostView, cost_view
 from pukeko.evaluation.views.predictions import PredictionPage, prediction_page
 from pukeko.evaluation.views.residuals import Residuals, residuals
-from pukeko.metrics.decisions import Costs
-from pukeko.table.labels import Label
 
 router = new_router("evaluations", prefix="/v1/evaluations/{id}")
 
@@ -23,35 +22,25 @@ Positive = Annotated[
 ]
 
 
-class CostRequest(Body):
-    costs: Costs | None = Field(
-        default=None, description="{actual: {predicted: cost}}. An absent diagonal cell is 0."
-    )
-    utilities: Costs | None = Field(default=None, description="Or gains, in the same shape.")
-    positive: Label | None = Field(default=None, description="The class that thresholds refer to.")
-
-
 @router.get("/confusion", response_model=curves.Confusion, responses=PICTURES)
-async def get_confusion(service: Running, id: str, format: Format = "json") -> object:
+async def get_confusion(context: Reader, id: str, format: Format = "json") -> object:
     """Actual classes are rows, and predicted ones columns."""
-    return await pictured(
-        service, lambda: curves.confusion(service.held_out(id)), charts.confusion_chart, format
-    )
+    view = await evaluations.view(context, id, curves.confusion)
+    return await shown(context, view, charts.confusion_chart, format)
 
 
 @router.get("/roc", response_model=curves.Roc, responses=PICTURES)
 async def get_roc(
-    service: Running, id: str, positive: Positive = None, format: Format = "json"
+    context: Reader, id: str, positive: Positive = None, format: Format = "json"
 ) -> object:
     """A long curve is thinned; its area is exact."""
-    return await pictured(
-        service, lambda: curves.roc(service.held_out(id), positive), charts.roc_chart, format
-    )
+    view = await evaluations.view(context, id, curves.roc, positive)
+    return await shown(context, view, charts.roc_chart, format)
 
 
 @router.get("/lift", response_model=curves.Lift, responses=PICTURES)
 async def get_lift(
-    service: Running,
+    context: Reader,
     id: str,
     positive: Positive = None,
     bins: Annotated[
@@ -60,73 +49,57 @@ async def get_lift(
     format: Format = "json",
 ) -> object:
     """The positives captured against the rows taken, best scores first."""
-    return await pictured(
-        service,
-        lambda: curves.lift(service.held_out(id), positive, bins),
-        charts.lift_chart,
-        format,
-    )
+    view = await evaluations.view(context, id, curves.lift, positive, bins)
+    return await shown(context, view, charts.lift_chart, format)
 
 
 @router.get("/precision-recall", response_model=curves.PrecisionRecall, responses=PICTURES)
 async def get_precision_recall(
-    service: Running, id: str, positive: Positive = None, format: Format = "json"
+    context: Reader, id: str, positive: Positive = None, format: Format = "json"
 ) -> object:
     """Precision against recall, at each threshold."""
-    return await pictured(
-        service,
-        lambda: curves.precision_recall(service.held_out(id), positive),
-        charts.precision_recall_chart,
-        format,
-    )
+    view = await evaluations.view(context, id, curves.precision_recall, positive)
+    return await shown(context, view, charts.precision_recall_chart, format)
 
 
 @router.get("/calibration", response_model=curves.Calibration, responses=PICTURES)
 async def get_calibration(
-    service: Running,
+    context: Reader,
     id: str,
     positive: Positive = None,
     bins: Annotated[int, Query(ge=1, le=1000)] = 10,
     format: Format = "json",
 ) -> object:
     """How often the class occurs, against the probability that it was given."""
-    return await pictured(
-        service,
-        lambda: curves.calibration(service.held_out(id), positive, bins),
-        charts.calibration_chart,
-        format,
-    )
+    view = await evaluations.view(context, id, curves.calibration, positive, bins)
+    return await shown(context, view, charts.calibration_chart, format)
 
 
 @router.get("/residuals", response_model=Residuals, responses=PICTURES)
-async def get_residuals(service: Running, id: str, format: Format = "json") -> object:
+async def get_residuals(context: Reader, id: str, format: Format = "json") -> object:
     """For regression: the errors against the predictions."""
-    return await pictured(
-        service, lambda: residuals(service.held_out(id)), charts.residuals_chart, format
-    )
+    view = await evaluations.view(context, id, residuals)
+    return await shown(context, view, charts.residuals_chart, format)
 
 
 @router.post("/cost", response_model=CostView, responses=PICTURES)
 async def get_cost(
-    service: Running, id: str, body: CostRequest, positive: Positive = None, format: Format = "json"
+    context: Reader, id: str, body: CostRequest, positive: Positive = None, format: Format = "json"
 ) -> object:
     """What the decisions cost: as made, by least expected cost, and at the best threshold."""
-
-    def view() -> CostView:
-        return cost_view(
-            service.held_out(id), body.costs, body.utilities, body.positive or positive
-        )
-
-    return await pictured(service, view, charts.cost_chart, format)
+    view = await evaluations.view(
+        context, id, cost_view, body.costs, body.utilities, body.positive or positive
+    )
+    return await shown(context, view, charts.cost_chart, format)
 
 
 @router.get("/predictions")
-def list_predictions(
-    service: Running,
+async def list_predictions(
+    context: Reader,
     id: str,
     wrong: Annotated[bool | None, Query(description="Only the errors, or only the rest.")] = None,
     limit: Limit = 100,
     after: After = None,
 ) -> PredictionPage:
     """Each test row's prediction."""
-    return prediction_page(service.held_out(id), limit, int(after or -1), wrong)
+    return await evaluations.view(context, id, prediction_page, limit, int(after or -1), wrong)

@@ -9,10 +9,9 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 from pydantic import Field
 
-from pukeko.api.requests import new_router
-from pukeko.api.resources import Answer
-from pukeko.api.service import Running
+from pukeko.api.routing import Anyone, Reader, new_router
 from pukeko.errors import Unavailable
+from pukeko.resources.base import Answer
 from pukeko.store.records import Status
 
 router = new_router("operation", prefix="")
@@ -30,27 +29,21 @@ class Readiness(Answer):
 
 
 @router.get("/health")
-async def health() -> Health:
+async def health(context: Anyone) -> Health:
     """The process is alive."""
     return Health()
 
 
 @router.get("/ready")
-def ready(service: Running) -> Readiness:
+def ready(context: Anyone) -> Readiness:
     """The database and the workers answer; otherwise 503."""
-    if service.stopping:
-        raise Unavailable("stopping", "The server is stopping.")
-    service.store.database.ping()
-    slots = service.runner.workers.slots
-    if service.settings.scheduler and not slots:
-        raise Unavailable("no_workers", "The Dask scheduler is away, or has no workers.")
-    return Readiness(workers=slots)
+    return Readiness(workers=context.service.ready_workers())
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(service: Running, request: Request) -> Response:
+def metrics(context: Reader, request: Request) -> Response:
     """Requests, jobs, workers and memory, for Prometheus."""
-    now = CollectorRegistry()
+    now, service = CollectorRegistry(), context.service
     Gauge("pukeko_workers", "Tasks that can run.", registry=now).set(service.runner.workers.slots)
     Gauge("pukeko_workers_busy", "Tasks running.", registry=now).set(service.runner.busy)
     database_up = Gauge("pukeko_database_up", "Whether the database answers.", registry=now)

@@ -5,12 +5,12 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, listed, quoted
-from pukeko.evaluation.running import answers
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.explain.generic import importance
 from pukeko.models import Model
 from pukeko.models.svm.machine import SupportVectorMachine
 from pukeko.models.wrappers.wrapped import unwrap
+from pukeko.serving.predictor import predict_finite
 from pukeko.table import Schema
 from pukeko.table.schema import ColumnType
 
@@ -77,7 +77,7 @@ def boundary(
     across, up = (_grid_lines(cells, steps) for cells in spans)
     grid = np.tile(np.array(facts.typical, dtype=np.float64), (steps * steps, 1))
     grid[:, plane] = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    outputs, labels = answers(model, grid)
+    outputs, labels = predict_finite(model, grid)
     vectors, margin = [], []
     model = unwrap(model)[-1]
     if isinstance(model, SupportVectorMachine) and model.schema == schema:

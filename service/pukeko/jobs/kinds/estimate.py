@@ -15,9 +15,10 @@ from pukeko.jobs.attempt import Attempt, in_database
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners.wrappers.discretized import Discretized
 from pukeko.notices import Notice
-from pukeko.store.contents import evaluation_content, warnings_field
-from pukeko.store.records import Content, Json, Resource
-from pukeko.store.repository import Repository
+from pukeko.resources.datasets import CutBy, DatasetAnswer, DatasetBrief
+from pukeko.resources.evaluations import EvaluationAnswer, evaluation_content
+from pukeko.resources.repository import Repository
+from pukeko.store.records import Content
 
 
 class _Suspect(NamedTuple):
@@ -31,10 +32,14 @@ class _Suspect(NamedTuple):
 
 async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "") -> Content:
     """The evaluation, with the usual size and fitting time of its models."""
-    dataset = await in_database(attempt.store.resources.get, "dataset", study.dataset)
+    dataset = DatasetAnswer.of(
+        await in_database(attempt.store.resources.get, "dataset", study.dataset)
+    )
     notices: list[Notice] = []
-    if dataset.fields.get("cut_by"):
-        study, notices = await attempt.run(partial(_cutting_in_folds, study, dataset))
+    if dataset.cut_by:
+        study, notices = await attempt.run(
+            partial(_cutting_in_folds, study, dataset, dataset.cut_by)
+        )
     results = await study.run_splits(attempt, splits, about)
     measure = partial(_measure, study, results, notices, attempt.lease.job_id)
     content, suspect = await attempt.run(measure)
@@ -44,32 +49,32 @@ async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "")
             about += "Keeping repeated entities together. "
             results = await suspect.study.run_splits(attempt, suspect.splits, about)
             more = await attempt.run(partial(_compare, suspect, results))
-            content |= Content({"warnings": [*more, *content.fields["warnings"]]})
+            content |= EvaluationAnswer.content(warnings=[*more, *content.fields["warnings"]])
     return content
 
 
 def _cutting_in_folds(
-    study: Study, binned: Resource, repository: Repository
+    study: Study, binned: DatasetAnswer, cut_by: CutBy, repository: Repository
 ) -> tuple[Study, list[Notice]]:
     """Bins that follow the class have seen the test rows' labels, so each fold cuts its own."""
-    schema, cut_by = study.prepared(repository).table.schema, binned.fields["cut_by"]
-    if schema.target.name != cut_by["target"]:
+    schema = study.prepared(repository).table.schema
+    if schema.target.name != cut_by.target:
         return study, []
-    if "cuts" in binned.fields and not len(schema.numeric):
+    if binned.cuts is not None and binned.source and not len(schema.numeric):
         with suppress(PukekoError):  # Its source may have been deleted.
             names = tuple(feature.name for feature in schema.features)
             own = {
-                "dataset": binned.fields["source"],
-                "learner": Discretized(base=study.learner, method=cut_by["method"]),
+                "dataset": binned.source,
+                "learner": Discretized(base=study.learner, method=cut_by.method),
                 "roles": study.roles.model_copy(update={"features": names}),
                 "read_like": (),
             }
-            source = repository.store.resources.finished("dataset", binned.fields["source"])
-            if not source.fields.get("cut_by"):
+            source = repository.finished(DatasetBrief, binned.source)
+            if not source.cut_by:
                 (uncut := study.model_copy(update=own)).plan(repository)
                 return uncut, []
     message = (
-        f"This dataset's bins were cut to follow {quoted(cut_by['target'])} in all its rows, so "
+        f"This dataset's bins were cut to follow {quoted(cut_by.target)} in all its rows, so "
         "the figures are optimistic. Train the `discretized` learner on the original numbers."
     )
     return study, [Notice(code="optimistic_estimate", message=message)]
@@ -85,8 +90,8 @@ def _measure(
     held = study.held_out(results, repository).warned(*notices)
     units = [unit for unit in results[0].size if all(unit in result.size for result in results)]
     size = {unit: median_low(result.size[unit] for result in results) for unit in units}
-    blobs = repository.store.blobs
-    content = evaluation_content(blobs, held, job_id, fit_seconds=held.fit_seconds, size=size)
+    content = evaluation_content(repository.store.blobs, held, job_id)
+    content |= EvaluationAnswer.content(fit_seconds=held.fit_seconds, size=size)
     roles = study.roles
     if roles.group or roles.time or held.method in ("given_folds", "training_set"):
         return content, None
@@ -112,7 +117,7 @@ def _grouped(study: Study, column: str) -> Study:
 
 def _compare(
     suspect: _Suspect, results: Sequence[SplitResult], repository: Repository
-) -> list[Json]:
+) -> list[Notice]:
     held = pool(suspect.study.plan(repository), results)
     notice = entity_warning(suspect.column, suspect.score, Score.of(held, summarize(held).metrics))
-    return warnings_field([notice] if notice else [])
+    return [notice] if notice else []

@@ -1,5 +1,6 @@
 """Evaluations that are asked for on their own."""
 
+from abc import abstractmethod
 from contextlib import suppress
 from functools import partial
 
@@ -9,17 +10,16 @@ from pukeko.evaluation.outside import (
     PredictionColumns,
     evaluate_model,
     evaluate_predictions,
-    read_test_set,
 )
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners import Learner, parse_learner
-from pukeko.store.contents import evaluation_content
+from pukeko.resources.evaluations import evaluation_content
+from pukeko.resources.repository import Repository
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content, Json
-from pukeko.store.repository import Repository
 
 
 class EstimateJob(JobSpec):
@@ -38,7 +38,20 @@ class EstimateJob(JobSpec):
         return Outcome(content)
 
 
-class TestJob(JobSpec):
+class _WithoutTraining(JobSpec):
+    """An evaluation that is one task."""
+
+    @abstractmethod
+    def held_out(self, repository: Repository) -> HeldOut: ...
+
+    async def run(self, attempt: Attempt) -> Outcome:
+        return Outcome(await attempt.step(partial(self._measure, attempt.lease.job_id), "Testing"))
+
+    def _measure(self, job_id: str, repository: Repository) -> Content:
+        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)
+
+
+class TestJob(_WithoutTraining):
     """A stored model, on other rows."""
 
     kind = "test"
@@ -48,11 +61,6 @@ class TestJob(JobSpec):
     positive: str | None
     weight: str | None
     learner: Json | None = None
-
-    def check(self, repository: Repository) -> None:
-        read_test_set(
-            repository.model(self.model).schema, repository.dataset(self.dataset), self.weight
-        )
 
     def held_out(self, repository: Repository) -> HeldOut:
         return evaluate_model(
@@ -71,14 +79,8 @@ class TestJob(JobSpec):
             return parse_learner(self.learner)
         return None
 
-    async def run(self, attempt: Attempt) -> Outcome:
-        return Outcome(await attempt.step(partial(self._test, attempt.lease.job_id), "Testing"))
 
-    def _test(self, job_id: str, repository: Repository) -> Content:
-        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)
-
-
-class JudgeJob(JobSpec):
+class JudgeJob(_WithoutTraining):
     """Predictions that were made elsewhere."""
 
     kind = "judge"
@@ -88,9 +90,3 @@ class JudgeJob(JobSpec):
 
     def held_out(self, repository: Repository) -> HeldOut:
         return evaluate_predictions(repository.dataset(self.dataset), self.columns)
-
-    async def run(self, attempt: Attempt) -> Outcome:
-        return Outcome(await attempt.step(partial(self._judge, attempt.lease.job_id), "Measuring"))
-
-    def _judge(self, job_id: str, repository: Repository) -> Content:
-        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)

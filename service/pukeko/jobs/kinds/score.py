@@ -1,32 +1,24 @@
 """Writing a dataset's rows, with a model's predictions, as a new dataset."""
 
 from functools import partial
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from pukeko.arrays import Floats
 from pukeko.io.as_written import beside_answers
-from pukeko.io.by_schema import encode_table
 from pukeko.io.encoder import Encoded
 from pukeko.io.raw import raw_table
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.spec import JobSpec
-from pukeko.metrics.decisions import Costs, DecisionRule, Thresholds, decision_rule
-from pukeko.notices import Notice, collect_notices
-from pukeko.serving.columns import answer_columns, error_column, side_by_side
-from pukeko.store.contents import dataset_content
+from pukeko.metrics.decisions import Costs, Thresholds
+from pukeko.resources.datasets import dataset_content
+from pukeko.resources.repository import Repository
+from pukeko.serving.predictor import Predicted, PredictOptions
+from pukeko.serving.replies import with_predictions
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
-from pukeko.store.repository import Repository
 
 # A batch is a task: it bounds a model's memory, shows as progress, and can go to any worker.
 BATCH_ROWS = 50_000
-
-
-class Batch(NamedTuple):
-    outputs: Floats
-    notices: list[Notice]
 
 
 class ScoreJob(JobSpec):
@@ -40,26 +32,20 @@ class ScoreJob(JobSpec):
     strict: bool
     row_errors: bool
 
-    def read(self, repository: Repository) -> Encoded:
-        """Every record at once, so that no batch is read in a way of its own."""
+    @property
+    def options(self) -> PredictOptions:
+        decisions = self.model_dump(include={"threshold", "costs", "strict"})
+        return PredictOptions(**decisions, on_error="row" if self.row_errors else "fail")
+
+    def encoded(self, repository: Repository) -> Encoded:
+        """Encode every record at once, so that no batch is read in a way of its own."""
 
         def encode() -> tuple[Encoded, int]:
-            features = repository.model(self.model).schema.features
             table = raw_table(repository.dataset(self.dataset))
-            encoded = encode_table(features, table, strict=self.strict, row_errors=self.row_errors)
+            encoded = repository.predictor(self.model).encode_table(table, self.options)
             return encoded, encoded.x.nbytes
 
         return repository.remember((self.model, self.dataset, self.strict, self.row_errors), encode)
-
-    def rule(self, repository: Repository) -> DecisionRule | None:
-        return decision_rule(
-            repository.model(self.model).schema.classes, self.threshold, self.costs
-        )
-
-    def checked(self, repository: Repository) -> Self:
-        """With its count of `rows`. It refuses what would fail."""
-        self.rule(repository)
-        return self.model_copy(update={"rows": len(self.read(repository).x)})
 
     async def run(self, attempt: Attempt) -> Outcome:
         starts = range(0, self.rows, BATCH_ROWS)
@@ -70,19 +56,21 @@ class ScoreJob(JobSpec):
         write = partial(self._write, batches, attempt.lease.job_id)
         return Outcome(await attempt.step(write, "Writing the dataset"))
 
-    def _predict(self, start: int, repository: Repository) -> Batch:
-        model, x = repository.model(self.model), self.read(repository).x[start : start + BATCH_ROWS]
-        with collect_notices() as notices:
-            return Batch(model.predict(x), notices)
+    def _predict(self, start: int, repository: Repository) -> Predicted:
+        """The first batch also carries what the encoding found, so that no later task encodes."""
+        x, notices, errors = self.encoded(repository)
+        batch = repository.predictor(self.model).predict(
+            x[start : start + BATCH_ROWS], self.options
+        )
+        return batch if start else batch._replace(notices=notices + batch.notices, errors=errors)
 
-    def _write(self, batches: list[Batch], job_id: str, repository: Repository) -> Content:
-        model, source = repository.model(self.model), repository.dataset(self.dataset)
-        (_, notices, errors), rule = self.read(repository), self.rule(repository)
-        notices += tuple(notice for batch in batches for notice in batch.notices)
-        outputs = np.concatenate([batch.outputs for batch in batches])
-        chosen = (rule or model.choose)(outputs) if model.schema.classes else None
-        added = answer_columns(model.schema, outputs, chosen, errors)
-        if self.row_errors:
-            added.append(error_column(errors, len(outputs)))
-        scored = side_by_side(beside_answers(model.schema, source), added)
+    def _write(self, batches: list[Predicted], job_id: str, repository: Repository) -> Content:
+        schema = repository.model(self.model).schema
+        predicted = batches[0]._replace(
+            outputs=np.concatenate([batch.outputs for batch in batches]),
+            labels=np.concatenate([batch.labels for batch in batches]),
+        )
+        source = beside_answers(schema, repository.dataset(self.dataset))
+        scored = with_predictions(source, schema, predicted, self.options)
+        notices = (notice for batch in batches for notice in batch.notices)
         return dataset_content(repository.store.blobs, scored, notices, job_id)

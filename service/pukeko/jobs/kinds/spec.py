@@ -1,15 +1,13 @@
 """What a kind of job is."""
 
 from abc import ABC, abstractmethod
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from pukeko.jobs.attempt import Attempt
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Json, NewResource
-
-Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result.")]
 
 
 class JobSpec(BaseModel, ABC):

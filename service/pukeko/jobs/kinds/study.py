@@ -9,19 +9,19 @@ from typing import Self
 from pydantic import BaseModel, model_validator
 
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.evaluation.protocols import Protocol
+from pukeko.evaluation.protocols import Protocol, protocol_json
 from pukeko.evaluation.running import SplitResult, gather, run_split
 from pukeko.evaluation.splits import SplitPlan, plan_splits
 from pukeko.io.inherit import read_like
 from pukeko.jobs.attempt import Attempt
 from pukeko.learners import AnyLearner
 from pukeko.learners.defaults import possible_tasks, suited_to
+from pukeko.resources.repository import Repository
 from pukeko.store.records import Json
-from pukeko.store.repository import Repository
 from pukeko.table import Column
 from pukeko.table.prepared import PreparedData, Roles, prepare_data
 
-MOMENT_SECONDS = 0.1
+BATCH_SECONDS = 0.1
 
 
 class Study(BaseModel):
@@ -91,8 +91,7 @@ class Study(BaseModel):
         return settings | {"default_evaluation": default_evaluation}
 
     def protocol_fields(self) -> Json | None:
-        protocol = self.protocol
-        return protocol.model_dump(mode="json", exclude={"assignment"}) if protocol else None
+        return protocol_json(self.protocol) if self.protocol else None
 
     async def run_splits(self, attempt: Attempt, count: int, about: str = "") -> list[SplitResult]:
         """Each worker is offered a share of the splits, so that quick ones need few messages.
@@ -103,7 +102,7 @@ class Study(BaseModel):
 
         async def test(batch: range) -> None:
             attempt.message = f"{about}Testing split {batch[0] + 1} of {count}"
-            done = await attempt.run(partial(self._run_for_a_moment, batch))
+            done = await attempt.run(partial(self._run_batch, batch))
             results.update(zip(batch, done, strict=False))
             attempt.done += len(done)
             starts = range(len(done), len(batch), len(done))
@@ -116,8 +115,8 @@ class Study(BaseModel):
     def held_out(self, results: Sequence[SplitResult], repository: Repository) -> HeldOut:
         return gather(self.plan(repository), results)
 
-    def _run_for_a_moment(self, batch: range, repository: Repository) -> list[SplitResult]:
-        plan, results, end = self.plan(repository), [], time.monotonic() + MOMENT_SECONDS
+    def _run_batch(self, batch: range, repository: Repository) -> list[SplitResult]:
+        plan, results, end = self.plan(repository), [], time.monotonic() + BATCH_SECONDS
         for index in batch:
             results.append(run_split(self.learner, plan.prepared.table, plan[index], self.seed))
             if time.monotonic() > end:

@@ -10,9 +10,10 @@ from pukeko.evaluation.sweeps import Sweep, SweepResult, gather_sweep, run_sweep
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
+from pukeko.resources.experiments import SweepAnswer
+from pukeko.resources.repository import Repository
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
-from pukeko.store.repository import Repository
 
 
 class SweepJob(JobSpec):
@@ -42,7 +43,4 @@ class SweepJob(JobSpec):
 
     def _gather(self, results: Sequence[SweepResult], repository: Repository) -> Content:
         curve = gather_sweep(self.sweep(self.study.plan(repository)), results)
-        return Content(
-            curve.model_dump(mode="json", exclude={"points"}),
-            curve.model_dump(mode="json", include={"points"}),
-        )
+        return SweepAnswer.content(**dict(curve))

@@ -12,11 +12,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, field_validator, model_validator
-from pydantic_core import from_json
 
-from pukeko.api.requests import Body
 from pukeko.errors import InvalidInput, quoted
 from pukeko.metrics.decisions import Costs, Thresholds
+from pukeko.validation import Body, from_json_text
 
 Datatype = Literal[
     "BYTES", "BOOL", "FP16", "FP32", "FP64",
@@ -49,11 +48,9 @@ class InferenceParameters(_Parameters):
     threshold: Thresholds | None = Field(default=None, description="As for `predict`, in a string.")
     costs: Costs | None = Field(default=None, description="As for `predict`, in a string.")
 
-    @field_validator("threshold", "costs", mode="before", json_schema_input_type=str)
-    @classmethod
-    def _written_as_json(cls, value: object) -> object:
-        """The protocol has no parameter that is an object."""
-        return from_json(value) if isinstance(value, str) else value
+    _parsed = field_validator("threshold", "costs", mode="before", json_schema_input_type=str)(
+        from_json_text
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from pukeko.api.answering import Predictor
-from pukeko.store.repository import Repository, SizedCache
+from pukeko.resources.repository import Repository, SizedCache
+from pukeko.serving.predictor import Predictor
 
 
 class Predictors:
@@ -42,7 +42,7 @@ class Predictors:
         def load() -> tuple[Predictor, int]:
             model_id = self._repository.store.resources.finished("model", name).id
             model, size = self._repository.read_model(model_id)
-            return Predictor(model_id, model), size
+            return Predictor(model, model_id), size
 
         try:
             predictor, size = await asyncio.to_thread(load)

@@ -1,4 +1,4 @@
-"""Stored datasets, models and evaluations as objects, behind a cache bounded in bytes.
+"""Reading what is stored: typed records, and their data behind a cache bounded in bytes.
 
 What an id names never changes, so nothing in the cache goes stale.
 """
@@ -12,11 +12,13 @@ from cachetools import LRUCache
 from pukeko.errors import Conflict, InvalidInput
 from pukeko.evaluation.held_out import HeldOut, load_held_out
 from pukeko.evaluation.training import TrainingFacts
-from pukeko.io import ReadAs
 from pukeko.io.storage import is_version_1, load_dataset, load_version_1
 from pukeko.learners import algorithms
 from pukeko.models import Model
 from pukeko.models.archive import load_model
+from pukeko.resources.base import AnyResource
+from pukeko.resources.datasets import DatasetBrief
+from pukeko.serving.predictor import Predictor
 from pukeko.store import Store
 from pukeko.table import Dataset
 
@@ -39,6 +41,16 @@ class Repository:
         self._cache = SizedCache(cache_bytes)
         self._lock = Lock()
 
+    def get(self, kind: type[AnyResource], resource_id: str) -> AnyResource:
+        return kind.of(self.store.resources.get(kind.kind, resource_id))
+
+    def finished(self, kind: type[AnyResource], resource_id: str) -> AnyResource:
+        """As `get`, but refuse a resource whose work has not succeeded."""
+        return kind.of(self.store.resources.finished(kind.kind, resource_id))
+
+    def predictor(self, model_id: str) -> Predictor:
+        return Predictor(self.model(model_id), model_id)
+
     def remember(self, key: Hashable, make: Callable[[], tuple[Value, int]]) -> Value:
         with self._lock:
             entry: tuple[Value, int] | None = self._cache.get(key)
@@ -52,8 +64,7 @@ class Repository:
         def load() -> tuple[Dataset, int]:
             blob = self.store.blobs.read(dataset_id, "rows")
             if is_version_1(blob):
-                read_as = self.store.resources.get("dataset", dataset_id).fields.get("read_as")
-                dataset = load_version_1(blob, read_as and ReadAs.model_validate(read_as))
+                dataset = load_version_1(blob, self.get(DatasetBrief, dataset_id).read_as)
             else:
                 dataset = load_dataset(blob)
             return dataset, dataset.nbytes

@@ -22,7 +22,7 @@ _PROXY_HEADERS = (
 _PRIVATE_DOMAINS = (".internal", ".local", ".home.arpa")
 
 
-class Callers:
+class OriginChecks:
     """The checks that stand in for a key. Each raises `Forbidden`."""
 
     def __init__(self, settings: Settings) -> None:

@@ -1,17 +1,14 @@
-"""The running service: what the routes share."""
+"""The running service: its store, caches, job runner and helper processes."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from fastapi import Depends, Request
-
-from pukeko.api.keyring import Keyring
-from pukeko.api.predictors import Predictors
+from pukeko.app.keyring import Keyring
+from pukeko.app.predictors import Predictors
 from pukeko.errors import PukekoError, TooLarge, Unavailable, WorkFailed
-from pukeko.evaluation.held_out import HeldOut
 from pukeko.jobs import kernel_cache
 from pukeko.jobs.child import ChildDied
 from pukeko.jobs.kinds import run_job
@@ -20,18 +17,16 @@ from pukeko.jobs.task import WorkerTask, portable
 from pukeko.jobs.warm_up import compile_in_this_process, warm_reader, warm_worker
 from pukeko.jobs.workers import LocalWorkers, Workers
 from pukeko.kernels import start_compiler
-from pukeko.models import Model
+from pukeko.resources.repository import Repository
 from pukeko.settings import Settings
 from pukeko.store import Store
-from pukeko.store.repository import Repository
-from pukeko.table import Dataset
 
 Result = TypeVar("Result")
 
 # How soon a moved alias, a deleted model or a revoked key is known to every replica.
 REFRESH_SECONDS = 1
-CHORE_SLOTS = 4
-CHORE_SECONDS = 900
+HELPER_SLOTS = 4
+OFFLOAD_SECONDS = 900
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +39,7 @@ class Service:
         self.predictors = Predictors(self.repository, settings.cache_bytes)
         self.keyring = Keyring(store.keys)
         self.stopping = False
-        self._chores = LocalWorkers(CHORE_SLOTS, settings.task_memory_bytes)
+        self._helpers = LocalWorkers(HELPER_SLOTS, settings.task_memory_bytes)
         self.runner: Runner
 
     @asynccontextmanager
@@ -63,33 +58,31 @@ class Service:
             for task in background:
                 task.cancel()
             await self.runner.stop()
-            await self._chores.close()
+            await self._helpers.close()
 
     def begin_stopping(self) -> None:
         """Answer those who wait, and take no more jobs."""
         self.stopping = True
         self.runner.drain()
 
-    def dataset(self, dataset_id: str) -> Dataset:
-        return self.repository.dataset(self.store.resources.finished("dataset", dataset_id).id)
+    def ready_workers(self) -> int:
+        """Return how many tasks can run at once, or raise `Unavailable` with the reason."""
+        if self.stopping:
+            raise Unavailable("stopping", "The server is stopping.")
+        self.store.database.ping()
+        if self.settings.scheduler and not self.runner.workers.slots:
+            raise Unavailable("no_workers", "The Dask scheduler is away, or has no workers.")
+        return self.runner.workers.slots
 
-    def model(self, name: str) -> Model:
-        return self.repository.model(self.store.resources.finished("model", name).id)
-
-    def held_out(self, evaluation_id: str) -> HeldOut:
-        return self.repository.held_out(
-            self.store.resources.finished("evaluation", evaluation_id).id
-        )
-
-    async def chore(self, task: WorkerTask[Result], seconds: float = CHORE_SECONDS) -> Result:
+    async def offload(self, task: WorkerTask[Result], seconds: float = OFFLOAD_SECONDS) -> Result:
         """Do heavy work for one request, such as parsing or drawing, in another process.
 
         There it cannot hold this interpreter's lock against predictions, and it has limits.
         """
-        spread = self.runner.busy == 0 and self._chores.are_idle
+        spread = self.runner.busy == 0 and self._helpers.are_idle
         try:
             async with asyncio.timeout(seconds):
-                return await self._chores.run(
+                return await self._helpers.run(
                     portable(task, self.settings, spread, stays_here=True)
                 )
         except TimeoutError:
@@ -121,16 +114,8 @@ class Service:
         with suppress(PukekoError, ChildDied):
             if not kernel_cache.is_whole():
                 logger.info("Compiling the learners, once. Jobs are slow until that is done.")
-                await self._chores.run(compile_in_this_process)
+                await self._helpers.run(compile_in_this_process)
                 logger.info("The learners are compiled.")
             fits = [workers.run(warm_worker) for _ in range(min(workers.slots, 2))]
-            reader = self._chores.run(warm_reader)
+            reader = self._helpers.run(warm_reader)
             await asyncio.gather(reader, *fits, asyncio.to_thread(start_compiler))
-
-
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-Running = Annotated[Service, Depends(_service)]

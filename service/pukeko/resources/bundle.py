@@ -16,7 +16,8 @@ from pukeko.evaluation.training import TrainingFacts, without_rows
 from pukeko.models import Model
 from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import Notice
-from pukeko.store.records import Json, Resource
+from pukeko.resources.models import ModelAnswer
+from pukeko.store.records import Json
 from pukeko.stored import require
 
 # Version 1 also held a sample of the training rows, and a hash of each row.
@@ -55,8 +56,8 @@ class About(BaseModel):
     warnings: list[Notice] = []
 
 
-def write_bundle(resource: Resource, model: Model, facts: TrainingFacts | None) -> bytes:
-    about = About.model_validate(resource.fields | {"name": resource.name})
+def write_bundle(resource: ModelAnswer, model: Model, facts: TrainingFacts | None) -> bytes:
+    about = About.model_validate(resource, from_attributes=True)
     about.settings = about.settings and _without_row_folds(about.settings)
     about.warnings = list(dict.fromkeys(map(_without_cells, about.warnings)))
     entries: dict[str, str | bytes] = {

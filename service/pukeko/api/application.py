@@ -14,43 +14,38 @@ from starlette.routing import Route
 
 from pukeko.api.console import add_console
 from pukeko.api.examples import INTRODUCTION
+from pukeko.api.formats import WARNINGS_HEADER
 from pukeko.api.middleware.guard import Guard
 from pukeko.api.middleware.observing import Observer
 from pukeko.api.openapi import finished
 from pukeko.api.problems import answer_errors_as_problems
-from pukeko.api.query_names import with_strict_query
 from pukeko.api.routes import (
     algorithms,
     aliases,
     compare,
-    dataset_views,
     datasets,
-    derived_datasets,
     evaluation_views,
     evaluations,
     experiments,
     inference,
     jobs,
     keys,
-    model_files,
     model_views,
     models,
     operation,
     predict,
     sweeps,
 )
-from pukeko.api.service import Service
+from pukeko.api.routing import ScopedRoute
+from pukeko.app.service import Service
 
 _MODULES = (
     predict,
     inference,
     datasets,
-    dataset_views,
-    derived_datasets,
     algorithms,
     models,
     model_views,
-    model_files,
     aliases,
     evaluations,
     evaluation_views,
@@ -75,13 +70,13 @@ def create_app(service: Service) -> FastAPI:
         description=INTRODUCTION,
         lifespan=lifespan,
         redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
         swagger_ui_parameters={"validatorUrl": None},
         # FastAPI's own OpenTelemetry records can quote a request's rows.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
     app.state.metrics = CollectorRegistry()
+    app.router.route_class = ScopedRoute
     for module in _MODULES:
         app.include_router(module.router)
     add_console(app)
@@ -90,10 +85,11 @@ def create_app(service: Service) -> FastAPI:
     app.openapi = cache(lambda: finished(generate()))  # type: ignore[method-assign]
     # Routes are tried in order. FastAPI's own would make the document on the event loop.
     document = Route("/openapi.json", lambda request: JSONResponse(app.openapi()))
-    predicting = with_strict_query(predict.direct_route.endpoint, predict.PredictQuery.model_fields)
-    app.router.routes[:0] = [Route(predict.PATH, predicting, methods=["POST"]), document]
+    app.router.routes[:0] = [*predict.direct_router.routes, document]
 
-    app.add_middleware(Guard, service.settings, service.keyring)
+    routes = (route for module in _MODULES for route in module.router.routes)
+    open_routes = {r.path for r in routes if isinstance(r, ScopedRoute) and r.needs is None}
+    app.add_middleware(Guard, service.settings, service.keyring, open_routes)
     if origins := service.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -105,7 +101,7 @@ def create_app(service: Service) -> FastAPI:
                 "Location",
                 "Retry-After",
                 "X-Request-ID",
-                predict.WARNINGS_HEADER,
+                WARNINGS_HEADER,
                 inference.JSON_LENGTH_HEADER,
             ],
         )

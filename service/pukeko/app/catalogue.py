@@ -1,0 +1,69 @@
+"""What can be done with every kind of resource: wait for, list, relabel and delete."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, TypeVar
+
+from pydantic import Field, StringConstraints
+
+from pukeko.app.context import Context
+from pukeko.jobs.runner import POLL_SECONDS, sleep_until
+from pukeko.resources.base import AnyResource, Items
+from pukeko.store.deletion import delete_resource
+from pukeko.store.queue import Job
+from pukeko.store.records import UNFINISHED, Filters, Kind, Resource, Window
+from pukeko.validation import Body
+
+_NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f]*$"
+Name = Annotated[
+    str, StringConstraints(min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)
+]
+Tags = Annotated[list[Name], Field(max_length=50)]
+
+Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result.")]
+
+Work = TypeVar("Work", Resource, Job)
+
+
+class Labelled(Body):
+    name: Name | None = Field(default=None, description="Any name; it need not be unique.")
+    tags: Tags = Field(default=[], description="Words to find it by.")
+
+
+async def wait_for(context: Context, fetch: Callable[[], Work], seconds: float) -> Work:
+    """Return a job or resource once it has ended, the time is up or the server is stopping."""
+    deadline, service = time.monotonic() + seconds, context.service
+    while True:
+        ended = service.runner.ended.next
+        work = await asyncio.to_thread(fetch)
+        context.check_access_again()
+        left = deadline - time.monotonic()
+        if work.status not in UNFINISHED or left <= 0 or service.stopping:
+            return work
+        await sleep_until(ended, min(left, POLL_SECONDS))  # Another replica may end it.
+
+
+async def get(context: Context, kind: type[AnyResource], id: str, wait: float) -> AnyResource:
+    fetch = partial(context.store.resources.get, kind.kind, id)
+    return kind.of(await wait_for(context, fetch, wait))
+
+
+def page(
+    context: Context, kind: type[AnyResource], filters: Filters, window: Window
+) -> Items[AnyResource]:
+    found = context.store.resources.page(kind.kind, filters, window)
+    return Items[kind].of(found, kind.of)  # type: ignore[valid-type]
+
+
+def relabel(context: Context, kind: type[AnyResource], id: str, labels: Labelled) -> AnyResource:
+    changes = labels.model_dump(exclude_unset=True)
+    return kind.of(context.store.resources.relabel(kind.kind, id, changes))
+
+
+async def delete(context: Context, kind: Kind, id: str, cascade: bool) -> None:
+    await asyncio.to_thread(delete_resource, context.store.database, kind, id, cascade=cascade)
+    await context.service.runner.renew()
+    await context.service.predictors.refresh()
+    await asyncio.to_thread(context.store.blobs.sweep)

@@ -1,0 +1,108 @@
+"""Uploading a dataset, and reading one back."""
+
+import asyncio
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from pydantic import ConfigDict, Field
+
+from pukeko.app.catalogue import Name, Tags
+from pukeko.app.context import Context
+from pukeko.app.creating import Upload, create, idempotency_of
+from pukeko.errors import InvalidInput
+from pukeko.features.attribute_scores import AttributeScore, score_attributes
+from pukeko.io import ReadOptions, read_file
+from pukeko.io.as_written import records_as_read, text_of
+from pukeko.io.limits import Limits
+from pukeko.io.writers import ExportFormat, write_dataset
+from pukeko.learners.neighbours.bayes_error import BayesError, estimate_bayes_error
+from pukeko.resources.base import Answer, Items
+from pukeko.resources.datasets import DatasetAnswer, DatasetBrief, dataset_content
+from pukeko.resources.models import ModelBrief
+from pukeko.resources.repository import Repository
+from pukeko.store.records import Content, NewResource, Window
+from pukeko.table.prepared import Roles, prepare_data
+
+Row = dict[str, str | int | float | None]
+
+
+class UploadOptions(ReadOptions):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name | None = Field(default=None, description="Default: the file's name.")
+    tag: Tags = Field(default=[], description="Words to find it by.")
+    wait: float = Field(default=0, description="No effect: an upload answers once it is read.")
+
+
+class RowPage(Items[Row]):
+    pass
+
+
+class Attributes(Answer):
+    target: str
+    items: list[AttributeScore] = Field(description="In column order.")
+    bayes_error: BayesError
+
+
+async def upload(context: Context, file: Upload, options: UploadOptions) -> DatasetAnswer:
+    idempotency = await idempotency_of(context, file)
+    dataset = await asyncio.to_thread(context.store.resources.repeat_of, idempotency)
+    if dataset is None:
+        content = await context.offload(_read, file, options, context.service.settings.limits)
+        new = NewResource("dataset", content, options.name or file.name, options.tag)
+        (dataset,) = await create(context, [new], idempotency)
+    return DatasetAnswer.of(dataset)
+
+
+def _read(file: Upload, options: ReadOptions, limits: Limits, repository: Repository) -> Content:
+    read = read_file(file.path, options, limits, file.filename)
+    content = dataset_content(repository.store.blobs, read.dataset, read.notices)
+    return content | DatasetAnswer.content(read_as=read.read_as)
+
+
+async def list_rows(
+    context: Context, id: str, window: Window, as_written: bool, model: str | None
+) -> RowPage:
+    dataset = await context.finished(DatasetBrief, id)
+    rows = slice(window.after or 0, (window.after or 0) + window.limit)
+    if model is not None and as_written:
+        raise InvalidInput("invalid_request", "Give either 'as_written' or 'model'.")
+    if model is not None:
+        model = (await context.finished(ModelBrief, model)).id
+    if model or as_written:
+        items = await context.offload(_rows_from_text, id, model, rows)
+    else:
+        items = await asyncio.to_thread(lambda: context.repository.dataset(id).take(rows).records())
+    return RowPage(items=items, next=str(rows.stop) if rows.stop < (dataset.rows or 0) else None)
+
+
+def _rows_from_text(id: str, model: str | None, rows: slice, repository: Repository) -> list[Row]:
+    dataset = repository.dataset(id)
+    if model is None:
+        return [*text_of(dataset, rows).records()]
+    return [*records_as_read(repository.model(model).schema, dataset, rows)]
+
+
+async def score_columns(context: Context, id: str, target: str | None) -> Attributes:
+    await context.finished(DatasetBrief, id)
+    return await context.offload(_score_columns, id, target)
+
+
+def _score_columns(id: str, target: str | None, repository: Repository) -> Attributes:
+    table = prepare_data(repository.dataset(id), Roles(target=target)).table
+    scores, error = score_attributes(table), estimate_bayes_error(table)
+    return Attributes(target=table.schema.target.name, items=scores, bayes_error=error)
+
+
+def export(
+    context: Context, id: str, format: ExportFormat, as_written: bool
+) -> tuple[str, Iterator[bytes]]:
+    """Return a name for the file, and its bytes."""
+    resource, dataset = (
+        context.repository.finished(DatasetBrief, id),
+        context.repository.dataset(id),
+    )
+    if as_written or (format == "csv" and resource.model):
+        dataset = text_of(dataset)
+    stem = PurePath((resource.name or id).removesuffix(".gz")).stem or id
+    return f"{stem}.{format}", write_dataset(dataset, format, stem)

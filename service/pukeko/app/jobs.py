@@ -1,0 +1,67 @@
+"""Following and stopping jobs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Self
+
+from pydantic import Field
+
+from pukeko.app.catalogue import wait_for
+from pukeko.app.context import Context
+from pukeko.errors import Forbidden, NotFound, Unauthorized, Unavailable
+from pukeko.jobs.runner import RENEW_SECONDS
+from pukeko.problems import Problem
+from pukeko.resources.base import Answer, Items
+from pukeko.store.queue import Job
+from pukeko.store.records import UNFINISHED, Filters, Status, Window
+
+
+class Progress(Answer):
+    done: int
+    total: int
+    message: str
+
+
+class JobAnswer(Answer, title="Job"):
+    id: str
+    kind: str = Field(description="What it does, such as train or evaluate.")
+    status: Status
+    resource: str = Field(description="The id of what it makes.")
+    progress: Progress
+    attempts: int = Field(description="How often a server has taken it up.")
+    error: Problem | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        error = job.error and Problem.recorded(job.error)
+        return cls.model_validate(vars(job) | {"resource": job.resource_id, "error": error})
+
+
+def page(context: Context, filters: Filters, window: Window) -> Items[JobAnswer]:
+    return Items[JobAnswer].of(context.store.queue.page(filters, window), JobAnswer.of)
+
+
+async def get(context: Context, id: str, wait: float = 0) -> JobAnswer:
+    return JobAnswer.of(await wait_for(context, partial(context.store.queue.get, id), wait))
+
+
+async def cancel(context: Context, id: str) -> JobAnswer:
+    job = await asyncio.to_thread(context.store.queue.cancel, id)
+    await context.service.runner.renew()
+    context.service.runner.ended.fire()
+    return JobAnswer.of(job)
+
+
+async def follow(context: Context, job: JobAnswer) -> AsyncIterator[JobAnswer]:
+    """Yield the job now, and again at each change, until it ends or can no longer be read."""
+    yield job
+    with suppress(NotFound, Unauthorized, Forbidden, Unavailable):
+        while job.status in UNFINISHED and not context.service.stopping:
+            if (latest := await get(context, job.id, RENEW_SECONDS)) != job:
+                yield (job := latest)

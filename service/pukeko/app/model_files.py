@@ -1,0 +1,129 @@
+"""Exporting and importing models."""
+
+import io
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from pukeko.app.catalogue import Name, Tags
+from pukeko.app.context import Context
+from pukeko.app.creating import Upload, create, idempotency_of
+from pukeko.arrays import Floats
+from pukeko.errors import InvalidInput
+from pukeko.explain.generic import structure
+from pukeko.export.kept_rows import rows_notice, without_spare_rows
+from pukeko.export.networks.files import read_network, write_network
+from pukeko.export.sql import as_sql
+from pukeko.jobs.kinds.study import Study
+from pukeko.models import Model, View
+from pukeko.models.archive import dump_model
+from pukeko.models.networks.network import Network
+from pukeko.notices import Notice, collect_notices
+from pukeko.resources.bundle import About, read_bundle, write_bundle
+from pukeko.resources.models import ModelAnswer, model_content, schema_content
+from pukeko.resources.repository import Repository
+from pukeko.serving.predictor import predict_finite
+from pukeko.store.records import Content, Json, NewResource
+from pukeko.table.labels import default_positive
+from pukeko.validation import Body, parse_values
+
+ModelFormat = Literal["pukeko", "sql", "bif", "xmlbif", "joblib"]
+
+
+class ImportOptions(Body):
+    target: str | None = Field(
+        default=None, description="For a network: the node to predict. Default: the last."
+    )
+    name: Name | None = Field(default=None, description="Default: the export's, or the file's.")
+    tag: Tags = Field(default=[], description="Words to find it by.")
+
+
+class ExportedModel(NamedTuple):
+    name: str
+    data: bytes
+    warning: Notice | None
+
+
+async def export(context: Context, id: str, format: ModelFormat) -> ExportedModel:
+    return await context.offload(_export, await context.finished(ModelAnswer, id), format)
+
+
+def _export(resource: ModelAnswer, format: ModelFormat, repository: Repository) -> ExportedModel:
+    model = without_spare_rows(repository.model(resource.id))
+    data = _write(resource, model, format, repository)
+    return ExportedModel(resource.name or resource.id, data, rows_notice(model))
+
+
+def _write(
+    resource: ModelAnswer, model: Model, format: ModelFormat, repository: Repository
+) -> bytes:
+    if format == "pukeko":
+        return write_bundle(resource, model, repository.training_facts(resource.id))
+    if format == "sql":
+        return as_sql(model).encode()
+    if format != "joblib":
+        return write_network(model, format).encode()
+    import joblib
+
+    from pukeko.estimator import as_estimator
+
+    buffer = io.BytesIO()
+    joblib.dump(as_estimator(resource.learner or _same_graph(model), model), buffer)
+    return buffer.getvalue()
+
+
+def _same_graph(model: Model) -> Json | None:
+    """An expert's network came from no learner, but one can learn its tables anew."""
+    if not isinstance(model, Network):
+        return None
+    return {"algorithm": "bayes_net", "structure": structure(model, View())["edges"]}
+
+
+async def import_file(context: Context, file: Upload, options: ImportOptions) -> ModelAnswer:
+    name, content = await context.offload(_import, file, options.target)
+    new = NewResource("model", content, options.name or name or file.name, options.tag)
+    (model,) = await create(context, [new], await idempotency_of(context, file))
+    return ModelAnswer.of(model)
+
+
+def _import(
+    upload: Upload, target: str | None, repository: Repository
+) -> tuple[str | None, Content]:
+    data = upload.path.read_bytes()
+    if data.startswith(b"\x80"):
+        raise InvalidInput(
+            "pickle_refused",
+            "This is a pickle or joblib file, which can run code and so is never loaded. "
+            "Export the model with format=pukeko.",
+        )
+    if data.startswith(b"PK"):
+        about, model, blobs = read_bundle(data)
+        if target not in (None, model.schema.target.name):
+            raise InvalidInput("invalid_request", "'target' is for networks. Leave it out.")
+        about = _with_sound_settings(about)
+    else:
+        with collect_notices() as notices:
+            model = read_network(data, target)
+        positive = default_positive(model.schema.classes, _with_no_evidence(model))
+        about = About(positive=positive, warnings=notices)
+        blobs = {"model": dump_model(model), "training": b"", "row_hashes": b""}
+    _with_no_evidence(model)  # A model that cannot answer must not be stored.
+    fields = about.model_dump(mode="json", exclude={"format", "version", "name"})
+    roles = (about.settings or {}).get("roles", {})
+    fields |= {role: roles.get(role) for role in ("group", "time")}
+    described = schema_content(model.schema) | ModelAnswer.content(**fields)
+    return about.name or None, described | model_content(repository.store.blobs, model, blobs)
+
+
+def _with_sound_settings(about: About) -> About:
+    if about.settings is None:
+        return about.model_copy(update={"learner": None})
+    study = parse_values(Study, about.settings)
+    settings = study.settings(about.settings.get("default_evaluation") is True)
+    return about.model_copy(update={"settings": settings, "learner": settings["learner"]})
+
+
+def _with_no_evidence(model: Model) -> Floats:
+    outputs: Floats = predict_finite(model, np.full((1, len(model.schema.features)), np.nan))[0][0]
+    return outputs

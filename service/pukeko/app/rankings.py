@@ -1,0 +1,91 @@
+"""Reading an experiment: its cells, and its ranking of the learners."""
+
+import json
+from collections import Counter
+from typing import Self
+
+from pydantic import Field
+
+from pukeko.app.context import Context
+from pukeko.evaluation.comparison import ranking
+from pukeko.evaluation.summary import Metrics
+from pukeko.problems import Problem
+from pukeko.resources.base import Answer, Items
+from pukeko.resources.evaluations import EvaluationAnswer, EvaluationBrief
+from pukeko.resources.experiments import ExperimentAnswer
+from pukeko.store.records import Json, Status, Window
+
+
+class CellAnswer(Answer, title="Cell"):
+    dataset: str
+    dataset_index: int = Field(description="Its place in the experiment's datasets.")
+    learner: int = Field(description="Its place in the experiment's learners.")
+    status: Status
+    evaluation: str | None = Field(description="Once it has succeeded.")
+    metrics: Metrics | None
+    fit_seconds: float | None = Field(description="The median over the splits.")
+    error: Problem | None
+
+    @classmethod
+    def of(cls, cell: EvaluationBrief) -> Self:
+        evaluation = cell.id if cell.status == "succeeded" else None
+        return cls.model_validate(
+            dict(cell) | {"learner": cell.learner_index, "evaluation": evaluation}
+        )
+
+
+def list_cells(
+    context: Context, id: str, status: Status | None, window: Window
+) -> Items[CellAnswer]:
+    context.store.resources.get("experiment", id)
+    cells, limit = context.store.resources.parts(id), window.limit
+    wanted = [
+        at for at in range(window.after or 0, len(cells)) if status in (None, cells[at].status)
+    ]
+    return Items[CellAnswer](
+        items=[CellAnswer.of(EvaluationBrief.of(cells[at])) for at in wanted[:limit]],
+        next=str(wanted[limit]) if len(wanted) > limit else None,
+    )
+
+
+def rank(
+    context: Context, id: str, metric: str | None, weights: tuple[float, float], baseline: int
+) -> ranking.Ranking:
+    """weights: of accuracy and of time."""
+    experiment = context.repository.get(ExperimentAnswer, id)
+    parts = map(EvaluationAnswer.of, context.store.resources.parts(id, whole=True))
+    cells = [
+        ranking.Cell(
+            cell.dataset_index,
+            cell.learner_index,
+            cell.summary() if cell.status == "succeeded" else None,
+            cell.fit_seconds,
+        )
+        for cell in parts
+        if cell.status in ("succeeded", "failed")
+    ]
+    learners = learner_names(experiment.learners)
+    return ranking.rank(cells, experiment.dataset_names, learners, metric, *weights, baseline)
+
+
+def learner_names(learners: list[Json]) -> list[str]:
+    """Each algorithm, followed by the parameters that tell it from its namesakes."""
+    names = []
+    for learner in learners:
+        namesakes = [other for other in learners if other["algorithm"] == learner["algorithm"]]
+        telling = [
+            f"{name}={_brief(value)}"
+            for name, value in learner.items()
+            if any(other.get(name) != value for other in namesakes)
+        ]
+        names.append(" ".join([learner["algorithm"], *telling]))
+    counts = Counter(names)
+    return [f"{name} #{at}" if counts[name] > 1 else name for at, name in enumerate(names)]
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, list):
+        return "[" + ",".join(map(_brief, value)) + "]"
+    if isinstance(value, dict) and "algorithm" in value:
+        return str(value["algorithm"])
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,43 @@
+"""Experiments and sweeps as records."""
+
+from pydantic import Field, JsonValue
+
+from pukeko.evaluation.sweeps import SweepCurve, SweepPoint
+from pukeko.learners.registry import LearnerJson
+from pukeko.notices import Notice
+from pukeko.resources.base import Private, ResourceAnswer
+from pukeko.store.records import Json
+from pukeko.table.prepared import Roles
+
+
+class DatasetRoles(Roles):
+    dataset: str
+
+
+class ExperimentAnswer(ResourceAnswer, title="Experiment"):
+    kind = "experiment"
+
+    datasets: list[DatasetRoles]
+    learners: list[LearnerJson]
+    protocol: Json | None
+    seed: int
+    warnings: list[Notice]
+    dataset_names: Private[list[str]]
+
+
+class SweepBrief(ResourceAnswer):
+    kind = "sweep"
+
+    dataset: str
+    learner: LearnerJson
+    parameter: str
+    values: list[JsonValue]
+    metric: str
+    protocol: Json
+    seed: int
+    best: JsonValue = Field(default=None, description=SweepCurve.model_fields["best"].description)
+    warnings: list[Notice] = []
+
+
+class SweepAnswer(SweepBrief, title="Sweep"):
+    points: list[SweepPoint] = []

@@ -1,0 +1,166 @@
+"""The one predictor. JSON, files, `score`, `/v2` and evaluation all get their answers here."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from pukeko.arrays import Floats, Ints
+from pukeko.errors import InvalidInput, TooLarge, printable, quoted
+from pukeko.explain import Explanation
+from pukeko.explain.generic import explanation
+from pukeko.io.as_written import kept_columns
+from pukeko.io.by_schema import encode_table
+from pukeko.io.encoder import Encoded, Encoder, flattened
+from pukeko.io.raw import RawTable
+from pukeko.metrics.decisions import Costs, Thresholds, decision_rule
+from pukeko.models import Model
+from pukeko.notices import Notice, collect_notices
+from pukeko.table.cells.words import match_names
+from pukeko.validation import Body
+
+MAX_ROWS_EXPLAINED = 10_000
+
+
+class Decisions(Body):
+    threshold: Thresholds | None = Field(
+        default=None, description="{class: p}: say that class when its probability is at least p."
+    )
+    costs: Costs | None = Field(
+        default=None,
+        description="{actual: {predicted: cost}}: say the class of least expected cost.",
+    )
+    strict: bool = Field(
+        default=False, description="Refuse an absent column or an unseen category."
+    )
+    on_error: Literal["fail", "row"] = Field(
+        default="fail", description="With `row`, a bad row gets an `error` and the rest answers."
+    )
+
+
+class PredictOptions(Decisions):
+    explain: bool = Field(default=False, description="Say why each row gets its answer.")
+    keep: tuple[str, ...] = Field(default=(), description="Columns, such as an id, to echo.")
+
+
+DEFAULT_OPTIONS = PredictOptions()
+
+
+class Predicted(NamedTuple):
+    """A model's answers for some rows.
+
+    outputs: (rows, outputs) as `Model.predict` gives them.
+    labels: (rows,) the class answered; 0 for regression.
+    errors: by row, why it was refused. Its other entries then mean nothing.
+    kept: for each column in `keep`, its value in each row.
+    """
+
+    outputs: Floats
+    labels: Ints
+    notices: tuple[Notice, ...] = ()
+    explanations: Sequence[Explanation] = ()
+    errors: Mapping[int, InvalidInput] = {}
+    kept: Mapping[str, Sequence[Any]] = {}
+
+
+class Predictor:
+    """Reads rows as a model's columns, predicts, decides and explains. Threads may share one.
+
+    `shows_rows` says that the caller may read datasets, so explanations may quote training rows.
+    """
+
+    def __init__(self, model: Model, model_id: str = "") -> None:
+        self.model = model
+        self.id = model_id
+        # As last measured. It tells a server whether a call is too slow for its event loop.
+        self.seconds_per_row = math.inf
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.model.schema.features)
+
+    def predict_records(
+        self, rows: Sequence[Mapping[str, Any]], options: PredictOptions, shows_rows: bool = False
+    ) -> Predicted:
+        row_errors = options.on_error == "row"
+        encoded = self._encoder.encode_records(rows, strict=options.strict, row_errors=row_errors)
+        kept = _kept(rows, options.keep) if options.keep else {}
+        return self._predict_encoded(encoded, kept, options, shows_rows)
+
+    def predict_table(
+        self, table: RawTable, options: PredictOptions, shows_rows: bool
+    ) -> Predicted:
+        encoded, kept = self.encode_table(table, options), kept_columns(table, options.keep)
+        return self._predict_encoded(encoded, kept, options, shows_rows)
+
+    def encode_table(self, table: RawTable, options: Decisions) -> Encoded:
+        features, row_errors = self.model.schema.features, options.on_error == "row"
+        return encode_table(features, table, strict=options.strict, row_errors=row_errors)
+
+    def predict(
+        self, x: Floats, options: PredictOptions = DEFAULT_OPTIONS, shows_rows: bool = False
+    ) -> Predicted:
+        """Answer for (rows, features) that are already coded by the model's schema."""
+        if options.explain and len(x) > MAX_ROWS_EXPLAINED:
+            raise TooLarge(
+                "too_many_rows",
+                f"One call explains at most {MAX_ROWS_EXPLAINED:,} rows. Send them in parts.",
+            )
+        model, classes = self.model, self.model.schema.classes
+        rule = decision_rule(classes, options.threshold, options.costs)
+        with collect_notices() as notices:
+            outputs = model.predict(x) if len(x) else np.empty((0, model.schema.outputs))
+            labels = (rule or model.choose)(outputs) if classes else np.zeros(len(x), np.int32)
+            if not options.explain:
+                return Predicted(outputs, labels, tuple(notices))
+            pairs = zip(x, labels.tolist(), strict=True)
+            explanations = [explanation(model, row, label, shows_rows) for row, label in pairs]
+        decider = "threshold changes" if options.threshold else "costs change"
+        for row in np.flatnonzero(labels != model.choose(outputs)).tolist() if rule else ():
+            answer = printable(classes[labels[row]])
+            explanations[row]["text"] += f" The {decider} the answer to {answer}."
+        return Predicted(outputs, labels, tuple(notices), explanations)
+
+    def _predict_encoded(
+        self,
+        encoded: Encoded,
+        kept: Mapping[str, Sequence[Any]],
+        options: PredictOptions,
+        shows_rows: bool,
+    ) -> Predicted:
+        outputs, labels, notices, explanations, _, _ = self.predict(encoded.x, options, shows_rows)
+        notices = encoded.notices + notices
+        return Predicted(outputs, labels, notices, explanations, encoded.errors, kept)
+
+
+def predict_finite(model: Model, x: Floats) -> tuple[Floats, Ints]:
+    """Return the outputs and labels that are to be measured, refusing any that is not a number."""
+    predicted = Predictor(model).predict(x)
+    if not np.isfinite(predicted.outputs).all():
+        raise InvalidInput(
+            "undefined_prediction",
+            "The model's answer for some rows is not a number, so it cannot be measured. "
+            "Look for extreme values in the data, or choose milder parameters.",
+        )
+    return predicted.outputs, predicted.labels
+
+
+def _kept(rows: Sequence[Mapping[str, Any]], names: tuple[str, ...]) -> dict[str, list[Any]]:
+    kept: dict[str, list[Any]] = {name: [] for name in names}
+    found: set[str] = set()
+    for row in rows:
+        matches = {name: name for name in kept if name in row}
+        if len(matches) < len(kept):
+            row = dict(flattened(row)) | dict(row)
+            matches = match_names(kept, row)
+        found.update(matches)
+        for name, values in kept.items():
+            values.append(row[matches[name]] if name in matches else None)
+    if rows and (absent := [name for name in names if name not in found]):
+        raise InvalidInput(
+            "unknown_column", f"'keep' names {quoted(absent[0])}, and no row has that column."
+        )
+    return kept
