@@ -13,21 +13,57 @@ PukekoError
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
+from urllib.parse import quote
 
 # Also the line separators, and the marks that turn the rest of a line round.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
+@dataclass(frozen=True)
+class Option:
+    """An option that a message advises, so that each surface can spell it in its own way.
+
+    `text` is how it stands in the message: at first, as in a URL's query.
+    """
+
+    name: str
+    value: str | bool | None = None
+    text: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", self.text or f"?{self.name}={quote(self.word)}")
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def word(self) -> str:
+        """The value as it is typed, or nothing where the user must choose one."""
+        return str(self.value).lower() if isinstance(self.value, bool) else self.value or ""
+
+
+def respelt(
+    message: str, options: Iterable[Option], spell: Callable[[Option], str]
+) -> tuple[str, tuple[Option, ...]]:
+    """Return a message and its options, with each option as `spell` writes it."""
+    changed = {option.text: replace(option, text=spell(option)) for option in options}
+    for old, new in changed.items():
+        message = message.replace(old, new.text)
+    return message, tuple(changed.values())
+
+
 class PukekoError(Exception):
     """`detail` names the cause in the user's terms and the way out; `code` never changes."""
 
-    def __init__(self, code: str, detail: str) -> None:
-        super().__init__(code, detail)
+    def __init__(self, code: str, detail: str, options: Iterable[Option] = ()) -> None:
         self.code = code
         self.detail = detail
+        self.options = tuple(options)
+        super().__init__(code, detail, self.options)
 
     def __str__(self) -> str:
         return self.detail
@@ -73,12 +109,18 @@ class PukekoWarning(UserWarning):
     """Something that was guessed, left out or doubted. `rows` count from 0."""
 
     def __init__(
-        self, message: str, code: str = "", column: str | None = None, rows: Sequence[int] = ()
+        self,
+        message: str,
+        code: str = "",
+        column: str | None = None,
+        rows: Sequence[int] = (),
+        options: Sequence[Option] = (),
     ) -> None:
         super().__init__(message)
         self.code = code
         self.column = column
         self.rows = rows
+        self.options = options
 
 
 def quoted(text: object, longest: int = 60) -> str:

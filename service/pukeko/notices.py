@@ -4,11 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pukeko.errors import Option
+
 MAX_ROWS_LISTED = 20
 MAX_OF_A_KIND = 50
+
+
+Options = Annotated[
+    tuple[Option, ...],
+    Field(exclude_if=lambda options: not options, description="Those that the text advises."),
+]
 
 
 class Notice(BaseModel):
@@ -24,6 +33,7 @@ class Notice(BaseModel):
         exclude_if=lambda rows: rows is None,
         description=f"The first {MAX_ROWS_LISTED} rows concerned, counted from 0.",
     )
+    options: Options = ()
 
 
 def condensed(notices: Iterable[Notice]) -> tuple[Notice, ...]:

@@ -1,11 +1,13 @@
 """A failure as data: as it is stored with a job, and as a caller gets it."""
 
+from dataclasses import asdict
 from http import HTTPStatus
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from pukeko.errors import PukekoError
+from pukeko.errors import Option, PukekoError
+from pukeko.notices import Options
 
 _STATUSES = {
     "Unauthorized": 401,
@@ -28,6 +30,7 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="A stable name for this kind of failure.")
     detail: str = Field(description="The cause, and the way out.")
+    options: Options = ()
 
     @classmethod
     def with_status(cls, status: int, code: str, detail: str) -> "Problem":
@@ -35,7 +38,9 @@ class Problem(BaseModel):
 
     @classmethod
     def recorded(cls, record: dict[str, Any]) -> "Problem":
-        return cls.with_status(_STATUSES[record["class"]], record["code"], record["detail"])
+        problem = cls.with_status(_STATUSES[record["class"]], record["code"], record["detail"])
+        problem.options = tuple(Option(**option) for option in record.get("options", ()))
+        return problem
 
     @classmethod
     def of(cls, error: PukekoError) -> "Problem":
@@ -43,4 +48,5 @@ class Problem(BaseModel):
 
 
 def error_record(error: PukekoError) -> dict[str, Any]:
-    return {"class": type(error).__name__, "code": error.code, "detail": error.detail}
+    about = {"code": error.code, "detail": error.detail, "options": [*map(asdict, error.options)]}
+    return {"class": type(error).__name__, **about}

@@ -154,7 +154,7 @@ def test_version(pukeko):
 
 
 def test_a_reading_option_is_put_as_a_flag(pukeko):
-    assert "--read" in pukeko("upload", "-", stdin="only,names\n", code=1).err
+    assert "say --read header=false." in pukeko("upload", "-", stdin="only,names\n", code=1).err
 
 
 def test_queue_cancel_and_wait(pukeko, loans):

@@ -155,3 +155,13 @@ def test_only_ctrl_c_cancels_work_that_is_waited_for(behind, client, dataset, pa
     assert (model.status == "cancelled") == (fault is KeyboardInterrupt)
     assert fault is KeyboardInterrupt or model.id in caught.value.__notes__[0]
     model.cancel()
+
+
+def test_advice_names_options_as_keyword_arguments(client, api):
+    with pytest.raises(pk.InvalidInput, match="say header=False") as refused:
+        client.upload(b"only,names\n")
+    assert [(option.name, option.value) for option in refused.value.options] == [("header", False)]
+    answered = api.post("/v1/datasets", content="only,names\n").json()
+    assert answered["options"] == [{"name": "header", "value": False, "text": "?header=false"}]
+    with pytest.warns(pk.PukekoWarning, match="say header=True"):
+        client.upload(b"1,2\n3,4\n5,6\n")

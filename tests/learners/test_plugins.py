@@ -16,7 +16,7 @@ from pukeko.errors import InvalidInput
 from pukeko.export.kept_rows import rows_notice, without_spare_rows
 from pukeko.plugins import EstimatorLearner
 from tests.learners.clouds import clouds
-from tests.serving import ROOT, prepared, training
+from tests.serving import ROOT, problem, training
 
 EXAMPLE = ROOT / "examples" / "plugin"
 ROWS = [{"age": 31, "income": 25000, "housing": "rent", "purpose": "car"}]
@@ -155,9 +155,9 @@ def test_an_installed_plug_in_is_a_learner_like_any_other_and_broken_ones_cost_n
     assert api.predict(model, ROWS, explain=True)["predictions"][0]["explanation"]["text"]
     assert api.train(loans, ridge, target="amount", evaluation=None)["task"] == "regression"
     refused = api.post("/v1/models", json=training(loans, ridge | {"alpha": -1}))
-    assert "alpha" in prepared(refused, 422)
+    assert "alpha" in problem(refused, 422)
     export = api.get(f"/v1/models/{model['id']}/export").content
-    assert "pickled" in prepared(api.post("/v1/models/import", content=export), 422)
+    assert "pickled" in problem(api.post("/v1/models/import", content=export), 422)
 
 
 def test_a_plug_in_that_goes_missing_costs_only_its_own_models(serve, tmp_path):
@@ -174,8 +174,8 @@ def test_a_plug_in_that_goes_missing_costs_only_its_own_models(serve, tmp_path):
     api = server.api
     assert api.predict(boxed, ROWS)["predictions"] and api.predict(plain, ROWS)["predictions"]
     route = f"/v1/models/{made['id']}"
-    assert "Install it again" in prepared(api.post(f"{route}/predict", json={"rows": ROWS}), 409)
-    assert "maker" in prepared(api.post("/v1/models", json={"from_model": made["id"]}), 422)
+    assert "Install it again" in problem(api.post(f"{route}/predict", json={"rows": ROWS}), 409)
+    assert "maker" in problem(api.post("/v1/models", json={"from_model": made["id"]}), 422)
     assert len(api.read("/v1/models")["items"]) == 3
     assert api.read(f"{route}/structure")["estimator"] == "Homemade()"
     assert api.delete(route).is_success

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pukeko.cli import catalogue, learning, predicting, server
-from pukeko.cli.output import tell
+from pukeko.cli.output import tell, with_flags
 from pukeko.errors import PukekoError, TooMany, Unavailable
 
 # typer itself exits with 2 for wrong usage, and with 130 on Ctrl-C.
@@ -44,5 +44,5 @@ def main() -> None:
     try:
         app()
     except PukekoError as error:
-        tell("\n".join([f"pukeko: {error}", *getattr(error, "__notes__", ())]))
+        tell("\n".join([f"pukeko: {with_flags(error)}", *getattr(error, "__notes__", ())]))
         sys.exit(TRY_AGAIN if isinstance(error, Unavailable | TooMany) else FAILED)

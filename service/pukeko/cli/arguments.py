@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pukeko.errors import InvalidInput
-
 if TYPE_CHECKING:
     from pukeko.client import Client, Dataset
 
 Json = dict[str, Any]
 
 _BEFORE_A_SETTING = re.compile(r"\s+(?=[\w.]+=)")
-_QUERY_OPTION = re.compile(r"\?\w+=")
 
 
 def _value(text: str) -> Any:
@@ -96,12 +93,7 @@ def is_dataset_id(data: str) -> bool:
 
 
 def upload(client: "Client", file: str, read: list[str] | None, **labels: Any) -> "Dataset":
-    try:
-        return client.upload(source(file), **labels | reading(read))
-    except InvalidInput as refusal:
-        if _QUERY_OPTION.search(refusal.detail):
-            refusal.add_note("On the command line, write ?NAME=VALUE as --read NAME=VALUE.")
-        raise
+    return client.upload(source(file), **labels | reading(read))
 
 
 def dataset(client: "Client", data: str, read: list[str] | None) -> "Dataset":

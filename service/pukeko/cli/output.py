@@ -2,11 +2,12 @@
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pukeko.errors import printable
+from pukeko.errors import Option, printable, respelt
 
 _WITHIN_A_LINE = re.compile(r"[^\n\t]+")
 
@@ -48,8 +49,19 @@ def tell(message: object) -> None:
     print(_inert(str(message)).replace("\n", "\n  "), file=sys.stderr)
 
 
-def warn(message: object) -> None:
-    tell(f"warning: {printable(str(message))}")
+def warn(warning: object) -> None:
+    tell(f"warning: {printable(with_flags(warning))}")
+
+
+def with_flags(message: object) -> str:
+    """Return an error's or a warning's words, with its options spelt as on the command line."""
+    return respelt(str(message), getattr(message, "options", ()), _flag)[0]
+
+
+def _flag(option: Option) -> str:
+    if option.name == "cascade":
+        return "--cascade"
+    return f"--read {option.name}={shlex.quote(option.word) if option.word else '…'}"
 
 
 def _inert(text: str) -> str:

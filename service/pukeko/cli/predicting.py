@@ -71,8 +71,10 @@ def predict(
 
 
 def _warn(warnings: list[given.Json]) -> None:
-    for warning in warnings:
-        warn(warning["message"])
+    from pukeko.client._errors import warnings_in
+
+    for warning in warnings_in({"warnings": warnings}):
+        warn(warning)
 
 
 def _unanswered(rows: int) -> str:

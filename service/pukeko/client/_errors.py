@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 
 from pukeko import errors
-from pukeko.errors import PukekoWarning, printable
+from pukeko.errors import Option, PukekoWarning, printable, respelt
 
 
 class Unreachable(errors.Unavailable):
@@ -52,9 +52,17 @@ def refusal(response: httpx.Response) -> errors.PukekoError:
     kind = _BY_STATUS.get(response.status_code, errors.PukekoError)
     try:
         problem = response.json()
-        return kind(problem["code"], problem["detail"])
+        return kind(problem["code"], *as_keywords(problem["detail"], problem))
     except (ValueError, KeyError, TypeError):
         return kind("unexpected_answer", unexpected(response))
+
+
+def as_keywords(message: str, about: Mapping[str, Any]) -> tuple[str, tuple[Option, ...]]:
+    """Return a problem's or a warning's words, with its options spelt as keyword arguments."""
+    options = (Option(o["name"], o["value"], o["text"]) for o in about.get("options", ()))
+    return respelt(
+        message, options, lambda o: f"{o.name}={'…' if o.value is None else repr(o.value)}"
+    )
 
 
 def unexpected(response: httpx.Response) -> str:
@@ -70,12 +78,13 @@ def without_password(url: str) -> str:
 
 
 def warnings_in(answer: Mapping[str, Any]) -> list[PukekoWarning]:
-    return [
-        PukekoWarning(
-            printable(found["message"]), found["code"], found.get("column"), found.get("rows", ())
-        )
-        for found in answer.get("warnings", ())
-    ]
+    return [_warning(found) for found in answer.get("warnings", ())]
+
+
+def _warning(found: Mapping[str, Any]) -> PukekoWarning:
+    message, options = as_keywords(found["message"], found)
+    rows = found.get("rows", ())
+    return PukekoWarning(printable(message), found["code"], found.get("column"), rows, options)
 
 
 def issue_warnings(answer: Mapping[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """Calls to one server, made again where that is safe."""
 
 import io
-import random
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +9,15 @@ from time import sleep
 from typing import Any, NoReturn
 
 import httpx
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    retry_if_result,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
@@ -22,6 +30,7 @@ FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30
 LARGEST_PAGE = 1000
 
+_backoff = wait_exponential(FIRST_PAUSE_SECONDS) + wait_random(0, FIRST_PAUSE_SECONDS / 2)
 _PASSING_STATUSES = (429, 502, 503, 504)
 _PASSING_FAULTS = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 
@@ -54,9 +63,9 @@ class Session:
             parts["content"] = to_json(json)
         sent.update(headers)
         if file is None:
-            return self._persist(method, path, parts)
+            return self._send(method, path, parts)
         with self._uploading(file) as files:
-            return self._persist(method, path, parts | {"files": files})
+            return self._send(method, path, parts | {"files": files})
 
     def call(self, method: str, path: str, **parts: Any) -> Json:
         response = self.request(method, path, **parts)
@@ -89,24 +98,32 @@ class Session:
                 "file": (name, CallbackIOWrapper(lambda _: bar.update(file.tell() - bar.n), file))
             }
 
-    def _persist(self, method: str, path: str, parts: Json) -> httpx.Response:
-        tries = 0
-        while True:
-            last, asked = tries >= self.retries, ""
-            try:
-                response = self.http.request(method, self.url + path, **parts)
-            except (httpx.RequestError, httpx.InvalidURL) as fault:
-                if last or not isinstance(fault, _PASSING_FAULTS):
-                    cause = str(fault).rstrip(".") or type(fault).__name__
-                    detail = f"No answer came from {without_password(self.url)}: {cause}."
-                    raise Unreachable("unreachable", detail) from fault
-            else:
-                deleted_by_a_lost_try = tries and (method, response.status_code) == ("DELETE", 404)
-                if response.is_success or deleted_by_a_lost_try:
-                    return response
-                if last or response.status_code not in _PASSING_STATUSES:
-                    raise refusal(response)
-                asked = response.headers.get("Retry-After", "")
-            backoff = FIRST_PAUSE_SECONDS * 2**tries * random.uniform(1, 1.5)
-            sleep(min(int(asked) if asked.isdecimal() else backoff, LONGEST_PAUSE_SECONDS))
-            tries += 1
+    def _send(self, method: str, path: str, parts: Json) -> httpx.Response:
+        retrying = Retrying(
+            retry=retry_if_exception_type(_PASSING_FAULTS)
+            | retry_if_result(lambda response: response.status_code in _PASSING_STATUSES),
+            stop=stop_after_attempt(self.retries + 1),
+            wait=_pause,
+            sleep=sleep,
+            retry_error_callback=lambda last: last.outcome and last.outcome.result(),
+        )
+        try:
+            response: httpx.Response = retrying(self.http.request, method, self.url + path, **parts)
+        except (httpx.RequestError, httpx.InvalidURL) as fault:
+            cause = str(fault).rstrip(".") or type(fault).__name__
+            detail = f"No answer came from {without_password(self.url)}: {cause}."
+            raise Unreachable("unreachable", detail) from fault
+        was_retried = retrying.statistics["attempt_number"] > 1
+        # A try whose answer was lost may have deleted it.
+        if response.is_success or (
+            was_retried and (method, response.status_code) == ("DELETE", 404)
+        ):
+            return response
+        raise refusal(response)
+
+
+def _pause(last: RetryCallState) -> float:
+    """As long as the server asks, or else twice as long each time."""
+    answer = None if last.outcome is None or last.outcome.failed else last.outcome.result()
+    asked = "" if answer is None else answer.headers.get("Retry-After", "")
+    return min(int(asked) if asked.isdecimal() else _backoff(last), LONGEST_PAUSE_SECONDS)

@@ -14,6 +14,7 @@ from pukeko.io.columns.both_ways import BothWays, read_dates, read_numbers
 from pukeko.io.columns.conventions import GUESSES, Conventions
 from pukeko.io.encoder import Encoded, misspellings
 from pukeko.io.layout.total_labels import total_label
+from pukeko.io.options import SHEET
 from pukeko.io.raw import RawTable, Typed, Written
 from pukeko.notices import condensed
 from pukeko.table.cells.mismatches import Fault, Mismatch, no_known_columns, settle
@@ -40,8 +41,10 @@ def encode_table(
     matches = match_names((feature.name for feature in features), names)
     if features and not matches:
         sheet = table.read_as.sheet
-        where = f"the sheet {quoted(sheet)} (?sheet= can choose another)" if sheet else "the table"
-        raise no_known_columns((feature.name for feature in features), names, where)
+        where = f"the sheet {quoted(sheet)} ({SHEET} can choose another)" if sheet else "the table"
+        raise no_known_columns(
+            (feature.name for feature in features), names, where, [SHEET] * bool(sheet)
+        )
     meant = misspellings([feature.name for feature in features], names, matches)
     found = read_columns(features, table)
     x = np.full((len(table), len(features)), np.nan)
@@ -55,7 +58,8 @@ def encode_table(
             mismatches.append(Mismatch("absent_column", feature, range(len(table)), hint))
     for notice in table.notices:
         if strict and notice.code in GUESSES:
-            raise InvalidInput(notice.code, f"{notice.message} Under 'strict' nothing is guessed.")
+            detail = f"{notice.message} Under 'strict' nothing is guessed."
+            raise InvalidInput(notice.code, detail, notice.options)
     errors: dict[int, InvalidInput] = {}
     notices = settle(mismatches, errors, strict=strict, row_errors=row_errors, place=table.place)
     return Encoded(x, (*condensed(table.notices), *notices), errors)

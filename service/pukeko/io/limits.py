@@ -53,7 +53,7 @@ class Limits(BaseModel):
             raise TooLarge(
                 "too_many_rows",
                 f"One call predicts at most {self.max_predict_rows:,} rows, and this has more. "
-                "Send them in parts, or upload them as a dataset and POST to the model's /score.",
+                "Send them in parts, or upload them as a dataset and score that.",
             )
 
     def check_shape(self, rows: int, columns: int) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from pukeko.errors import quoted
+from pukeko.errors import Option, quoted
 from pukeko.table.labels import Label
 from pukeko.table.reading import DecimalMark, Quantity, Reading
 from pukeko.table.schema import ColumnType
@@ -21,6 +21,7 @@ _MARK_NAMES = {
     "space": " ",
     "pipe": "|",
 }
+SHEET = Option("sheet")
 
 
 def _named_mark(mark: object) -> object:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from pukeko.arrays import Bools, Floats, Ints
+from pukeko.errors import Option
 from pukeko.io.options import ColumnOptions, ReadAs
 from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table.cells.mismatches import row_place
@@ -185,10 +186,16 @@ class RawTable:
         return f"line {self.places[row]} (row {row}, counted from 0)"
 
     def warn(
-        self, code: str, message: str, column: str | None = None, rows: Bools | None = None
+        self,
+        code: str,
+        message: str,
+        column: str | None = None,
+        rows: Bools | None = None,
+        options: Sequence[Option] = (),
     ) -> None:
         listed = None if rows is None else tuple(np.flatnonzero(rows)[:MAX_ROWS_LISTED].tolist())
-        self.notices.append(Notice(code=code, message=message, column=column, rows=listed))
+        notice = Notice(code=code, message=message, column=column, rows=listed, options=(*options,))
+        self.notices.append(notice)
 
     def note(self, **guesses: object) -> None:
         self.read_as = self.read_as.model_copy(update=guesses)

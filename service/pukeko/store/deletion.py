@@ -9,7 +9,7 @@ Finished work stands alone: a model predicts without its dataset. What is needed
 
 from sqlalchemy import Connection, delete, select, update
 
-from pukeko.errors import Conflict, listed
+from pukeko.errors import Conflict, Option, listed
 from pukeko.store.database import Database
 from pukeko.store.queue import end_job
 from pukeko.store.records import UNFINISHED, Kind, Resource
@@ -48,9 +48,11 @@ def delete_resource(database: Database, kind: Kind, resource_id: str, *, cascade
         if not cascade and (standing := [need for need in needs if need[0]]):
             who = " and ".join(phrase.format(listed(ids)) for ids, phrase, _ in standing)
             effects = " and ".join(effect for _, _, effect in standing)
+            option = Option("cascade", True)
             raise Conflict(
                 "in_use",
-                f"The {kind} {resource.id} is needed by {who}. ?cascade=true {effects}.",
+                f"The {kind} {resource.id} is needed by {who}. {option} {effects}.",
+                [option],
             )
 
         for job in unfinished:

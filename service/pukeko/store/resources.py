@@ -109,7 +109,7 @@ def require_succeeded(resource: Resource) -> Resource:
         raise Conflict(
             "not_finished",
             f"{subject} is still {resource.status}. "
-            f"GET /v1/{resource.kind}s/{resource.id}?wait=60 waits for it.",
+            "Wait for it to end, by asking for it with 'wait'.",
         )
     if resource.status != "succeeded":
         reason = f"failed: {resource.error['detail']}" if resource.error else "was cancelled."

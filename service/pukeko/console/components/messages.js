@@ -2,7 +2,7 @@
 
 import { ApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { counted, words } from "../lib/format.js";
+import { counted, inWords, words } from "../lib/format.js";
 
 const MAX_WARNINGS_OPEN = 4;
 
@@ -26,7 +26,7 @@ export function warnings(notices) {
   const list = (some) =>
     h(
       "ul",
-      some.map((notice) => h("li", notice.message)),
+      some.map((notice) => h("li", inWords(notice.message, notice.options))),
     );
   const rest = notices.slice(MAX_WARNINGS_OPEN);
   return h(

@@ -4,11 +4,12 @@
 
 import { withQuery } from "./address.js";
 import { forgetCalls, noteCall } from "./calls.js";
+import { inWords } from "./format.js";
 import { askForKey, currentKey } from "./key.js";
 
 export class ApiError extends Error {
-  constructor({ detail, code, status }) {
-    super(detail);
+  constructor({ detail, code, status, options }) {
+    super(inWords(detail, options));
     Object.assign(this, { code, status });
   }
 }

@@ -67,3 +67,9 @@ export function protocolName({ method, folds, test, rounds, repeats = 1, group, 
   ];
   return [name ?? words(method), ...details.filter(Boolean)].join(", ");
 }
+
+/** A server's message, with each option that it advises named as a field and not as in a URL. */
+export function inWords(message, options = []) {
+  const spelt = ({ name, value }) => `“${words(name)}${value == null ? "" : `: ${value}`}”`;
+  return options.reduce((text, option) => text.split(option.text).join(spelt(option)), message);
+}

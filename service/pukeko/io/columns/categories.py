@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from pukeko.errors import quoted
+from pukeko.errors import Option, quoted
 from pukeko.io.columns.both_ways import may_suit, read_dates, read_numbers
 from pukeko.io.raw import RawTable, Typed, Written
 from pukeko.table.cells.dates import read_date
@@ -74,13 +74,15 @@ def _merge_spellings(written: Written, words: list[str], table: RawTable) -> dic
     if merged:
         shown = [f"{quoted(rare)} as {quoted(common)}" for rare, common in merged.items()]
         more = ", …" if len(shown) > _MAX_MERGES_SHOWN else ""
+        option = Option("merge_case", False)
         table.warn(
             "merged_categories",
             f"In {quoted(written.name)}, spellings of one word "
             f"were read as one: {', '.join(shown[:_MAX_MERGES_SHOWN])}{more}. "
-            "?merge_case=false keeps them apart.",
+            f"{option} keeps them apart.",
             written.name,
             np.array([word in merged for word in words])[written.codes],
+            [option],
         )
     return merged
 
@@ -88,11 +90,12 @@ def _merge_spellings(written: Written, words: list[str], table: RawTable) -> dic
 def _warn_of_markers(name: str, values: list[str], table: RawTable) -> None:
     for value in values:
         if value.lower() in MISSING_AMONG_NUMBERS:
+            option = Option("missing", value)
             message = (
                 f"In {quoted(name)}, {quoted(value)} was kept as a category. If it means missing, "
-                f"say ?missing={value.replace('#', '%23')}."
+                f"say {option}."
             )
-            table.warn("na_category", message, name)
+            table.warn("na_category", message, name, options=[option])
             return
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from pukeko.arrays import Bools
-from pukeko.errors import quoted
+from pukeko.errors import Option, quoted
 from pukeko.io.columns.both_ways import BothWays
 from pukeko.io.raw import RawTable
 from pukeko.table.reading import Quantity
@@ -12,10 +12,10 @@ from pukeko.table.schema import Column
 GUESSES = ("ambiguous_number", "ambiguous_date", "other_convention")
 
 _OPTIONS = {
-    ("numeric", True): "?decimal=point",
-    ("numeric", False): "?decimal=comma",
-    ("date", True): "?day_first=true",
-    ("date", False): "?day_first=false",
+    ("numeric", True): Option("decimal", "point"),
+    ("numeric", False): Option("decimal", "comma"),
+    ("date", True): Option("day_first", True),
+    ("date", False): Option("day_first", False),
 }
 _WAYS = {
     ("numeric", True): "with a decimal point",
@@ -102,6 +102,7 @@ class Conventions:
                 f"If that is wrong, say {_OPTIONS[column.type, learnt]}.",
                 name,
                 column.ambiguous[column.written.codes],
+                [_OPTIONS[column.type, learnt]],
             )
         return not learnt
 
@@ -136,6 +137,7 @@ def _guess(column: BothWays, proven: set[bool], table: RawTable) -> bool:
             f"If that is wrong, say {_OPTIONS[column.type, not first]}.",
             name,
             column.ambiguous[column.written.codes],
+            [_OPTIONS[column.type, not first]],
         )
     return first
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pukeko.arrays import Bools
-from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.errors import InvalidInput, Option, quoted, suggestion
 from pukeko.io.columns.both_ways import BothWays, may_suit, read_dates, read_numbers
 from pukeko.io.columns.categories import as_categories
 from pukeko.io.columns.conventions import Conventions
@@ -102,13 +102,15 @@ def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
             elif both.readable.any() or _is_empty(column, markers):
                 return both
     if nearly is not None:
+        option = Option("missing")
         table.warn(
             "mixed_column",
             f"The column {quoted(column.name)} is mostly {_NOUNS[nearly.type]}s, but was read as "
             f"words because of {_first_of(nearly.unreadable, column, table)}. Correct that, or if "
-            "it means missing, name it in ?missing=.",
+            f"it means missing, name it in {option}.",
             column.name,
             nearly.unreadable[column.codes],
+            [option],
         )
     return as_categories(column, table)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pukeko.arrays import Bools, Floats
-from pukeko.errors import listed, quoted
+from pukeko.errors import Option, listed, quoted
 from pukeko.io.columns.both_ways import BothWays
 from pukeko.io.raw import RawTable, Typed
 from pukeko.table.cells.dates import seconds
@@ -72,13 +72,15 @@ def _told_strays(column: BothWays, table: RawTable) -> tuple[str, ...]:
     firsts = np.sort(at[np.unique(written.codes[at], return_index=True)[1]]).tolist()
     places = {written.cell(row): row for row in reversed(firsts)}
     found = ", ".join(f"{quoted(w)} in {table.place(r)}" for w, r in reversed(places.items()))
+    option = Option("nominal")
     table.warn(
         "stray_words",
         f"The column {quoted(written.name)} holds {'dates' if column.type == 'date' else 'numbers'}"
         f", so these words count as missing, in {len(at):,} of its rows: {found}. "
-        "If they are categories, name the column in ?nominal=.",
+        f"If they are categories, name the column in {option}.",
         written.name,
         rows,
+        [option],
     )
     return tuple(reversed(places))
 

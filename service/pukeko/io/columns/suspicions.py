@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.errors import quoted
+from pukeko.errors import Option, quoted
 from pukeko.io.raw import RawTable, Typed
 from pukeko.table.cells.dates import read_date_or_serial
 from pukeko.table.schema import Column, number_label
@@ -47,8 +47,9 @@ def _warn_of_serial_dates(name: str, known: Floats, table: RawTable) -> None:
     if len(known) and low <= known.min() and known.max() <= high:
         first = number_label(known[0])
         day = Column(name, "date").label(read_date_or_serial(first)[0])
+        option = Option("date")
         message = (
             f"The column {quoted(name)} was read as numbers. If they are a spreadsheet's dates "
-            f"({first} for {day}), name it in ?date=."
+            f"({first} for {day}), name it in {option}."
         )
-        table.warn("serial_dates", message, name)
+        table.warn("serial_dates", message, name, options=[option])

@@ -14,9 +14,9 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from pukeko.errors import InvalidInput, quoted
+from pukeko.errors import InvalidInput, Option, quoted
 from pukeko.io.formats.delimiter import announced_delimiter, guess_delimiter
-from pukeko.io.formats.regular import empty_lines, read_regular, start_of_tail
+from pukeko.io.formats.regular import arrow_copy, empty_lines, read_regular, start_of_tail
 from pukeko.io.formats.single_quotes import has_single_quotes, with_double_quotes
 from pukeko.io.formats.text import count_lines, line_offset, lines_of
 from pukeko.io.layout.body import Body, ragged_error
@@ -78,7 +78,7 @@ def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -
         return None
     start = line_offset(data, layout.first_line)
     end = start_of_tail(data, start, delimiter, width, MAX_FOOTER_LINES)
-    lines = pa.py_buffer(data)[start:end]
+    lines = arrow_copy(memoryview(data)[start:end])
     strings = read_regular(lines, delimiter, width, has_quotes=data.find(b'"', start, end) >= 0)
     if strings is None:
         return None
@@ -86,6 +86,7 @@ def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -
     tail = _Sorter(delimiter, layout)
     rows = [*tail.rows(_records(data[end:], 1, delimiter, limits, lines_above=int(places[-1])))]
     is_empty = empty_lines(lines, strings)
+    del lines
     empty = np.array(tail.empty_lines)
     if is_empty is not None:
         places, empty = places[~is_empty], np.append(places[is_empty], empty)
@@ -199,11 +200,12 @@ def _warn_of_unsplit_lines(table: RawTable, expected: Collection[str]) -> None:
     for mark in ",;\t|:~^ ":
         judged = cells if mark == " " else cells[:1]  # Spaces are common inside values.
         if mark in column.name and {c.count(mark) for c in judged} == {column.name.count(mark)}:
+            option = Option("delimiter")
             message = (
                 f"The file was read as one column, {quoted(column.name)}. If {quoted(mark)} parts "
-                "its fields, name that in ?delimiter=, and take out any quotes around whole lines."
+                f"its fields, name that in {option}, and take out any quotes around whole lines."
             )
-            table.warn("one_column", message)
+            table.warn("one_column", message, options=[option])
             return
 
 

@@ -13,7 +13,7 @@ from pukeko.io.formats.delimited import read_delimited
 from pukeko.io.formats.packing import is_zip, unpack, zipped_workbook_format
 from pukeko.io.formats.parquet import read_parquet
 from pukeko.io.formats.records import read_json
-from pukeko.io.formats.text import FORMAT_NAMES, as_utf8, count_lines
+from pukeko.io.formats.text import ENCODING, FORMAT_NAMES, as_utf8, count_lines
 from pukeko.io.formats.workbook import read_workbook
 from pukeko.io.limits import Limits
 from pukeko.io.options import Format, ReadOptions
@@ -66,8 +66,9 @@ def read_raw(
             table.warn(
                 "guessed_encoding",
                 f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, name "
-                "its encoding with ?encoding=: windows-1250 (Central European), windows-1251 "
+                f"its encoding with {ENCODING}: windows-1250 (Central European), windows-1251 "
                 "(Cyrillic), gb18030 or cp950 (Chinese), cp932 (Japanese) or cp949 (Korean).",
+                options=[ENCODING],
             )
     if not len(table) or not table.columns:
         raise InvalidInput("no_rows", "The file has no rows of data.")
@@ -108,8 +109,9 @@ def _text_format(data: bytes, filename: str | None) -> Format:
     if data.count(b"\0", 0, 4096) > min(len(data), 4096) / 4:
         raise InvalidInput(
             "unknown_format",
-            "The file is not text. If it is, name its encoding with ?encoding=; otherwise send "
+            f"The file is not text. If it is, name its encoding with {ENCODING}; otherwise send "
             f"{FORMAT_NAMES}.",
+            [ENCODING],
         )
     return "csv"
 

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted
+from pukeko.io.formats.regular import arrow_copy
 from pukeko.io.limits import Limits
 from pukeko.io.options import ReadAs
 from pukeko.io.raw import RawTable, Typed, Written, unique_names
@@ -57,7 +58,7 @@ def _read(data: bytes, limits: Limits) -> RawTable:
     plain = [path for path in strings if path not in categorical]  # A category keeps its order.
     # In nanoseconds, the timestamps of Spark and Hive would wrap around after the year 2262.
     source = pq.ParquetFile(
-        pa.BufferReader(data), read_dictionary=plain, coerce_int96_timestamp_unit="ms"
+        pa.BufferReader(arrow_copy(data)), read_dictionary=plain, coerce_int96_timestamp_unit="ms"
     ).read()
     source.validate(full=True)
     source = _with_named_index(source)

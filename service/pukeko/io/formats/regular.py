@@ -70,3 +70,14 @@ def _contains(text: pa.Buffer, pattern: str) -> bool:
     offsets = pa.py_buffer(np.array([0, text.size], dtype=np.int64))
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, text])
     return bool(pc.match_substring_regex(whole, pattern)[0].as_py())
+
+
+def arrow_copy(data: bytes | memoryview) -> pa.Buffer:
+    """Return the bytes in Arrow's own memory, for a reader that uses threads.
+
+    Such a thread may be the last to let go of its input. To free Python's bytes it needs the
+    interpreter's lock, and asking for that while Python exits aborts the process.
+    """
+    buffer = pa.allocate_buffer(len(data))
+    memoryview(buffer).cast("B")[:] = data
+    return buffer

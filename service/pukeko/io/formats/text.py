@@ -8,7 +8,7 @@ from itertools import islice
 
 import chardet
 
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, Option
 from pukeko.io.limits import Limits
 
 FORMAT_NAMES = "CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines"
@@ -34,6 +34,7 @@ _DECODED_AS: dict[str | None, str] = {
     "euc_kr": "cp949",  # As a candidate it would take °F for a syllable.
 }
 LINE_END = re.compile(rb"\r\n?|\n")
+ENCODING = Option("encoding")
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -58,7 +59,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             raise InvalidInput(
                 "bad_encoding",
                 f"Line {line} is not {encoding} text. If this is a text file, name its encoding "
-                f"with ?encoding=; otherwise send {FORMAT_NAMES}.",
+                f"with {ENCODING}; otherwise send {FORMAT_NAMES}.",
+                [ENCODING],
             ) from None
     return data.removeprefix(codecs.BOM_UTF8), encoding
 

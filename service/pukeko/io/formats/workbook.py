@@ -11,7 +11,7 @@ from pukeko.io.formats.sheet_choice import Choice, choose_sheet
 from pukeko.io.formats.xls import open_xls
 from pukeko.io.formats.xlsx import open_xlsx
 from pukeko.io.limits import Limits
-from pukeko.io.options import Format, ReadAs, ReadOptions
+from pukeko.io.options import SHEET, Format, ReadAs, ReadOptions
 from pukeko.io.raw import RawTable
 
 _OPENERS = {"xlsx": open_xlsx, "xls": open_xls, "ods": open_ods}
@@ -30,9 +30,12 @@ def read_workbook(
         read_as = ReadAs(format=kind, sheet=choice.name)
         table = read_grid(rows, options, limits, expected, "line", read_as)
     except InvalidInput as error:
-        raise InvalidInput(error.code, " ".join([error.detail, *hints.values()])) from None
+        detail = " ".join([error.detail, *hints.values()])
+        raise InvalidInput(
+            error.code, detail, error.options + (SHEET,) * bool(choice.others)
+        ) from None
     for code, message in hints.items():
-        table.warn(code, message)
+        table.warn(code, message, options=[SHEET] * (code == "other_sheets"))
     return table
 
 
@@ -60,7 +63,7 @@ def _hints(choice: Choice) -> dict[str, str]:
         why = f", since {passed_over} seems to describe the data" if passed_over else ""
         hints["other_sheets"] = (
             f"The sheet {quoted(choice.name)} was read{why}; "
-            f"?sheet= can choose {listed(choice.others)}."
+            f"{SHEET} can choose {listed(choice.others)}."
         )
     if choice.sheet.has_errors:
         hints["error_cells"] = (

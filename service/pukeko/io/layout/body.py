@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pukeko.arrays import Bools
-from pukeko.errors import InvalidInput, quoted
+from pukeko.errors import InvalidInput, Option, quoted
 from pukeko.io.layout.likeness import COLUMNS_JUDGED, Row
 from pukeko.io.layout.start import Layout
 from pukeko.io.raw import Written
@@ -72,12 +72,14 @@ def ragged_error(row: Row, delimiter: str, layout: Layout) -> InvalidInput:
         if count > width
         else "Give every row all its fields, empty where a value is missing"
     )
+    guesses = Option("delimiter"), Option("header")
     return InvalidInput(
         "ragged_row",
         f"The row in line {row.line} has {count} field{'s' * (count > 1)} where the table, "
         f"from line {layout.header_line or layout.first_line}, has {width}: "
         f"{quoted(delimiter.join(row.cells[:60]))}. {advice}; "
-        "or correct the guesses with ?delimiter= or ?header=.",
+        f"or correct the guesses with {guesses[0]} or {guesses[1]}.",
+        guesses,
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from pukeko.errors import InvalidInput, listed, quoted
+from pukeko.errors import InvalidInput, Option, listed, quoted
 from pukeko.io.layout.header_rows import Header, find_header, header_for_model
 from pukeko.io.layout.likeness import (
     Row,
@@ -24,6 +24,7 @@ _HEAD_ROWS = 120
 _HEAD_CELLS = 100_000
 _MAX_TITLES = 30
 _POSITIONAL_NAME = re.compile(r"column_\d+")
+_HEADER, _HAS_HEADER, _NO_HEADER = (Option("header", value) for value in (None, True, False))
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ def find_layout(
         if options.header is None:
             message = (
                 f"{unit.title()} {first.line} looks like data, so the columns are named column_1 "
-                "and so on. If it holds their names, say ?header=true."
+                f"and so on. If it holds their names, say {_HAS_HEADER}."
             )
-            notices.append(Notice(code="no_header", message=message))
+            notices.append(Notice(code="no_header", message=message, options=(_HAS_HEADER,)))
         return Layout([""] * len(first.cells), None, first.line, notices, [], titles)
     if header.rows[-1].line == lines[-1]:
         raise no_rows_below(header.line, unit)
@@ -88,7 +89,8 @@ def no_rows_below(header_line: int, unit: str) -> InvalidInput:
     return InvalidInput(
         "no_rows",
         f"The file has column names in {unit} {header_line} but no rows below them. "
-        "If that is a row of data, say ?header=false.",
+        f"If that is a row of data, say {_NO_HEADER}.",
+        [_NO_HEADER],
     )
 
 
@@ -96,18 +98,18 @@ def _title_notice(title: Row, first: Row, unit: str) -> Notice:
     message = (
         f"The table was taken to start in {unit} {first.line}; what stands above it "
         f"({quoted(' '.join(filter(None, title.cells)))}) was left out. "
-        f"?header= can name another {unit}."
+        f"{_HEADER} can name another {unit}."
     )
-    return Notice(code="title_rows", message=message)
+    return Notice(code="title_rows", message=message, options=(_HEADER,))
 
 
 def _header_notice(header: Header, unit: str) -> Notice:
     message = (
         f"{unit.title()}s {header.rows[0].line} to {header.rows[-1].line} were read as one "
         f"header, which gives the names {listed(filter(None, header.names), 4)}. To take the names "
-        f"from one {unit} and read all below it as data, give its number in ?header=."
+        f"from one {unit} and read all below it as data, give its number in {_HEADER}."
     )
-    return Notice(code="header_rows", message=message)
+    return Notice(code="header_rows", message=message, options=(_HEADER,))
 
 
 def _head(

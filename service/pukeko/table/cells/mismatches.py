@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pukeko.errors import InvalidInput, listed, quoted, suggestion
+from pukeko.errors import InvalidInput, Option, listed, quoted, suggestion
 from pukeko.notices import MAX_ROWS_LISTED, Notice, condensed
 from pukeko.table.schema import Column
 
@@ -165,11 +165,14 @@ class Mismatch:
         )
 
 
-def no_known_columns(wanted: Iterable[str], given: Iterable[str], where: str) -> InvalidInput:
+def no_known_columns(
+    wanted: Iterable[str], given: Iterable[str], where: str, options: Iterable[Option] = ()
+) -> InvalidInput:
     return InvalidInput(
         "no_known_columns",
         f"None of the model's columns is in {where}, which has {listed(given) or 'no columns'}. "
         f"The model's columns are {listed(wanted)}.",
+        options,
     )
 
 
