@@ -16,7 +16,7 @@ test: .venv/installed-for-tests
 # Files, model forms and evaluation: the tests to run between edits.
 quick: .venv/installed-for-tests
 	$(BIN)/pukeko compile
-	$(BIN)/pytest -q -n 2 --dist loadfile tests/table tests/models tests/evaluation $(ARGS)
+	$(BIN)/pytest -q -n 2 --dist loadfile tests/table tests/io tests/features tests/models tests/evaluation $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

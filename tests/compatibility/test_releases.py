@@ -1,18 +1,23 @@
 """The two promises, held against what each release recorded."""
 
+import io
 import json
+import pickle
 import shutil
 import zipfile
 
 import pytest
 
+from pukeko.estimator import as_estimator
 from pukeko.resources.bundle import read_bundle
 from pukeko.store import Store
 from pukeko.store.backup import restore
 from pukeko.stored import FORMS
+from pukeko.table.samples import mixed_table
 from tests.compatibility.breaks import breaks
 from tests.compatibility.freeze import KEY, RELEASES, ROWS
 from tests.compatibility.surface import surface, surface_breaks
+from tests.data import fit
 from tests.serving import answer
 
 every_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
@@ -77,3 +82,23 @@ def test_every_form_of_model_is_among_the_exports():
             json.loads(model.read("model.json"), object_hook=lambda o: frozen.add(o.get("form")))
     ours = {name for name, form in FORMS.items() if form.__module__.startswith("pukeko.")}
     assert {name for name in ours if not FORMS[name].holds_code} - frozen == set()
+
+
+def test_a_joblib_export_names_only_classes_that_stay_where_they_are():
+    """Users' files hold these paths, so moving one of the classes would lose their models."""
+    named = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    for task in ("classification", "regression"):
+        exported = as_estimator({"algorithm": "cart"}, fit(mixed_table(task), "cart"))
+        Recorder(io.BytesIO(pickle.dumps(exported))).load()
+    assert {name for name in named if name.startswith("pukeko.")} == {
+        "pukeko.estimator.Classifier",
+        "pukeko.estimator.Regressor",
+        "pukeko.table.reading.Reading",
+        "pukeko.table.schema.Column",
+    }

@@ -1,6 +1,5 @@
 """Writes the pages that list what the code declares: `python -m tests.docs.reference`."""
 
-import inspect
 import json
 from itertools import groupby
 from pathlib import Path
@@ -57,7 +56,7 @@ def learner_section(name, learner):
         for field, about in schema["properties"].items()
         if field != "algorithm"
     ]
-    parts = [f"### `{name}`", inspect.getdoc(learner), f"Tasks: {', '.join(learner.tasks)}."]
+    parts = [f"### `{name}`", schema["description"], f"Tasks: {', '.join(learner.tasks)}."]
     return parts + ([table(["Parameter", "Takes", "Default", "Meaning"], rows)] if rows else [])
 
 

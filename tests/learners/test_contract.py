@@ -1,5 +1,7 @@
 """Every registered learner, at its defaults, keeps every promise."""
 
+import doctest
+
 import pytest
 
 from pukeko.learners import algorithms
@@ -29,3 +31,12 @@ def test_every_parameter_is_described(learner):
     assert learner.__doc__
     undescribed = [name for name, field in learner.model_fields.items() if not field.description]
     assert undescribed == ["algorithm"]
+
+
+@pytest.mark.filterwarnings("ignore::pukeko.errors.PukekoWarning")
+@pytest.mark.parametrize("learner", algorithms().values(), ids=algorithms())
+def test_its_docstring_ends_in_an_example_that_runs(learner):
+    names = {learner.__name__: learner}
+    example = doctest.DocTestParser().get_doctest(learner.__doc__, names, learner.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed

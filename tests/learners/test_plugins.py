@@ -10,11 +10,19 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from pukeko.errors import InvalidInput
 from pukeko.export.kept_rows import rows_notice, without_spare_rows
+from pukeko.learners import algorithms
+from pukeko.learners.automl.portfolio import candidates_for
+from pukeko.learners.automl.tuned import default_space
+from pukeko.learners.rules.zero_r import ZeroR
+from pukeko.learners.spaces import AutoEntry
+from pukeko.models import Model
 from pukeko.plugins import EstimatorLearner
+from pukeko.stored import Attachments, pack, unpack
 from tests.learners.clouds import clouds
 from tests.serving import ROOT, problem, training
 
@@ -179,3 +187,22 @@ def test_a_plug_in_that_goes_missing_costs_only_its_own_models(serve, tmp_path):
     assert len(api.read("/v1/models")["items"]) == 3
     assert api.read(f"{route}/structure")["estimator"] == "Homemade()"
     assert api.delete(route).is_success
+
+
+def test_a_learner_brings_its_own_search_space_and_place_in_auto(monkeypatch):
+    class Entered(ZeroR):
+        size: int = 1
+
+        search_space = {"size": [2, 3]}
+        auto_entries = (AutoEntry({"size": 7}, order=-1),)
+
+    assert default_space(Entered()) == {"size": [2, 3]}
+    monkeypatch.setitem(algorithms(), "entered", Entered)
+    assert candidates_for(clouds())[0].learner() == Entered(size=7)
+
+
+def test_a_model_stored_by_0_1_0_keeps_the_scale_of_its_scores():
+    model, attachments = learn(RidgeClassifier, clouds()), Attachments(trusted=True)
+    stored = pack(model, attachments)
+    stored["sharpness"] = stored.pop("score_scale")
+    assert unpack(stored, attachments, Model).score_scale == model.score_scale != 1

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -12,15 +12,27 @@ from pukeko.models import Model
 from pukeko.table import Table, Task
 
 
+def _drop_example(schema: dict[str, Any]) -> None:
+    """A docstring's Python example is of no use to a caller of the API."""
+    if "description" in schema:
+        schema["description"] = schema["description"].partition(">>>")[0].rstrip()
+
+
 class Learner(BaseModel, ABC):
-    """A recipe whose fields are its parameters.
+    """An algorithm with its parameters, which are its fields. `fit` returns a separate model.
 
     A subclass names itself with `algorithm: Literal["name"] = "name"`, and gives every field a
     default, a range and a description: validation, OpenAPI and the docs all read them. The first
-    line of its docstring is its summary.
+    paragraph of its docstring is its summary.
     """
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        json_schema_extra=_drop_example,
+    )
 
     algorithm: str
 

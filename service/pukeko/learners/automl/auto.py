@@ -29,6 +29,11 @@ class Auto(Learner):
 
     Each is judged on rows held out from the training rows, and the blend is chosen greedily
     (Caruana et al., 2004). On a large table each starts on a sample, and the best get more rows.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Auto(seconds=2)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["auto"] = "auto"

@@ -61,6 +61,11 @@ class Tuned(Learner):
     """Tries settings of another learner by cross-validation, and keeps the best.
 
     The search sees only the training rows, so an evaluation of `tuned` is honest.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Tuned(trials=4)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["tuned"] = "tuned"

@@ -33,6 +33,11 @@ class BayesNet(Learner):
 
     Friedman, Geiger and Goldszmidt, "Bayesian network classifiers", 1997. Numbers are cut into
     bins by entropy. Missing values are summed out, and any node can be queried.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(BayesNet()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'parameters': 62, 'nodes': 5, 'edges': 7}
     """
 
     algorithm: Literal["bayes_net"] = "bayes_net"

@@ -24,6 +24,11 @@ class KernelDensity(Learner):
 
     Parzen, "On estimation of a probability density function and mode", 1962. Unlike naive Bayes,
     it sees how features act together. The kernel is a normal curve of `knn`'s Euclidean distance.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(KernelDensity()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["kernel_density"] = "kernel_density"

@@ -18,6 +18,11 @@ class NaiveBayes(Learner):
 
     John and Langley, "Estimating continuous distributions in Bayesian classifiers", 1995.
     Missing values are skipped, in training and in prediction.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(NaiveBayes()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["naive_bayes"] = "naive_bayes"

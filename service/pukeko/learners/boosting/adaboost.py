@@ -21,6 +21,11 @@ class AdaBoost(Rounds):
 
     Freund and Schapire, "Experiments with a new boosting algorithm", 1996; SAMME is from Zhu,
     Zou, Rosset and Hastie, "Multi-class AdaBoost", 2009. With two classes they are the same.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(AdaBoost(rounds=5)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["adaboost"] = "adaboost"

@@ -24,6 +24,12 @@ class GradientBoosting(Learner):
     """A sum of small trees, each fitted to what those before it got wrong.
 
     Friedman, "Greedy Function Approximation" (2001), trained by scikit-learn on binned features.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> model = Classifier(GradientBoosting(rounds=20)).fit(*load_iris(return_X_y=True))
+    >>> model.predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["gradient_boosting"] = "gradient_boosting"

@@ -17,6 +17,11 @@ class Bagging(Rounds):
 
     Breiman, "Bagging predictors", 1996. It steadies an unsteady learner, such as a tree. For
     regression, the default base is `cart`.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Bagging(rounds=5)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["bagging"] = "bagging"

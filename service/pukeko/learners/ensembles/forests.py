@@ -113,6 +113,12 @@ class RandomForest(Forests):
     """The mean of many unpruned trees, each on a sample of the rows and of the features.
 
     Breiman, "Random Forests" (2001).
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> model = Classifier(RandomForest(trees=10)).fit(*load_iris(return_X_y=True))
+    >>> model.predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["random_forest"] = "random_forest"
@@ -130,6 +136,12 @@ class ExtraTrees(Forests):
     """A forest whose splits are drawn at random, the best of a few being kept.
 
     Geurts, Ernst and Wehenkel, "Extremely Randomized Trees" (2006).
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> model = Classifier(ExtraTrees(trees=10)).fit(*load_iris(return_X_y=True))
+    >>> model.predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["extra_trees"] = "extra_trees"

@@ -16,6 +16,11 @@ class RandomSubspace(Rounds):
 
     Ho, "The random subspace method for constructing decision forests", 1998. For regression, the
     default base is `cart`.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(RandomSubspace()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["random_subspace"] = "random_subspace"

@@ -19,6 +19,11 @@ class Stacking(Learner):
 
     Wolpert, "Stacked generalization", 1992. The combiner learns from answers for rows that the
     members had not seen, so that a member gains nothing by remembering its rows.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Stacking(folds=3)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["stacking"] = "stacking"

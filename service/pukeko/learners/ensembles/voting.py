@@ -34,7 +34,14 @@ VoteWeights = Annotated[
 
 
 class Voting(Learner):
-    """A vote among different learners, each fitted on all the rows."""
+    """A vote among different learners, each fitted on all the rows.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> model = Classifier(Voting(votes="hard")).fit(*load_iris(return_X_y=True))
+    >>> model.predict([[6.5, 3, 5.5, 2]])
+    array([2])
+    """
 
     algorithm: Literal["voting"] = "voting"
     members: Members = DEFAULT_MEMBERS

@@ -33,6 +33,11 @@ class LinearRegression(Learner):
 
     The rows are reduced to a triangle by QR, a batch at a time, and that is solved by SVD. Where
     terms depend on each other it gives the smallest standardised coefficients that fit best.
+
+    >>> from pukeko.estimator import Regressor
+    >>> from sklearn.datasets import load_diabetes
+    >>> Regressor(LinearRegression(ridge=1)).fit(*load_diabetes(return_X_y=True)).model_.size()
+    {'weights': 11}
     """
 
     algorithm: Literal["linear_regression"] = "linear_regression"

@@ -28,6 +28,11 @@ class Logistic(Learner):
 
     Multinomial, with a ridge penalty on the weights of the standardised features (le Cessie and
     van Houwelingen, 1992). scikit-learn's L-BFGS finds them.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Logistic(c=10)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["logistic"] = "logistic"

@@ -37,6 +37,11 @@ class Knn(Learner):
 
     Aha, Kibler and Albert, "Instance-based learning algorithms", 1991. Different nominal values
     are 1 apart. The search is exact.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Knn(k=3)).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["knn"] = "knn"

@@ -49,7 +49,13 @@ SizesOrSize = Annotated[
 
 
 class Mlp(Learner):
-    """A neural network: fully connected layers, trained by backpropagation or Adam."""
+    """A neural network: fully connected layers, trained by backpropagation or Adam.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Mlp(hidden=(4,))).fit(*load_iris(return_X_y=True)).model_.size()
+    {'weights': 35, 'hidden_units': 4}
+    """
 
     algorithm: Literal["mlp"] = "mlp"
     hidden: SizesOrSize | None = Field(

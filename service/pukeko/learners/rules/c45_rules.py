@@ -23,6 +23,11 @@ class C45Rules(Learner):
     """A rule for each leaf of a C4.5 tree, each then shortened, and the most accurate first.
 
     Quinlan, "C4.5: Programs for Machine Learning", 1993, chapter 5.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(C45Rules()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 5, 'conditions': 5}
     """
 
     algorithm: Literal["c45_rules"] = "c45_rules"

@@ -19,6 +19,11 @@ class Cba(Learner):
     """Mines association rules that end in a class, and keeps the best that cover the rows.
 
     Liu, Hsu and Ma, "Integrating classification and association rule mining", 1998.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Cba()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 8, 'conditions': 12}
     """
 
     algorithm: Literal["cba"] = "cba"

@@ -41,6 +41,11 @@ class Covering(Learner):
     """Learns one rule, sets aside the rows it covers, and repeats while the rules pay their way.
 
     The family of CN2 (Clark and Niblett, 1989) and AQ, with every choice open.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Covering()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 4, 'conditions': 3}
     """
 
     algorithm: Literal["covering"] = "covering"

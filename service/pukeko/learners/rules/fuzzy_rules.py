@@ -35,6 +35,11 @@ class FuzzyRules(Learner):
 
     Each class's rules are grown by FOIL gain on memberships. Certainties are then fitted
     together, so that rules which say the same thing do not count twice.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(FuzzyRules()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 15, 'conditions': 40}
     """
 
     algorithm: Literal["fuzzy_rules"] = "fuzzy_rules"

@@ -22,6 +22,11 @@ class GeneticRules(Learner):
 
     A rule is a string of bits, one for each value that it allows, as in GABIL (De Jong, Spears
     and Gordon, 1993).
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(GeneticRules()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["genetic_rules"] = "genetic_rules"

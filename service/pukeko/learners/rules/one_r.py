@@ -29,6 +29,11 @@ class OneR(Learner):
 
     Missing counts as a value, and numbers are cut into intervals. Holte, "Very simple
     classification rules perform well on most commonly used datasets", 1993.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(OneR()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 4, 'conditions': 3}
     """
 
     algorithm: Literal["one_r"] = "one_r"

@@ -20,6 +20,11 @@ class Part(Learner):
     """A list of rules, each the largest leaf of a partial C4.5 tree on the rows still uncovered.
 
     Frank and Witten, "Generating accurate rule sets without global optimization", 1998.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Part()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 3, 'conditions': 3}
     """
 
     algorithm: Literal["part"] = "part"

@@ -23,6 +23,11 @@ class RoughSet(Learner):
 
     A certain rule holds for every training row that it matches. A possible rule gives the
     commonest class where rows that look alike disagree. Missing counts as a value.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(RoughSet()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 11, 'conditions': 17}
     """
 
     algorithm: Literal["rough_set"] = "rough_set"

@@ -8,7 +8,14 @@ from pukeko.table import Table
 
 
 class ZeroR(Learner):
-    """Answers the commonest class, or the mean: the baseline that any model must beat."""
+    """Answers the commonest class, or the mean: the baseline that any model must beat.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> model = Classifier(ZeroR()).fit(*load_iris(return_X_y=True))
+    >>> model.predict_proba([[6.5, 3, 5.5, 2]]).round(2)
+    array([[0.33, 0.33, 0.33]])
+    """
 
     algorithm: Literal["zero_r"] = "zero_r"
 

@@ -32,6 +32,12 @@ class Svm(Learner):
     """A soft-margin support vector machine with six kernels and calibrated probabilities.
 
     After Cortes and Vapnik (1995), with a machine for each pair of classes.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> model = Classifier(Svm(kernel="linear")).fit(*load_iris(return_X_y=True))
+    >>> model.predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["svm"] = "svm"

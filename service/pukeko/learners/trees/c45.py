@@ -23,6 +23,11 @@ class C45(Learner):
 
     Quinlan, "C4.5: Programs for Machine Learning" (1993), with the rules for numeric features of
     release 8, from "Improved Use of Continuous Attributes in C4.5" (1996).
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(C45(min_leaf=5)).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 4, 'nodes': 7, 'depth': 3}
     """
 
     algorithm: Literal["c45"] = "c45"

@@ -17,6 +17,11 @@ class Cart(Learner):
 
     Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees" (1984). A nominal
     feature is split into two sets of values, and an ordinal one keeps its order.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Cart(min_leaf=5)).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 3, 'nodes': 5, 'depth': 2}
     """
 
     algorithm: Literal["cart"] = "cart"

@@ -26,6 +26,11 @@ class Chaid(Learner):
 
     Kass, "An Exploratory Technique for Investigating Large Quantities of Categorical Data" (1980).
     Numeric features are first cut into bands of equal depth; only neighbouring bands merge.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Chaid()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 6, 'nodes': 8, 'depth': 2}
     """
 
     algorithm: Literal["chaid"] = "chaid"

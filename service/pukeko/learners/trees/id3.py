@@ -15,6 +15,11 @@ class Id3(Learner):
     """An unpruned tree by information gain, with a branch for each value.
 
     Quinlan, "Induction of Decision Trees" (1986). A numeric feature is cut in two.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Id3(max_depth=2)).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 3, 'nodes': 5, 'depth': 2}
     """
 
     algorithm: Literal["id3"] = "id3"

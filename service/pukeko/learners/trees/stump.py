@@ -14,6 +14,11 @@ class Stump(Learner):
     """A tree of one test: a baseline, and the usual weak learner for boosting.
 
     In a two-way split, rows that lack the value go to the side that suits them.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Stump()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 2, 'nodes': 3, 'depth': 1}
     """
 
     algorithm: Literal["stump"] = "stump"

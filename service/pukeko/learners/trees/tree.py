@@ -19,6 +19,11 @@ class CustomTree(Learner):
 
     It keeps to the textbook definitions, and cuts numeric features midway between two values.
     For regression, the default pruning is `cost_complexity`.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(CustomTree(criterion="gini")).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 7, 'nodes': 13, 'depth': 5}
     """
 
     algorithm: Literal["tree"] = "tree"

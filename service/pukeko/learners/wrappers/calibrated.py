@@ -29,6 +29,11 @@ class Calibrating(Learner):
 
     A curve for each class is fitted to predictions for rows that the learner had not seen
     (Platt, 1999; Zadrozny and Elkan, 2002).
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Calibrating()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["calibrated"] = "calibrated"

@@ -19,6 +19,11 @@ class CostSensitive(Learner):
 
     Elkan, "The foundations of cost-sensitive learning", 2001. With no costs given, it treats all
     classes as equally important, however rare.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(CostSensitive()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["cost_sensitive"] = "cost_sensitive"

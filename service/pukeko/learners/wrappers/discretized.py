@@ -35,6 +35,11 @@ class Discretized(Learner):
 
     The cuts are learnt from the training rows alone, and stay with the model. For regression, the
     defaults are `cart` and `equal_depth`.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Discretized()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'leaves': 3, 'nodes': 4, 'depth': 1}
     """
 
     algorithm: Literal["discretized"] = "discretized"

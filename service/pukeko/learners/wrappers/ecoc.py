@@ -27,6 +27,11 @@ class Ecoc(Decomposition):
 
     After Dietterich and Bakiri (1995). The code is exhaustive where `bits` allows, and otherwise
     the best separated of several random ones.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Ecoc()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
     """
 
     algorithm: Literal["ecoc"] = "ecoc"

@@ -77,7 +77,13 @@ class Decomposition(Learner):
 
 
 class OneVsRest(Decomposition):
-    """A model for each class against all others; the surest of those that say yes wins."""
+    """A model for each class against all others; the surest of those that say yes wins.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(OneVsRest()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
+    """
 
     algorithm: Literal["one_vs_rest"] = "one_vs_rest"
 
@@ -89,7 +95,13 @@ class OneVsRest(Decomposition):
 
 
 class OneVsOne(Decomposition):
-    """A model for each pair of classes, on their rows alone; the class with most wins is chosen."""
+    """A model for each pair of classes, on their rows alone; the class with most wins is chosen.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(OneVsOne()).fit(*load_iris(return_X_y=True)).predict([[6.5, 3, 5.5, 2]])
+    array([2])
+    """
 
     algorithm: Literal["one_vs_one"] = "one_vs_one"
 

@@ -32,6 +32,11 @@ class Ripper(Learner):
 
     Classes are learnt rarest first, and the commonest is the default. Cohen, "Fast effective
     rule induction", 1995.
+
+    >>> from pukeko.estimator import Classifier
+    >>> from sklearn.datasets import load_iris
+    >>> Classifier(Ripper()).fit(*load_iris(return_X_y=True)).model_.size()
+    {'rules': 4, 'conditions': 3}
     """
 
     algorithm: Literal["ripper"] = "ripper"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.table.layouts import codes, from_sheet, from_text, names, records
-from tests.table.reading import read, table, warnings
+from tests.io.layouts import codes, from_sheet, from_text, names, records
+from tests.io.reading import read, table, warnings
 
 ROADS = pytest.mark.parametrize("road", [from_text, from_sheet])
 NUMBERS = [f"{i},{i * 100},{20 + i},{i % 2},{i * 7}" for i in range(1, 21)]

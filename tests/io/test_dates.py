@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from pukeko.table.cells.dates import read_date, seconds
-from tests.table.reading import table
+from tests.io.reading import table
 
 AT_TWO_IN_UTC = """
 2021-05-04 10:00:00 EDT

@@ -11,7 +11,7 @@ from pukeko.io.as_written import text_of
 from pukeko.io.storage import dump_dataset, load_dataset
 from pukeko.io.writers import write_dataset
 from pukeko.table.profile import profile
-from tests.table.reading import columns, read
+from tests.io.reading import columns, read
 
 FILES = Path(__file__).parent / "files"
 SAMPLES = sorted(path.name for path in FILES.glob("[!.]*") if path.name != "expected.json")

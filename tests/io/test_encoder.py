@@ -9,7 +9,7 @@ from pukeko.io.encoder import Encoder
 from pukeko.io.raw import raw_table
 from pukeko.io.storage import dump_dataset, load_dataset
 from pukeko.table import Column
-from tests.table.reading import read
+from tests.io.reading import read
 
 
 def stored(text):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pukeko.table.profile import profile
-from tests.table.reading import read, refusal, table, warnings
+from tests.io.reading import read, refusal, table, warnings
 
 FILES = Path(__file__).parent / "files"
 EXPECTED = json.loads((FILES / "expected.json").read_text(encoding="utf-8"))

@@ -7,8 +7,8 @@ import pytest
 from pukeko.errors import InvalidInput
 from pukeko.io.by_schema import encode_table
 from pukeko.io.formats import delimited
-from tests.table.layouts import codes, from_sheet, from_text, names, records
-from tests.table.reading import read, refusal, table, warnings
+from tests.io.layouts import codes, from_sheet, from_text, names, records
+from tests.io.reading import read, refusal, table, warnings
 
 ROADS = pytest.mark.parametrize("road", [from_text, from_sheet])
 DAYS = "1,21,a\n2,22,b\n3,26,a\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.table.layouts import codes, from_text, names, records
+from tests.io.layouts import codes, from_text, names, records
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from pukeko.io.raw import raw_table
 from pukeko.io.storage import dump_dataset, load_dataset
 from pukeko.io.writers import write_dataset
 from pukeko.table.cells.reader import CellReader
-from tests.table.reading import columns, read, warnings
+from tests.io.reading import columns, read, warnings
 
 MEASUREMENTS = [f"{number}.5" for number in range(30)]
 WHOLE = [str(number) for number in range(30)]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.table.layouts import from_text, records
-from tests.table.reading import columns, read, refusal, table, warnings
+from tests.io.layouts import from_text, records
+from tests.io.reading import columns, read, refusal, table, warnings
 
 ROWS = [
     ["town", "income", "visits", "outcome"],

@@ -13,8 +13,8 @@ from xlwt.CompoundDoc import XlsDoc
 from pukeko.errors import InvalidInput, TooLarge
 from pukeko.io import Limits, ReadOptions, read_records_for
 from pukeko.table.schema import Column
-from tests.table.reading import columns, read, refusal, table, warnings
-from tests.table.workbooks import ods, xls, xlsx, zipped
+from tests.io.reading import columns, read, refusal, table, warnings
+from tests.io.workbooks import ods, xls, xlsx, zipped
 
 every_kind = pytest.mark.parametrize("workbook", [xlsx, xls, ods])
 DATA = [["age", "income", "late"], *([20 + n, 1000 * n, "yn"[n % 2]] for n in range(12))]

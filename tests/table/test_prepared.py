@@ -5,7 +5,7 @@ import pytest
 
 from pukeko.errors import InvalidInput
 from pukeko.table.prepared import Roles, prepare_data
-from tests.table.reading import read, warnings
+from tests.io.reading import read, warnings
 
 ROWS = 40
 SIZE = [round(1.7 * row % 9, 1) for row in range(ROWS)]

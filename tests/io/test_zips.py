@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from pukeko.errors import InvalidInput, TooLarge
-from tests.table.reading import columns, read, refusal, warnings
-from tests.table.workbooks import ods, xls, xlsx, zipped
+from tests.io.reading import columns, read, refusal, warnings
+from tests.io.workbooks import ods, xls, xlsx, zipped
 
 CSV = "x,ok\n1,y\n2,n\n"
 ROWS = [["x", "ok"], [1, "y"], [2, "n"]]

@@ -12,7 +12,7 @@ from pukeko.io.columns.both_ways import read_dates, read_numbers
 from pukeko.io.raw import Written
 from pukeko.table.cells.dates import read_date
 from pukeko.table.cells.numerals import read_number
-from tests.table.reading import columns, read, refusal, warnings
+from tests.io.reading import columns, read, refusal, warnings
 
 
 def as_file(words):

@@ -18,7 +18,7 @@ from pukeko.io.writers import write_dataset
 from pukeko.table import Column, Dataset
 from pukeko.table.cells.dates import EARLIEST, LATEST
 from pukeko.table.cells.words import tidy
-from tests.table.reading import columns, read
+from tests.io.reading import columns, read
 
 AWKWARD = ["?", "", " a ", "a,b", "it's", 'a"b', "50%", "{x}", "a\\b", "two\nlines", "NA", "é", "A"]
 WORDS = st.text(max_size=6) | st.sampled_from(AWKWARD)

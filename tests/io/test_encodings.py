@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.table.reading import columns, read, table, warnings
+from tests.io.reading import columns, read, table, warnings
 
 
 @pytest.mark.parametrize(

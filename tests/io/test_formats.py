@@ -14,7 +14,7 @@ from scipy.io import arff
 from pukeko.io import read_file
 from pukeko.table.cells.mismatches import row_place
 from tests.data import public_file
-from tests.table.reading import columns, read, refusal, table, warnings
+from tests.io.reading import columns, read, refusal, table, warnings
 
 HEADER = "@relation r\n@attribute n numeric\n@attribute c {a,b,never}\n@data\n"
 
