@@ -104,7 +104,7 @@ def test_predict_has_limits_of_its_own(small):
         {"content": grid(1000, 1)},
         {"content": sparse_arff(101, 1)},
     ):
-        assert "/score" in problem(small.post(route, **request), 413)
+        assert "score" in problem(small.post(route, **request), 413)
     assert "MAX_JSON_BYTES" in problem(small.post(route, json={"rows": [{"c0": " " * 5000}]}), 413)
     deep = '{"rows": [{"c0": ' + "[" * 1000 + "]" * 1000 + "}]}"
     assert "recursion" in problem(small.post(route, content=deep), 422)

@@ -71,9 +71,9 @@ def test_reading_options_reach_the_server_and_warnings_show(console, api):
     dataset = api.read(f"/v1/datasets/{console.arrive('ds')}")
     expect(console.card("size")).to_contain_text("1 missing")
     expect(console.main).to_contain_text("split at semicolons, decimal commas")
-    messages = [warning["message"] for warning in dataset["warnings"]]
-    assert messages
-    expect(console.main.locator(".warning li")).to_have_text(messages)
+    (warning,) = dataset["warnings"]
+    shown = warning["message"].replace("?merge_case=false", "“Merge case: false”")
+    expect(console.main.locator(".warning li")).to_have_text([shown])
 
 
 def test_an_export_that_holds_rows_is_saved_only_after_a_warning(console, api, loans):

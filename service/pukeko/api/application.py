@@ -37,7 +37,7 @@ from pukeko.api.routes import (
     sweeps,
 )
 from pukeko.api.routing import ScopedRoute
-from pukeko.app.service import Service
+from pukeko.app.runtime.service import Service
 
 _MODULES = (
     predict,

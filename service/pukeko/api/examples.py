@@ -10,7 +10,8 @@ put the ids that you get in place of `ds_…`, `mod_…`, `ev_…` and the like.
 
 - **Long work** answers 202 with the new resource and its `job`. `?wait=30` holds the answer until
   the work ends, and then it is 201; look at its `status`.
-- **Errors** are problem details (RFC 9457) with a stable `code`.
+- **Errors** are problem details (RFC 9457) with a stable `code`. A problem or a warning that
+  advises a query parameter also gives it as data, in `options`.
 - **Warnings** say what was guessed, left out or looks too good to be true. Read them.
 - **Matrices** have actual classes as rows. Rates are fractions. An undefined measure is `null`.
 - A model's **alias** serves wherever its id does.

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from fastapi import Query, Response
 from fastapi.responses import JSONResponse
 
-from pukeko.app.context import Context
 from pukeko.app.pictures import picture
+from pukeko.app.runtime.context import Context
 from pukeko.charts.render import PictureFormat
 from pukeko.charts.style import Chart
 from pukeko.notices import Notice

@@ -10,7 +10,7 @@ from pukeko.api.requests import Filtering, Paging, Wait
 from pukeko.api.routing import Reader, Writer
 from pukeko.app import catalogue
 from pukeko.app.catalogue import Labelled
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.resources.base import AnyResource, Items, ResourceAnswer
 from pukeko.store.records import UNFINISHED
 

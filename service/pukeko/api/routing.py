@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 from pukeko.api.query_names import query_check, query_fields
 from pukeko.api.requests import json_limited
 from pukeko.app.catalogue import Name
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.store.keys import Scope
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]

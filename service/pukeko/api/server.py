@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import uvicorn
 
 from pukeko.api.application import create_app
-from pukeko.app.service import Service
+from pukeko.app.runtime.service import Service
 from pukeko.errors import InvalidInput
 from pukeko.logs import configure_logging
 from pukeko.settings import Settings, is_loopback

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput, quoted
 from pukeko.resources.base import Answer, Items
 from pukeko.store.records import PREFIXES, Window

@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, StringConstraints
 
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.jobs.runner import POLL_SECONDS, sleep_until
 from pukeko.resources.base import AnyResource, Items
 from pukeko.store.deletion import delete_resource

@@ -5,8 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from pukeko.app.context import Context
 from pukeko.app.evaluations import job_to_test
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.comparison.compare import Comparison, compare
 from pukeko.evaluation.comparison.entries import MAX_ENTRIES, Entry

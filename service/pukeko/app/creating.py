@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.jobs.kinds.spec import Submission
 from pukeko.resources.base import AnyResource
 from pukeko.resources.repository import Repository

@@ -7,8 +7,8 @@ from pathlib import PurePath
 from pydantic import ConfigDict, Field
 
 from pukeko.app.catalogue import Name, Tags
-from pukeko.app.context import Context
 from pukeko.app.creating import Upload, create, idempotency_of
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput
 from pukeko.features.attribute_scores import AttributeScore, score_attributes
 from pukeko.io import ReadOptions, read_file

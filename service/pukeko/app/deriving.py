@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from pukeko.app.catalogue import Labelled, Seed
-from pukeko.app.context import Context
 from pukeko.app.creating import create, idempotency_of, name_after
+from pukeko.app.runtime.context import Context
 from pukeko.evaluation.protocols import Group, Ordered
 from pukeko.features.discretizers import MAX_BINS, NEEDS_CLASSES, Method, discretize_dataset
 from pukeko.io.derive import retype, split

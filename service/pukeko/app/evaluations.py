@@ -8,9 +8,9 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from pukeko.app.catalogue import Labelled, Seed
-from pukeko.app.context import Context
 from pukeko.app.creating import submit
 from pukeko.app.retraining import settings_of, without_reserved
+from pukeko.app.runtime.context import Context
 from pukeko.errors import Conflict
 from pukeko.evaluation.outside import PredictionColumns, read_test_set
 from pukeko.evaluation.protocols import Protocol

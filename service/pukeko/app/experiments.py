@@ -7,8 +7,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from pukeko.app.catalogue import Labelled, Seed
-from pukeko.app.context import Context
 from pukeko.app.creating import submit
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput, PukekoError, TooLarge
 from pukeko.evaluation.protocols import Protocol, default_protocol, protocol_json
 from pukeko.jobs.kinds.experiment import Cell, ExperimentJob

@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import Field
 
 from pukeko.app.catalogue import wait_for
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.errors import Forbidden, NotFound, Unauthorized, Unavailable
 from pukeko.jobs.runner import RENEW_SECONDS
 from pukeko.problems import Problem

@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import Field
 
 from pukeko.app.catalogue import Name
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.errors import Conflict
 from pukeko.resources.base import Answer, Items
 from pukeko.store.keys import Scope, new_secret

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.app.catalogue import Name, Tags
-from pukeko.app.context import Context
 from pukeko.app.creating import Upload, create, idempotency_of
+from pukeko.app.runtime.context import Context
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput
 from pukeko.explain.generic import structure

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 from pydantic_core import to_json
 
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.evaluation.views.boundary import Boundary, boundary
 from pukeko.explain.generic import importance_shares, structure
 from pukeko.jobs.task import Result

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.charts.render import PictureFormat, render_chart, render_drawing
 from pukeko.charts.style import Chart
 from pukeko.resources.repository import Repository

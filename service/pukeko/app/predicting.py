@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pydantic import Field, field_validator
 
 from pukeko.app.catalogue import Labelled
-from pukeko.app.context import Context
 from pukeko.app.creating import Upload, name_after, submit
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput, NotFound, listed, quoted
 from pukeko.io import ReadOptions, read_records_for
 from pukeko.io.limits import Limits

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field
 
-from pukeko.app.context import Context
+from pukeko.app.runtime.context import Context
 from pukeko.evaluation.comparison import ranking
 from pukeko.evaluation.summary import Metrics
 from pukeko.problems import Problem

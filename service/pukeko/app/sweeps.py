@@ -3,9 +3,9 @@
 from pydantic import Field, JsonValue
 
 from pukeko.app.catalogue import Labelled, Seed
-from pukeko.app.context import Context
 from pukeko.app.creating import submit
 from pukeko.app.experiments import roles_in
+from pukeko.app.runtime.context import Context
 from pukeko.evaluation.protocols import Protocol, default_protocol
 from pukeko.evaluation.sweeps import MAX_VALUES, SweepCurve
 from pukeko.jobs.kinds.spec import Submission

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import Field
 
 from pukeko.app.catalogue import Labelled, Seed
-from pukeko.app.context import Context
 from pukeko.app.creating import submit
 from pukeko.app.retraining import inherited_settings, without_reserved
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput, PukekoError
 from pukeko.evaluation.protocols import Protocol, default_protocol
 from pukeko.jobs.kinds.spec import Submission

@@ -9,8 +9,8 @@ from starlette.types import Scope as Connection
 from pukeko.api.middleware.origins import Headers, OriginChecks
 from pukeko.api.problems import ProblemResponse
 from pukeko.api.routing import CALLER
-from pukeko.app.context import Caller
-from pukeko.app.keyring import Keyring
+from pukeko.app.runtime.context import Caller
+from pukeko.app.runtime.keyring import Keyring
 from pukeko.errors import PukekoError, Unauthorized
 from pukeko.problems import Problem
 from pukeko.settings import Settings, is_loopback

@@ -12,8 +12,8 @@ from pukeko.api.formats import also
 from pukeko.api.requests import json_limited
 from pukeko.api.routes import operation
 from pukeko.api.routing import PredictCaller, new_router
-from pukeko.app.context import Context
 from pukeko.app.predicting import find_predictor, predict_tensors
+from pukeko.app.runtime.context import Context
 from pukeko.errors import InvalidInput
 from pukeko.resources.base import Answer
 from pukeko.serving.inference import input_tensors, output_tensors

@@ -11,8 +11,8 @@ from pukeko.api.requests import json_limited
 from pukeko.api.routing import PredictCaller, Reader, ScopedRoute, context_of, new_router
 from pukeko.api.uploads import FILE_CONTENT, received
 from pukeko.app import predicting
-from pukeko.app.context import Context
 from pukeko.app.predicting import PredictDatasetRequest, PredictQuery, Reply
+from pukeko.app.runtime.context import Context
 from pukeko.serving.replies import Predictions
 from pukeko.validation import parse_values
 

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-from pukeko.app.keyring import Keyring
-from pukeko.app.predictors import Predictors
+from pukeko.app.runtime.keyring import Keyring
+from pukeko.app.runtime.predictors import Predictors
 from pukeko.errors import PukekoError, TooLarge, Unavailable, WorkFailed
 from pukeko.jobs import kernel_cache
 from pukeko.jobs.child import ChildDied
@@ -77,14 +77,17 @@ class Service:
     async def offload(self, task: WorkerTask[Result], seconds: float = OFFLOAD_SECONDS) -> Result:
         """Do heavy work for one request, such as parsing or drawing, in another process.
 
-        There it cannot hold this interpreter's lock against predictions, and it has limits.
+        There it cannot hold this interpreter's lock against predictions, and it has limits. If the
+        process dies, the task is run again, as a job's would be.
         """
         spread = self.runner.busy == 0 and self._helpers.are_idle
+        work = portable(task, self.settings, spread, stays_here=True)
         try:
             async with asyncio.timeout(seconds):
-                return await self._helpers.run(
-                    portable(task, self.settings, spread, stays_here=True)
-                )
+                for _ in range(self.settings.task_attempts - 1):
+                    with suppress(ChildDied):
+                        return await self._helpers.run(work)
+                return await self._helpers.run(work)
         except TimeoutError:
             detail = f"This took longer than the limit of {seconds:g} seconds. Ask for less."
             raise TooLarge("out_of_time", detail) from None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar, get_args
 
-from pukeko.app.service import Service
+from pukeko.app.runtime.service import Service
 from pukeko.errors import Forbidden
 from pukeko.resources.base import AnyResource
 from pukeko.resources.repository import Repository
