@@ -1,6 +1,6 @@
-"""Files as people have them, read into datasets or into rows for a model.
+"""Read users' files into datasets, or into rows for a model to predict.
 
-The parsers are imported at the first file, and not with the API.
+The parsers are imported when the first file is read, not when the API starts.
 """
 
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def read_file(
     limits: Limits | None = None,
     filename: str | None = None,
 ) -> Uploaded:
-    """The format is told by the content; `filename` only marks one lone object as JSON Lines."""
+    """Read a dataset, detecting the format. `filename` only marks a lone object as JSONL."""
     from pukeko.io.formats.detection import read_raw
 
     options = options or ReadOptions()
@@ -50,11 +50,11 @@ def read_records_for(
     limits: Limits,
     filename: str | None = None,
 ) -> RawTable:
-    """Every record of a file that was sent to a model. Types in `options` are ignored."""
+    """Read every record of a file sent for prediction. Types in `options` are ignored."""
     from pukeko.io.formats.detection import read_raw
 
     table = read_raw(Path(path), options, limits, filename, [f.name for f in features])
     limits.check_predict_rows(len(table))
-    said = options.model_dump(include={"decimal", "day_first", "missing"})
-    table.options = column_options(table, ReadOptions(**said))
+    given = options.model_dump(include={"decimal", "day_first", "missing"})
+    table.options = column_options(table, ReadOptions(**given))
     return table

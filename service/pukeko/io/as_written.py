@@ -1,4 +1,4 @@
-"""Columns given back to their user, exactly as they came."""
+"""Return columns to the user exactly as they were uploaded."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from pukeko.table.schema import Column, Schema
 
 
 def kept_columns(table: RawTable, names: Sequence[str]) -> dict[str, list[str | float | None]]:
-    """Each named column as JSON; None for an empty cell."""
+    """Return each named column as JSON values, with None for an empty cell."""
     columns = {column.name: column for column in table.columns}
     matches = match_names(names, columns)
     for name in names:
@@ -31,7 +31,7 @@ def kept_columns(table: RawTable, names: Sequence[str]) -> dict[str, list[str | 
 
 
 def text_of(dataset: Dataset, rows: slice = slice(None)) -> Dataset:
-    """The dataset with its file's text in place of every value that was read from text."""
+    """Return the dataset with each value that was parsed from text replaced by that text."""
     table = raw_table(dataset).data_rows().take(rows)
     return dataset_of([_verbatim(column) for column in table.columns], table)
 
@@ -39,7 +39,7 @@ def text_of(dataset: Dataset, rows: slice = slice(None)) -> Dataset:
 def records_as_read(
     schema: Schema, dataset: Dataset, rows: slice
 ) -> list[dict[str, str | float | None]]:
-    """Some rows' features as a model reads them. What it cannot read is left as it was written."""
+    """Return some rows' features as a model parses them. Unreadable cells keep their text."""
     numbers = range(len(dataset))[rows]
     records: dict[int, dict[str, str | float | None]] = {number: {} for number in numbers}
     found = read_columns(schema.features, raw_table(dataset).data_rows())
@@ -55,10 +55,10 @@ def records_as_read(
 
 
 def beside_answers(schema: Schema, dataset: Dataset) -> Dataset:
-    """Every record of a dataset, as it stands beside a model's answers.
+    """Return every record of a dataset, to be written next to a model's predictions.
 
-    Numbers and dates that the model reads are as it read them. Any other column keeps its type
-    only if that gives its text back.
+    Numbers and dates that the model uses are given as it parsed them. Any other column keeps its
+    type only if exporting it reproduces the original text.
     """
     table = raw_table(dataset)
     quantities = [c for c in (*schema.features, schema.target) if not c.is_coded]

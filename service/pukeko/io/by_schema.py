@@ -1,4 +1,4 @@
-"""The columns of a file or a dataset, read as a model's and never typed afresh."""
+"""Read a file's or a dataset's columns by a model's schema, without inferring types again."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ from pukeko.table.schema import Column
 
 
 class ReadColumn(NamedTuple):
-    """column: the model's, with the reading that these rows were read by."""
+    """A parsed column. `column` is the model's, with the `reading` used for these rows."""
 
     column: Column
     cells: Floats
@@ -36,7 +36,7 @@ class ReadColumn(NamedTuple):
 def encode_table(
     features: Sequence[Column], table: RawTable, *, strict: bool = False, row_errors: bool = False
 ) -> Encoded:
-    """As `Encoder.encode_records`. The warnings include those already in `table`."""
+    """Encode a table as `Encoder.encode_records` does rows. Warnings include the table's own."""
     names = dict.fromkeys(column.name for column in table.columns)
     matches = match_names((feature.name for feature in features), names)
     if features and not matches:
@@ -52,7 +52,7 @@ def encode_table(
     for position, feature in enumerate(features):
         if (read := found.pop(feature.name, None)) is not None:
             x[:, position] = read.cells
-            mismatches += filter(None, (_in_data(own, table) for own in read.mismatches))
+            mismatches += filter(None, (_without_total_labels(m, table) for m in read.mismatches))
         else:
             hint = [meant.get(feature.name, "")]
             mismatches.append(Mismatch("absent_column", feature, range(len(table)), hint))
@@ -65,8 +65,8 @@ def encode_table(
     return Encoded(x, (*condensed(table.notices), *notices), errors)
 
 
-def _in_data(mismatch: Mismatch, table: RawTable) -> Mismatch | None:
-    """The label of a row of totals, among numbers or dates, must not refuse the other rows."""
+def _without_total_labels(mismatch: Mismatch, table: RawTable) -> Mismatch | None:
+    """Ignore labels of totals rows among numbers or dates, so they do not fail the file."""
     if table.is_data is None or mismatch.feature.is_coded:
         return mismatch
     counts = table.is_data[mismatch.rows]
@@ -77,7 +77,7 @@ def _in_data(mismatch: Mismatch, table: RawTable) -> Mismatch | None:
 
 
 def encode_target(target: Column, table: RawTable) -> Typed:
-    """A test set's answers, coded as the model's; classes new to it follow those it knows."""
+    """Encode a test set's target with the model's class codes. Unseen classes are appended."""
     read = read_columns([target], table).get(target.name)
     if read is None:
         raise InvalidInput(
@@ -92,7 +92,7 @@ def encode_target(target: Column, table: RawTable) -> Typed:
 
 
 def with_new_categories(read: ReadColumn) -> Typed:
-    """The column with its unseen words as further categories, after those that it had."""
+    """Return the column with its unseen values appended as new categories."""
     if not read.mismatches:
         return Typed(read.column, read.cells)
     (unseen,) = read.mismatches
@@ -106,7 +106,7 @@ def with_new_categories(read: ReadColumn) -> Typed:
 
 
 def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadColumn]:
-    """Those of a model's columns that the table has, by the model's names."""
+    """Parse each of a model's columns that the table has, keyed by the model's name for it."""
     sources = {source.name: source for source in table.columns}
     matches = match_names((column.name for column in columns), sources)
     conventions = Conventions(table)
@@ -118,7 +118,7 @@ def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadCo
         source = sources[matches[column.name]]
         reading = column.reading.with_missing(table.options_for(source.name).missing)
         reader = CellReader(replace(column, reading=reading))
-        if isinstance(source, Typed) and (cells := _as_they_are(reader, source)) is not None:
+        if isinstance(source, Typed) and (cells := _reusable_cells(reader, source)) is not None:
             found[column.name] = ReadColumn(reader.column, cells, [])
         elif column.is_coded:
             found[column.name] = _read_categories(reader, source)
@@ -133,8 +133,8 @@ def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadCo
     return found
 
 
-def _as_they_are(reader: CellReader, source: Typed) -> Floats | None:
-    """The cells of a declared column, if reading them one by one could change nothing more."""
+def _reusable_cells(reader: CellReader, source: Typed) -> Floats | None:
+    """Return a typed column's cells if parsing each would change nothing more, else None."""
     ours, theirs = reader.column, source.column
     if ours.is_coded:
         return source.cells if theirs.values == tuple(reader.codes) == ours.values else None
@@ -159,7 +159,7 @@ def _read_both_ways(reader: CellReader, source: Written | Typed) -> BothWays:
 
 
 def _read_quantities(reader: CellReader, both: BothWays) -> ReadColumn:
-    """Ordinary words keep the values that they got in bulk. `reader` judges the others."""
+    """Parse numbers or dates. Ordinary words are parsed in bulk, the rest by `reader`."""
     first = reader.first_way is not False
     meanings = both.values(first)
     unusual = both.unreadable | np.isinf(meanings)
@@ -176,7 +176,7 @@ def _read_quantities(reader: CellReader, both: BothWays) -> ReadColumn:
 def _read_one_by_one(
     reader: CellReader, written: Written, meanings: Floats, chosen: Bools
 ) -> ReadColumn:
-    """meanings, chosen: (words,). The meanings of the chosen words are filled in."""
+    """Parse the `chosen` words into `meanings`. Both arrays have the shape (words,)."""
     faulty: dict[Fault, list[int]] = {}
     words = written.words.filter(chosen).to_pylist() if chosen.any() else []
     for code, word in zip(np.flatnonzero(chosen).tolist(), words, strict=True):

@@ -1,4 +1,4 @@
-"""New datasets from a stored one: read in another way, or in two parts."""
+"""Derive datasets from a stored one, by parsing it again or by splitting it in two."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ def retype(
     readings: Mapping[str, ReadingOptions] | None = None,
     everywhere: ReadingOptions | None = None,
 ) -> tuple[Dataset, tuple[Notice, ...]]:
-    """Read columns again from their text. What was said about them before holds unless changed.
+    """Parse columns again from their text. Earlier options still apply unless overridden.
 
     ordinal: a column's values in order.
     readings, everywhere: reading options for single columns, and for all.
@@ -52,13 +52,13 @@ def retype(
     for name, values in ordinal.items():
         table.options[name] = table.options_for(name).model_copy(update={"order": tuple(values)})
     columns = {typed.name: typed for typed in map(Typed, dataset.columns, dataset.cells)}
-    said = table.options
-    table.options = said | {
+    user_options = table.options
+    table.options = user_options | {
         name: table.options_for(name).model_copy(update=kept)
         for name, kept in _from_parent(dataset, changes).items()
     }
     columns |= {typed.name: typed for typed in type_columns(table, only=changes)}
-    table.options = said  # What came from a parent must not pass for the user's choice.
+    table.options = user_options  # Inherited options must not be stored as the user's choice.
     for name in (*changes, *ordinal):
         if (order := table.options_for(name).order) is not None:
             columns[name] = _in_order(columns[name], order)
@@ -73,10 +73,10 @@ def split(
     group: str | None = None,
     ordered: bool | str = False,
 ) -> tuple[Dataset, Dataset]:
-    """The training and the test part, each in file order and with every category declared.
+    """Return the training and test sets, each in file order and with every category declared.
 
-    Each class of `target` (by default the last column) is shared out alike, and so are the rows
-    that have none. A numeric target is shared out in bands of neighbouring values.
+    The split is stratified by `target` (by default the last column), with missing values as one
+    more class. A numeric target is stratified by bands of neighbouring values.
     `group` and `ordered` are as in a holdout.
     """
     rows = len(dataset)
@@ -110,9 +110,9 @@ def split(
 def _from_parent(
     dataset: Dataset, changes: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, dict[str, Any]]:
-    """By column, the options that keep what the dataset's own rows would not show.
+    """Return, by column, options that keep what was inferred from the parent dataset's rows.
 
-    A part of a split may lack the one `V4` that made codes of `1.1` and `1.10`.
+    One part of a split may lack the only `V4`, which showed `1.1` and `1.10` to be categories.
     """
     table = raw_table(dataset)
     guessed = {
@@ -125,10 +125,10 @@ def _from_parent(
         column, options = dataset[alone.name][0], kept.setdefault(alone.name, {})
         if alone.column.type != column.type:
             options["type"] = column.type
-            # Stray words that were few in the whole may be many here.
-            said = table.options_for(alone.name).missing
-            strays = [word for word in column.reading.missing if word not in said]
-            options["missing"] = (*changes[alone.name].get("missing", said), *strays)
+            # Non-numeric words that were rare in the parent may be common here.
+            user_missing = table.options_for(alone.name).missing
+            strays = [word for word in column.reading.missing if word not in user_missing]
+            options["missing"] = (*changes[alone.name].get("missing", user_missing), *strays)
         merges_more = alone.column.reading.merge_case and not column.reading.merge_case
         if merges_more and "merge_case" not in changes[alone.name]:
             options["merge_case"] = False

@@ -1,4 +1,4 @@
-"""JSON rows as a model's matrix. `readers.by_schema` does the same for files and datasets."""
+"""Encode JSON rows as a model's matrix. `io.by_schema` does the same for files and datasets."""
 
 import math
 import sys
@@ -20,13 +20,13 @@ from pukeko.table.labels import spelled
 from pukeko.table.schema import Column
 
 _ABSENT = object()
-# Looking for a misspelt name compares every absent name with every stray one.
+# Looking for a misspelt name compares every absent name with every unmatched one.
 _MAX_NAMES_COMPARED = 20
 _MAX_SHAPES_SEARCHED = 50
 
 
 class Encoded(NamedTuple):
-    """x: (rows, features). A row in `errors` has its place in `x`, but deserves no answer."""
+    """The matrix `x` (rows, features). Rows in `errors` are in it, but get no prediction."""
 
     x: Floats
     notices: tuple[Notice, ...]
@@ -37,7 +37,7 @@ class Encoder:
     """Maps rows onto a model's features by name. Build it once; threads may share it.
 
     An absent column, an unseen category or an infinity counts as missing, with a warning, or
-    under `strict` is refused. With `row_errors` a refusal concerns its row alone.
+    under `strict` is an error. With `row_errors` an error fails only its own row.
     """
 
     def __init__(self, features: tuple[Column, ...]) -> None:
@@ -74,7 +74,7 @@ class Encoder:
 
 
 def flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """{"home": {"town": "Metz"}} has the column `home.town`."""
+    """Yield a record's flattened items: {"home": {"town": "Metz"}} gives `home.town`."""
     for key, value in record.items():
         if isinstance(value, dict) and value:
             yield from flattened(value, f"{prefix}{key}.")
@@ -85,7 +85,7 @@ def flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 def misspellings(
     wanted: Collection[str], given: Collection[str], matches: Mapping[str, str]
 ) -> dict[str, str]:
-    """For absent columns, the stray name that comes closest."""
+    """Map absent columns to the most similar unmatched name, where one is close."""
     used = set(matches.values())
     strays = (name for name in given if name not in used)
     by_folded = {fold_case(name[:100]): name for name in islice(strays, 10 * _MAX_NAMES_COMPARED)}
@@ -98,14 +98,14 @@ def misspellings(
 
 
 def _largest_plain_number(column: Column) -> float:
-    """Up to this size a JSON number needs no closer look."""
+    """Return the largest JSON number that the column accepts without further checks."""
     if column.type != "numeric":
         return -1
     return (column.reading.unit == "%" and column.reading.scale) or sys.float_info.max
 
 
 class _CarefulReader:
-    """One request's values that are neither a plain number nor exactly a category."""
+    """The slow path, for a request's values that are not a plain number or exact category."""
 
     def __init__(self, readers: Mapping[str, CellReader]) -> None:
         self.readers = readers
@@ -134,11 +134,8 @@ class _CarefulReader:
         if isinstance(value, list | dict):
             self._note("nested_value", name, number, "[…]" if type(value) is list else "{…}")
             return math.nan
-        reader, word, is_number = (
-            self.readers[name],
-            str(spelled(value)),
-            type(value) in (int, float),
-        )
+        reader, word = self.readers[name], str(spelled(value))
+        is_number = type(value) in (int, float)
         if (cell := self._cells.get((name, word, is_number))) is None:
             cell = self._cells[name, word, is_number] = reader.read(word, is_number)
         if cell.fault:
@@ -157,7 +154,7 @@ class _CarefulReader:
         ]
 
     def _note_mixed_conventions(self, reader: CellReader, words: Mapping[int, str]) -> None:
-        """Each row is read as it would be alone, but 13/02 casts doubt on a month-first 11/02."""
+        """Flag ambiguous values, each parsed alone: 13/02 casts doubt on a month-first 11/02."""
         both = {word: reader.both_ways(tidy(word)) for word in set(words.values())}
         own = int(reader.first_way is False)
         if any(math.isnan(ways[own]) and not math.isnan(ways[1 - own]) for ways in both.values()):

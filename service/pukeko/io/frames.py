@@ -1,4 +1,4 @@
-"""pandas DataFrames as datasets, for those who use the learners as a library."""
+"""Convert pandas DataFrames to datasets, for those who use the learners as a library."""
 
 from decimal import Decimal
 from typing import Any
@@ -18,7 +18,7 @@ from pukeko.table.schema import Column
 
 
 def frame_dataset(frame: pd.DataFrame) -> Dataset:
-    """Each column's dtype gives its type: what is neither a number nor a date is nominal."""
+    """Convert a DataFrame by its dtypes. Anything but numbers and dates becomes nominal."""
     names = frame.columns.map(str)
     if names.has_duplicates:
         repeated = names[names.duplicated()][0]
@@ -32,7 +32,7 @@ def frame_dataset(frame: pd.DataFrame) -> Dataset:
 
 
 def _source(typed: Typed, series: pd.Series) -> Written | Typed:
-    """Numbers that stand among words are still numbers to a model that reads the column so."""
+    """Keep a mixed column's numbers as numbers, for a model that reads it as numeric."""
     if not typed.column.is_coded or series.dtype == "str":
         return typed
     values = series.astype(object).where(series.notna(), None).tolist()
@@ -48,7 +48,7 @@ def _number_or_word(value: Any) -> float | str | None:
 
 
 def label(value: Any) -> str:
-    """A Python or numpy value as the service spells it."""
+    """Return a Python or numpy value as the string that the service uses for it."""
     return str(spelled(value.item() if isinstance(value, np.number | np.bool_) else value))
 
 

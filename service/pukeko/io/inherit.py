@@ -1,4 +1,4 @@
-"""A dataset read as an earlier model read its own, so that a new model takes the same rows."""
+"""Parse a dataset as an earlier model did, so that a retrained model accepts the same rows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,9 +18,9 @@ from pukeko.table.schema import Column
 
 
 def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tuple[Notice, ...]]:
-    """The dataset with the types and readings of a model's `columns`, where it has them.
+    """Parse the dataset again with the types and readings of a model's matching `columns`.
 
-    A type or an order that the dataset's user chose stays.
+    A type or an order that the user chose for this dataset is kept.
     """
     own = {c.name: Typed(c, cells) for c, cells in zip(dataset.columns, dataset.cells, strict=True)}
     differing = [c for c in columns if c.name in own and c != own[c.name].column]
@@ -32,7 +32,7 @@ def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tup
     wanted = [
         _to_read(column, own[column.name].column)
         for column in differing
-        if not _stays(column, own[column.name].column, column.name in declared, table)
+        if not _keeps_own_type(column, own[column.name].column, column.name in declared, table)
     ]
     for name, read in read_columns(wanted, table).items():
         if _no_longer_fits(read, own[name].column):
@@ -48,7 +48,7 @@ def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tup
     return dataset_of([*own.values()], records), condensed(table.notices)
 
 
-def _stays(earlier: Column, own: Column, is_declared: bool, table: RawTable) -> bool:
+def _keeps_own_type(earlier: Column, own: Column, is_declared: bool, table: RawTable) -> bool:
     chosen = table.options_for(own.name).type
     if own.ordered or (chosen is not None and own.is_coded != earlier.is_coded):
         return True

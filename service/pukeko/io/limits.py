@@ -40,7 +40,7 @@ class Limits(BaseModel):
     )
 
     def check(self, limit: str, amount: int, what: str) -> None:
-        """`what` ends the sentence "The file has more than 1,000 …"."""
+        """Raise `TooLarge` above the limit. `what` ends "The file has more than 1,000 …"."""
         if amount > (most := getattr(self, limit)):
             raise TooLarge(
                 "limit_exceeded",

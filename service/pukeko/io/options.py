@@ -1,4 +1,4 @@
-"""What a user may say about a file, and what was in the end assumed about it."""
+"""The options for reading a file, and the settings that it was finally read with."""
 
 from typing import Annotated, Literal
 
@@ -29,7 +29,7 @@ def _named_mark(mark: object) -> object:
 
 
 def _header_line(header: object) -> object:
-    """Digits are a line number, where pydantic would take "1" for true."""
+    """Convert digits to a line number, since pydantic would take "1" for true."""
     return int(header) if isinstance(header, str) and header.isdecimal() else header
 
 

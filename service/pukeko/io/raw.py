@@ -1,4 +1,4 @@
-"""A table as its file has it: what every format is read into, before columns get their types."""
+"""The raw table that every format is read into, before column types are inferred."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _NO_OPTIONS = ColumnOptions()
 
 @dataclass(frozen=True, eq=False)
 class Written:
-    """A column of text. Words that recur much are kept once, so that typing costs per word.
+    """A column of text. Recurring strings ("words") are stored, and so parsed, only once.
 
     words: Arrow strings, untrimmed, each used by some row. An empty cell is "".
     codes: (rows,) indices into `words`.
@@ -57,7 +57,7 @@ class Written:
 
     @staticmethod
     def of_values(name: str, values: Iterable[Any]) -> Written:
-        """From the cells of a workbook or of JSON, where each has a type of its own."""
+        """Build a column from workbook or JSON cells, each of which has its own type."""
         # Python holds True and 1 to be the same key.
         values = [spell(value) if type(value) is bool else value for value in values]
         index = {value: code for code, value in enumerate(dict.fromkeys(values))}
@@ -81,7 +81,7 @@ class Written:
         return empty[self.codes]
 
     def meanings(self, cells: Floats, rows: Bools | None = None) -> Floats:
-        """(words,) the cell that each word became, given those of all rows or of `rows`."""
+        """Return each word's parsed value, (words,), from the `cells` of all rows or `rows`."""
         meanings = np.full(len(self.words), np.nan)
         meanings[self.codes if rows is None else self.codes[rows]] = cells
         return meanings
@@ -99,7 +99,7 @@ class Written:
 
 @dataclass(frozen=True, eq=False)
 class Typed:
-    """A column whose type is declared or settled."""
+    """A column whose type is known: declared by the file, or already inferred."""
 
     column: Column
     cells: Floats
@@ -118,13 +118,13 @@ class Typed:
         return Typed(replace(self.column, name=name), self.cells)
 
     def without(self, values: Collection[float]) -> Typed:
-        """Numbers or dates, with these missing."""
+        """Return this numeric or date column with `values` replaced by NaN."""
         if not values:
             return self
         return Typed(self.column, np.where(np.isin(self.cells, [*values]), np.nan, self.cells))
 
     def recoded(self, values: Sequence[str]) -> Typed:
-        """A coded column with these values, in this order; any other becomes missing."""
+        """Return this column with the given categories, in order. Others become missing."""
         if tuple(values) == self.column.values:
             return self
         codes = {value: float(code) for code, value in enumerate(values)}
@@ -142,12 +142,13 @@ class Typed:
 
 @dataclass(eq=False)
 class RawTable:
-    """places: (rows,) the number of each row's line, or of whatever `unit` names.
+    """A file's columns before type inference, with the source position of each row.
 
+    places: (rows,) the number of each row's line, or of whatever `unit` names.
     is_data: (rows,) false for a blank record or a row of totals. A dataset leaves those out, but
-    each still gets its place among a model's answers. None where every row is data.
-    options: by column, what the user said about it.
-    proofs: by column, the way of writing numbers or dates that it proved in the whole file.
+    each still gets a row in a model's predictions. None where every row is data.
+    options: by column, the user's reading options.
+    proofs: by column, the decimal mark or day/month order that the whole file's values proved.
     """
 
     columns: list[Written | Typed]
@@ -167,7 +168,7 @@ class RawTable:
         return self if self.is_data is None else self.take(self.is_data)
 
     def take(self, rows: Rows) -> RawTable:
-        """These rows, all counted as data."""
+        """Return a table of these rows, all counted as data."""
         return replace(
             self,
             columns=[column.take(rows) for column in self.columns],
@@ -180,7 +181,7 @@ class RawTable:
         return self.options.get(name, _NO_OPTIONS)
 
     def place(self, row: int) -> str:
-        """A row as every message names it, with its line if it came from a text file or a sheet."""
+        """Describe a row for a message, with its line if it is from a text file or a sheet."""
         if self.unit != "line":
             return row_place(row)
         return f"line {self.places[row]} (row {row}, counted from 0)"
@@ -202,14 +203,14 @@ class RawTable:
 
 
 def dataset_of(columns: Sequence[Typed], table: RawTable) -> Dataset:
-    """`columns` are a view of the table's rows of data."""
-    weights = table.weights  # Formats that weigh their rows have no records but data.
+    """Build a dataset from `columns`, which are the table's data rows once typed."""
+    weights = table.weights  # In formats with row weights, every record is data.
     described, cells = tuple(c.column for c in columns), tuple(c.cells for c in columns)
     return Dataset(described, cells, weights, lambda: table)
 
 
 def raw_table(dataset: Dataset) -> RawTable:
-    """A dataset's records as they were written, to be read afresh."""
+    """Return a dataset's records as they were written, so that they can be parsed again."""
     if dataset.written is None:
         columns: list[Written | Typed] = list(map(Typed, dataset.columns, dataset.cells))
         places, read_as = np.arange(len(dataset)), ReadAs(format="parquet")
@@ -225,7 +226,7 @@ def raw_table(dataset: Dataset) -> RawTable:
 
 
 def spell(value: object) -> str:
-    """A typed cell as text that reads back as the same value."""
+    """Return a typed cell as text that parses back to the same value."""
     if value is None or value != value:
         return ""
     if isinstance(value, datetime | date | time):
@@ -234,7 +235,7 @@ def spell(value: object) -> str:
 
 
 def written_columns(rows: Iterable[Sequence[str]], width: int) -> list[Written]:
-    """Rows of equal length as nameless columns. Few cells at a time are Python strings."""
+    """Turn equally long rows into unnamed columns, in batches to hold few Python strings."""
     cells = chain.from_iterable(rows)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     while batch := list(islice(cells, width * max(64, 32_768 // width))):
@@ -247,7 +248,7 @@ def written_columns(rows: Iterable[Sequence[str]], width: int) -> list[Written]:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Trimmed. No name becomes `column_N`, by position, and a repeated one gets `_2`."""
+    """Trim names. An empty one becomes `column_N`, by position, and a repeat gets `_2`."""
     names = [tidy(name) for name in names]
     taken = set(names)
     uses: Counter[str] = Counter()
@@ -266,7 +267,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def named(columns: Sequence[Written], names: Sequence[str]) -> list[Written]:
-    """Less the columns that have neither a name nor a value."""
+    """Name the columns, and drop those that have neither a name nor a value."""
     return [
         replace(column, name=unique)
         for column, given, unique in zip(columns, names, unique_names(names), strict=True)

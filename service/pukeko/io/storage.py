@@ -1,4 +1,4 @@
-"""A dataset as the bytes that the store keeps: its typed cells, exact to the bit, and its text.
+"""Serialize a dataset for the store: its typed cells, exact to the bit, and its text.
 
 After a header of their lengths come four sections, each of which holds column after column, so
 that a wide table costs no more than a long one.
@@ -110,7 +110,7 @@ def is_version_1(blob: bytes) -> bool:
 
 
 def load_version_1(blob: bytes, read_as: ReadAs | None) -> Dataset:
-    """It kept no text but the spellings that were merged, and no reading but the whole file's."""
+    """Load format 1, whose only text is merged spellings, with one reading for the file."""
     file = _parquet(blob)
     description = orjson.loads(file.metadata.metadata[b"pukeko"])
     described = description["columns"], description.get("unmerged", ())
@@ -221,7 +221,7 @@ def _parquet(data: bytes) -> pq.ParquetFile:
 
 
 class _Values:
-    """The floats of a Parquet file, handed out run by run."""
+    """Reads the floats of a Parquet file in consecutive slices."""
 
     def __init__(self, file: pq.ParquetFile) -> None:
         batches = file.iter_batches(batch_size=1 << 20, use_threads=False)

@@ -1,4 +1,4 @@
-"""Datasets and predictions as files, a chunk of bytes at a time."""
+"""Write datasets and predictions as files, a chunk of bytes at a time."""
 
 import io
 import re
@@ -23,7 +23,7 @@ MEDIA_TYPES: dict[ExportFormat, str] = {
     "arff": "text/plain; charset=utf-8",
     "parquet": "application/vnd.apache.parquet",
 }
-# What the formats have no place for, noted where other programs look past it.
+# Metadata that the formats have no field for, stored where other programs ignore it.
 ORDERED_COMMENT = "% ordered"
 COLUMN_KEY = b"pukeko.column"
 WEIGHT_KEY = b"pukeko.weight"
@@ -32,7 +32,7 @@ _CHUNK_CELLS = 1 << 18
 _PARQUET_GROUP_CELLS = 1 << 23
 _FORMULA_START = r"\s*[-+=@\uff0d\uff0b\uff1d\uff20]"
 _FORMULA = re.compile(rf"(?!(?:{PLAIN}|[-+][0-9.,]*(?: ?[%€])?)\Z)(?:[\t\r]|{_FORMULA_START})")
-# Where lists are parted by semicolons, a spreadsheet starts a new cell after each, quoted or not.
+# In locales that separate by semicolons, a spreadsheet starts a cell after each, even in quotes.
 _INNER_FORMULA = re.compile(r"([;\t\r\n])(?=[ \"]*+(?:[=@]|[-+][^;\t\r\n(|!]*+[(|!]))")
 _CSV_SPECIAL = re.compile(r'[",;|\t\r\n]|^ | $')
 _ARFF_BARE = re.compile(r"[A-Za-z0-9_.+<>=/()-]+")
@@ -49,7 +49,7 @@ def write_dataset(dataset: Dataset, format: ExportFormat, name: str = "data") ->
 
 
 def write_csv(dataset: Dataset) -> Iterator[bytes]:
-    """Safe to open in a spreadsheet: text that would run as a formula follows an apostrophe."""
+    """Yield CSV that is safe in a spreadsheet: formula-like text gets a leading apostrophe."""
     yield _csv_line(column.name for column in dataset.columns).encode()
     empty_row = "," * (len(dataset.columns) - 1)
     for _, lines in _lines(dataset, _csv_cell, "", _csv_dates):
@@ -59,7 +59,7 @@ def write_csv(dataset: Dataset) -> Iterator[bytes]:
 
 
 def csv_words(column: Column, cells: Floats) -> list[str]:
-    """The cells as a CSV export spells them, before any quoting."""
+    """Return the cells as a CSV export writes them, before any quoting."""
     return _fields(column, cells, np.array([*column.values, ""], dtype=object), _csv_dates)
 
 
@@ -69,7 +69,7 @@ def write_csv_rows(names: Sequence[str], rows: Iterable[Iterable[object]]) -> It
 
 
 def as_text(value: object) -> str:
-    """A value of JSON as a cell shows it."""
+    """Return a JSON value as the text of a cell."""
     if value is None or value != value:
         return ""
     return to_json(value).decode() if isinstance(value, list | dict) else str(spelled(value))
@@ -126,7 +126,7 @@ def write_parquet(dataset: Dataset) -> Iterator[bytes]:
 
 
 class _Outbox(io.BytesIO):
-    """A file that is emptied as it is sent. Arrow counts the bytes for itself."""
+    """A buffer that is emptied as it is sent. Arrow tracks the file offset itself."""
 
     def collect(self) -> bytes:
         written = self.getvalue()
@@ -158,11 +158,11 @@ def _lines(
 def _fields(
     column: Column, cells: Floats, labels: np.ndarray, spell_dates: Callable[[Floats], list[str]]
 ) -> list[str]:
-    """labels: the column's values as they are to be written, and then the word for missing."""
+    """Format cells. `labels` are the categories as written, then the text for missing."""
     if column.is_coded:
         return list(labels[np.nan_to_num(cells, nan=-1).astype(np.intp)].tolist())
     fields = spell_dates(cells) if column.type == "date" else _numbers(cells)
-    if column.reading.decimal == ",":  # Its own models would read 1.125 as 1125.
+    if column.reading.decimal == ",":  # Models trained on it would read 1.125 as 1125.
         fields = [f"{field}0" if field[-4:-3] == "." else field for field in fields]
     for row in np.flatnonzero(np.isnan(cells)).tolist():
         fields[row] = labels[-1]
@@ -170,7 +170,7 @@ def _fields(
 
 
 def _numbers(cells: Floats) -> list[str]:
-    """The shortest spellings that read back exactly; orjson finds them ten times faster."""
+    """Format floats as the shortest text that round-trips. orjson is ten times faster at it."""
     text = orjson.dumps(cells + 0.0, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
     return f"{text},".replace(".0,", ",").split(",")[:-1]
 

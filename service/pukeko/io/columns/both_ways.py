@@ -1,7 +1,7 @@
-"""A column's words as numbers or as dates, each read both ways, until the file shows which holds.
+"""Parse a column as numbers or as dates under both conventions, until the file shows which holds.
 
-A number's first way has a decimal point and its second a comma. A date's first way starts with
-the day and its second with the month.
+For numbers, the "first" way has a decimal point and the "second" a decimal comma. For dates, the
+first way is day first and the second is month first.
 """
 
 import math
@@ -32,9 +32,10 @@ _ISO_DATE = r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}
 
 @dataclass(frozen=True, eq=False)
 class BothWays:
-    """first, second: (words,) NaN where a word cannot be read that way.
+    """A column's words, each parsed both ways.
 
-    blank: (words,) where it says that the value is missing.
+    first, second: (words,) the values, NaN where a word cannot be read that way.
+    blank: (words,) true where a word means a missing value.
     """
 
     written: Written
@@ -65,18 +66,18 @@ class BothWays:
 
     @property
     def is_doubtful(self) -> bool:
-        """Whether it takes other columns to tell how this one is written."""
+        """Whether this column is ambiguous, so that other columns must decide its convention."""
         return self.proven_first is None and bool(self.ambiguous.any())
 
     @cached_property
     def proven_first(self) -> bool | None:
-        """Which way the column's own words prove, if they prove one alone."""
+        """True or False if the values prove only the first or only the second way, else None."""
         first, second = bool(self.only_first.any()), bool(self.only_second.any())
         return None if first == second else first
 
     @cached_property
     def has_sign(self) -> Bools:
-        """Where a number has more to it than digits and marks, such as a percent sign."""
+        """A mask of the numbers with more than digits and separators, such as a percent sign."""
         text = self.written.words.buffers()[2]
         # A look at the bytes of all words at once is far quicker than a pattern on each.
         if text is None or not text.to_pybytes().translate(None, b"0123456789+-.,eE ?"):
@@ -88,7 +89,7 @@ class BothWays:
         return replace(self, first=first, second=second, blank=self.blank | words)
 
     def without(self, markers: Markers) -> "BothWays":
-        """With the markers blank, so that they prove nothing about the other words."""
+        """Return a copy with the missing-value markers blank, so they prove no convention."""
         if not markers:
             return self
         marked = np.isin(self.values(True), [*markers.values(self.type, True)])
@@ -98,14 +99,14 @@ class BothWays:
         return self.blanked(marked)
 
     def held_to(self, first: bool | None) -> "BothWays":
-        """Read one way only, if the user has named one."""
+        """Return a copy that is parsed only one way, if the user has specified one."""
         if first is None:
             return self
         both = np.where(self.first == self.second, self.first, np.nan)
         return replace(self, second=both) if first else replace(self, first=both)
 
     def values(self, first: bool) -> Floats:
-        """(words,) read the given way, but for words that can only be read the other."""
+        """Return (words,) values parsed the given way, or the other way where only it fits."""
         preferred, other = (self.first, self.second) if first else (self.second, self.first)
         return np.where(np.isnan(preferred), other, preferred)
 
@@ -114,7 +115,7 @@ class BothWays:
 
 
 def read_numbers(written: Written, read: WordReader) -> BothWays:
-    """Arrow reads the ordinary spellings all at once, and `read` the others one by one."""
+    """Parse a column as numbers: ordinary ones in bulk by Arrow, the rest singly by `read`."""
     first, second = np.full((2, len(written.words)), np.nan)
     if len(first) >= _MIN_FOR_ARROW:
         words = pc.ascii_trim(written.words, " ")
@@ -136,7 +137,7 @@ def read_dates(written: Written, read: WordReader) -> BothWays:
 
 
 def may_suit(written: Written, read: WordReader) -> bool:
-    """False if a sample shows that reading every word of a long column would be in vain."""
+    """Return False if the column is long and `read` can parse nothing in a sample of it."""
     if len(written.words) < 5 * _PROBES:
         return True
     sample = written.words.take(np.linspace(0, len(written.words) - 1, _PROBES).astype(np.intp))

@@ -1,4 +1,4 @@
-"""A column of words as categories or as free text."""
+"""Read a column of strings as categories or as free text."""
 
 import re
 from collections import Counter
@@ -52,7 +52,7 @@ def type_of_words(distinct: int, rows: int) -> ColumnType:
 
 
 def _with_ways(reading: Reading, written: Written, table: RawTable) -> Reading:
-    """Numbers and dates that are made categories must still meet their values when those come."""
+    """Record the number or date convention, so that later values still match the categories."""
     options, read_as = table.options_for(written.name), table.read_as
     has_commas = read_as.decimal == "," or read_as.delimiter == ";"
     for read_all, read, usual in (
@@ -100,7 +100,7 @@ def _warn_of_markers(name: str, values: list[str], table: RawTable) -> None:
 
 
 def _warn_of_units(name: str, values: list[str], table: RawTable) -> None:
-    """They stay words: with the unit taken off, "12 lb" would later pass for "12 kg"."""
+    """Warn of numbers with units. They stay text, or "12 lb" would later pass for "12 kg"."""
     if len(values) < _MIN_MEASUREMENTS or not all(map(_NUMBER_WITH_UNIT.fullmatch, values)):
         return
     if len({value.lstrip("0123456789+-−., ") for value in values}) <= len(values) / 2:

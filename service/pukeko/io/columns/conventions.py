@@ -1,4 +1,4 @@
-"""Decimal marks and the order of day and month: what a file proves, and what must be guessed."""
+"""Choose decimal marks and day/month order, from evidence in the file or else by guessing."""
 
 from collections import Counter, defaultdict
 
@@ -26,9 +26,9 @@ _WAYS = {
 
 
 class Conventions:
-    """Chooses the way to read each of one file's columns of numbers and dates.
+    """Chooses the convention ("way", see `both_ways`) of a file's number and date columns.
 
-    Show every column to `observe` before asking about a doubtful one.
+    Pass every column to `observe` before asking about an ambiguous one.
     """
 
     def __init__(self, table: RawTable) -> None:
@@ -38,7 +38,7 @@ class Conventions:
         self._used: Counter[tuple[Quantity, bool]] = Counter()
 
     def observe(self, column: BothWays, learnt: bool | None = None) -> None:
-        """learnt: the way that a model reads the column, if one is reading."""
+        """Record what a column proves. `learnt` is the way that a model reads it, if any."""
         name = column.written.name
         if column.proven_first is not None:
             self._table.proofs[name] = column.type, column.proven_first
@@ -49,22 +49,22 @@ class Conventions:
             self._proven_where_learnt[column.type, learnt].add(first)
 
     def recall(self, name: str) -> None:
-        """Count what a column that is not being read again once proved."""
+        """Count the earlier evidence of a column that is not being parsed again."""
         if name in self._table.proofs:
             kind, first = self._table.proofs[name]
             self._proven[kind].add(first)
 
     def usual(self, kind: Quantity) -> bool | None:
-        """The way of the file as a whole, for a column that shows none of its own."""
+        """Return the file's overall convention, for a column with no evidence of its own."""
         if len(self._proven[kind]) == 1:
             return next(iter(self._proven[kind]))
         is_continental = self._table.read_as.delimiter == ";" and not self._proven[kind]
         return False if kind == "numeric" and is_continental else None
 
     def choose(self, column: BothWays) -> bool | None:
-        """The way that the column proves, else that the others do, else the customary one.
+        """Return the way that the column proves, else that others do, else the customary one.
 
-        Only the first goes without a warning. None where both ways give the same.
+        Only the first case goes without a warning. None if both ways give the same values.
         """
         first = self._table.options_for(column.written.name).first_way(column.type)
         if first is None:
@@ -82,9 +82,9 @@ class Conventions:
         return first
 
     def choose_for_model(self, column: BothWays, learnt: bool | None) -> bool | None:
-        """The model's way, unless the user says, or the file proves, that it is written the other.
+        """Return the model's way, unless the user specifies the other or the file proves it.
 
-        A column that proves nothing goes with those that the model reads the same way.
+        A column with no evidence follows the columns that the model reads the same way.
         """
         name = column.written.name
         if learnt is None or self._table.options_for(name).first_way(column.type) is not None:
@@ -126,7 +126,7 @@ def _guess(column: BothWays, proven: set[bool], table: RawTable) -> bool:
     if not column.ambiguous.any():
         return True
     word = column.written.cell(column.written.first_row(column.ambiguous))
-    first = next(iter(proven)) if len(proven) == 1 else _custom(column, word, table)
+    first = next(iter(proven)) if len(proven) == 1 else _customary(column, word, table)
     is_ordinary = column.type == "numeric" and first and "," not in word
     may_be_thousands = table.read_as.delimiter == ";" or _is_padded_beside_bare(column)
     if not is_ordinary or (proven != {True} and may_be_thousands):
@@ -148,18 +148,18 @@ def _bare(column: BothWays) -> Bools:
 
 
 def _padded(column: BothWays) -> Bools:
-    """For each ambiguous number, whether its last digit is 0."""
+    """Return, for each ambiguous number, whether its last digit is 0."""
     padded: Bools = column.second[column.ambiguous] % 10 == 0
     return padded
 
 
 def _is_padded_beside_bare(column: BothWays) -> bool:
-    """Whoever pads 1.500 with zeros would also pad 256, so beside it that may be 1500."""
+    """Whether values like 1.500 and 256 mix. 256 is not zero-padded, so 1.500 may be 1500."""
     return bool(_padded(column).any() and _bare(column).any())
 
 
-def _custom(column: BothWays, word: str, table: RawTable) -> bool:
-    """Semicolons come from countries with decimal commas, which also put the day first."""
+def _customary(column: BothWays, word: str, table: RawTable) -> bool:
+    """Guess the way. Semicolons come from countries with decimal commas and day-first dates."""
     continental = table.read_as.delimiter == ";"
     if column.type == "date":
         return continental or "/" not in word

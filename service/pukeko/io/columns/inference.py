@@ -1,4 +1,4 @@
-"""Giving each column its type and its reading, from all of its values."""
+"""Infer each column's type and parsing settings (its `Reading`) from all of its values."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -25,7 +25,7 @@ _NOUNS = {"numeric": "number", "date": "date"}
 
 
 def column_options(table: RawTable, options: ReadOptions) -> dict[str, ColumnOptions]:
-    """An upload's options, column by column."""
+    """Return an upload's options for each column."""
     names = dict.fromkeys(column.name for column in table.columns)
     shared = ColumnOptions(**options.model_dump(include=set(ReadingOptions.model_fields)))
     chosen = {} if shared == ColumnOptions() else dict.fromkeys(names, shared)
@@ -48,7 +48,7 @@ def column_options(table: RawTable, options: ReadOptions) -> dict[str, ColumnOpt
 
 
 def type_columns(records: RawTable, only: Collection[str] | None = None) -> list[Typed]:
-    """The rows of data, typed by `records.options`. Warnings and guesses are noted in `records`."""
+    """Type the data rows by `records.options`. Warnings and guesses are added to `records`."""
     table = records.data_rows()
     if not len(table):
         raise InvalidInput("no_rows", "The file has no rows of data.")
@@ -79,7 +79,7 @@ def type_columns(records: RawTable, only: Collection[str] | None = None) -> list
 
 
 def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
-    """Categories are final. Numbers and dates are still read both ways."""
+    """Infer a column's type. Categories are final; numbers and dates are still read both ways."""
     options = table.options_for(column.name)
     if isinstance(column, Typed):
         stays_coded = column.column.is_coded and options.type in ("nominal", "text")
@@ -98,7 +98,7 @@ def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
             if both.unreadable.any():
                 if has_only_stray_words(both):
                     return both
-                nearly = both if _is_spoilt(both) or not either.unreadable.any() else nearly
+                nearly = both if _is_near_miss(both) or not either.unreadable.any() else nearly
             elif both.readable.any() or _is_empty(column, markers):
                 return both
     if nearly is not None:
@@ -116,7 +116,7 @@ def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
 
 
 def _declared(typed: Typed, options: ColumnOptions) -> Typed:
-    """A column whose file gives its type."""
+    """Apply the options to a column whose file declares its type."""
     column, markers = typed.column, Markers(options.missing, options.merge_case)
     reading = column.reading.with_missing(options.missing)
     reading = replace(reading, merge_case=reading.merge_case and options.merge_case)
@@ -158,7 +158,7 @@ def _is_empty(column: Written, markers: Markers) -> bool:
     return all(word in ("", "?") or markers.has_category(word) for word in words)
 
 
-def _is_spoilt(both: BothWays) -> bool:
+def _is_near_miss(both: BothWays) -> bool:
     """Whether a few words alone keep the column from being numbers or dates."""
     if not both.readable.any():
         return False
@@ -173,7 +173,7 @@ def _first_of(words: Bools, column: Written, table: RawTable) -> str:
 
 
 def _finished(typed: Typed, conventions: Conventions, table: RawTable) -> Typed:
-    """With finite cells, and with the file's way of writing where the column showed none."""
+    """Make infinities missing, and use the file's convention if the column showed none."""
     column, cells = typed.column, typed.cells
     if column.type not in ("numeric", "date"):
         return typed

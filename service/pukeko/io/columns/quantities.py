@@ -1,4 +1,4 @@
-"""A column of words as numbers or as dates, with the reading that made it so."""
+"""Convert a column of strings to numbers or dates, and record how it was parsed."""
 
 import re
 from dataclasses import replace
@@ -26,7 +26,7 @@ _MIN_FRACTIONAL_MEASUREMENTS = 5
 
 
 def has_only_stray_words(column: BothWays) -> bool:
-    """Whether the words that are no values plainly mean missing, and are not categories."""
+    """Whether the unparsable words clearly mean missing values, and are not categories."""
     if not column.readable.any() or column.unreadable.sum() > _MAX_STRAY_WORDS:
         return False
     unknown = column.unreadable.copy()
@@ -51,22 +51,22 @@ def _are_few_among_measurements(column: BothWays, words: Bools) -> bool:
 
 
 def as_quantities(column: BothWays, first: bool | None, table: RawTable) -> Typed:
-    """Words that cannot be read are stray words, and join the column's words for missing."""
+    """Convert a column to numbers or dates. Unparsable words become missing-value markers."""
     written, options = column.written, table.options_for(column.written.name)
     values = column.values(first is not False)
     values[np.isin(values, [*Markers(options.missing).values(column.type, first)])] = np.nan
     reading = Reading(missing=options.missing).with_way(column.type, first)
     if column.unreadable.any():
-        reading = reading.with_missing(_told_strays(column, table))
+        reading = reading.with_missing(_report_strays(column, table))
     if column.type == "numeric":
-        reading = replace(reading, unit=_told_unit(column, values, table))
+        reading = replace(reading, unit=_report_unit(column, values, table))
     else:
         _warn_of_short_years(column, values, table)
         reading = replace(reading, serial_dates=options.type == "date")
     return Typed(Column(written.name, column.type, reading=reading), values[written.codes])
 
 
-def _told_strays(column: BothWays, table: RawTable) -> tuple[str, ...]:
+def _report_strays(column: BothWays, table: RawTable) -> tuple[str, ...]:
     written, rows = column.written, column.unreadable[column.written.codes]
     at = np.flatnonzero(rows)
     firsts = np.sort(at[np.unique(written.codes[at], return_index=True)[1]]).tolist()
@@ -85,8 +85,8 @@ def _told_strays(column: BothWays, table: RawTable) -> tuple[str, ...]:
     return tuple(reversed(places))
 
 
-def _told_unit(column: BothWays, values: Floats, table: RawTable) -> str:
-    """The sign that the numbers have, with a warning that it was taken off."""
+def _report_unit(column: BothWays, values: Floats, table: RawTable) -> str:
+    """Return the numbers' percent or currency sign, and warn that it was removed."""
     if not column.has_sign.any():
         return ""
     written = column.written
@@ -110,7 +110,7 @@ def _told_unit(column: BothWays, values: Floats, table: RawTable) -> str:
 
 
 def _warn_of_short_years(column: BothWays, moments: Floats, table: RawTable) -> None:
-    """Dates of birth are the usual victims: 15/03/55 is taken to be in 2055."""
+    """Warn of two-digit years read as far ahead, as when a birth on 15/03/55 becomes 2055."""
     doubtful = moments >= _FIRST_DOUBTFUL_YEAR
     if doubtful.any():
         row = column.written.first_row(doubtful)

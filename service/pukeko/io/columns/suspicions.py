@@ -1,4 +1,4 @@
-"""Numbers that were read correctly, yet may not be what they seem."""
+"""Warn of numbers that parsed correctly, but may be totals or a spreadsheet's serial dates."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _SERIALS_1954_TO_2064 = (20_000, 60_000)
 
 
 def warn_of_suspicions(columns: Sequence[Typed], table: RawTable) -> None:
-    """Only tables that may have been through a spreadsheet are suspected."""
+    """Warn of totals and serial dates, only in tables that may come from a spreadsheet."""
     if table.read_as.header is None:
         return
     numeric = [(typed.column, typed.cells) for typed in columns if typed.column.type == "numeric"]

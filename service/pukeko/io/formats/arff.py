@@ -38,7 +38,7 @@ Lines = Iterator[tuple[int, str]]
 
 @dataclass(frozen=True)
 class _Attribute:
-    """read: the cell for an unquoted value, or a ValueError or KeyError. None for strings."""
+    """A declared column. `read` parses a value, raising ValueError or KeyError; None for text."""
 
     column: Column
     read: Callable[[str], float] | None
@@ -165,7 +165,7 @@ def _dense_fields(line: str, width: int, number: int) -> list[str]:
     fields = split_fields(line)
     if fields is not None and len(fields) == width:
         return fields
-    words = split_words(line)  # Weka lets spaces and tabs part values too.
+    words = split_words(line)  # Weka lets spaces and tabs separate values too.
     if len(words) != width:
         raise InvalidInput(
             "ragged_row",
@@ -199,7 +199,7 @@ class _SparseRows:
             self.cells[position][row] = token
 
     def merged(self, position: int, dense: Written, rows: int) -> tuple[pa.Array, np.ndarray]:
-        """A column's tokens, with null for a cell left out, and each row's index."""
+        """Return a column's tokens (null for an omitted cell) and each row's index into them."""
         if not self.rows:
             return dense.words, dense.codes
         tokens = dense.words.to_pylist()

@@ -36,7 +36,7 @@ _DIRECTIVES = {
 
 
 def without_comment(line: str, number: int) -> str:
-    """The trimmed line, whose quotes are then known to be closed."""
+    """Return the line trimmed and without its comment. Raise if a quote is not closed."""
     if "%" in line or "'" in line or '"' in line:
         found = _BEFORE_COMMENT.match(line)
         end = found.end() if found else 0
@@ -50,7 +50,7 @@ def without_comment(line: str, number: int) -> str:
 
 
 def split_fields(line: str) -> list[str] | None:
-    """What stands between commas, still quoted. None if words follow a closing quote."""
+    """Split at commas, keeping quotes. Return None if text follows a closing quote."""
     if "'" not in line and '"' not in line:
         return line.split(",")
     found = _FIELD.findall(line + ",")
@@ -58,12 +58,12 @@ def split_fields(line: str) -> list[str] | None:
 
 
 def split_words(line: str) -> list[str]:
-    """What stands between commas or spaces, still quoted."""
+    """Split at commas or spaces, keeping quotes."""
     return _WORD.findall(line)
 
 
 def unquote(token: str) -> str:
-    """A quoted value is kept to the letter."""
+    """Return a token's value. A quoted one is unescaped, but not trimmed or normalised."""
     bare = token.strip()
     if bare[:1] in "'\"" and _WHOLLY_QUOTED.fullmatch(bare):
         return _ESCAPE.sub(_unescape, bare[1:-1])
@@ -78,7 +78,7 @@ def _unescape(escape: re.Match[str]) -> str:
 
 
 def date_reader(pattern: str) -> Callable[[str], float]:
-    """Reads dates by a pattern of Java's SimpleDateFormat, raising ValueError if it cannot."""
+    """Return a parser for a Java SimpleDateFormat pattern. It raises ValueError on a bad date."""
     directives = _DATE_PART.sub(_directive, pattern)
     is_iso = not pattern or pattern.startswith("yyyy-MM-dd")
 

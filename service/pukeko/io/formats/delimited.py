@@ -1,4 +1,4 @@
-"""CSV and its kin.
+"""Read CSV and other delimited text.
 
 Python's csv module decides what a file means, and names the line of every fault. Arrow reads far
 faster but swallows the rows after an unclosed quote, so it gets only files proved regular first.
@@ -72,7 +72,7 @@ def read_delimited(
 
 
 def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -> Body | None:
-    """Reads with Arrow, all but any footer. None if the file is not regular enough."""
+    """Read all but any footer with Arrow. Return None if the file is not regular enough."""
     width = len(layout.names)
     if width == 1 or delimiter == " " or not delimiter.isascii():
         return None
@@ -83,7 +83,7 @@ def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -
     if strings is None:
         return None
     places = layout.first_line + np.arange(len(strings[0]))
-    tail = _Sorter(delimiter, layout)
+    tail = _RowFilter(delimiter, layout)
     rows = [*tail.rows(_records(data[end:], 1, delimiter, limits, lines_above=int(places[-1])))]
     is_empty = empty_lines(lines, strings)
     del lines
@@ -105,12 +105,12 @@ def _read_any(data: bytes, delimiter: str, layout: Layout, limits: Limits) -> Bo
     records = _records(data, layout.first_line, delimiter, limits)
     if width == 1 and b"\r\r\n" not in data:  # That line end makes an empty line of its own.
         records = _with_blank_records(records, has_header=layout.header_line is not None)
-    sorter = _Sorter(delimiter, layout)
-    columns = written_columns(sorter.rows(records), width)
-    return Body(columns, np.array(sorter.places), np.array(sorter.empty_lines), sorter.ragged)
+    found = _RowFilter(delimiter, layout)
+    columns = written_columns(found.rows(records), width)
+    return Body(columns, np.array(found.places), np.array(found.empty_lines), found.ragged)
 
 
-class _Sorter:
+class _RowFilter:
     """Passes on the rows that have the table's number of fields, and keeps track of the rest."""
 
     def __init__(self, delimiter: str, layout: Layout) -> None:
@@ -152,7 +152,7 @@ def _with_blank_records(records: Records, has_header: bool) -> Records:
 def _records(
     data: bytes, first: int, delimiter: str, limits: Limits, lines_above: int = 0
 ) -> Records:
-    """Each record with the number of the line where it starts. An empty line has no cells.
+    """Yield each record with the number of its first line. An empty line has no cells.
 
     `lines_above`: how many lines of the file precede `data`.
     """
@@ -185,14 +185,14 @@ def _records(
 
 
 def _without_spaces_after_quotes(line: str, delimiter: str, in_quotes: bool) -> str:
-    """The strict parser would refuse them. `in_quotes`: the line continues a quoted field."""
+    """Drop spaces that the strict parser refuses. `in_quotes`: the line starts inside quotes."""
     mark = re.escape(delimiter)
     field = rf'((?:^|{mark}) *+"(?:[^"]|"")*+"?)(?: ++(?={mark}|$))?'
     return re.sub(field, r"\1", '"' * in_quotes + line)[in_quotes:]
 
 
 def _warn_of_unsplit_lines(table: RawTable, expected: Collection[str]) -> None:
-    """The delimiter is a rare one, or a spreadsheet that expected another has quoted each line."""
+    """Warn if the delimiter may be a rare one, or a spreadsheet has quoted each whole line."""
     (column,) = table.columns
     if not isinstance(column, Written) or column.name in expected:
         return
@@ -210,7 +210,7 @@ def _warn_of_unsplit_lines(table: RawTable, expected: Collection[str]) -> None:
 
 
 def _warn_of_swallowed_rows(table: RawTable, delimiter: str, width: int) -> None:
-    """Two stray quotes make valid CSV, with the rows between them in one cell."""
+    """Warn if two stray quotes, which are valid CSV, have put whole rows into one cell."""
     for row in np.flatnonzero(np.diff(table.places, append=-1) != 1)[:1000].tolist():
         for column in table.columns[:50]:
             cell = column.cell(row) if isinstance(column, Written) else ""

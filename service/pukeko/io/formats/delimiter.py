@@ -1,4 +1,4 @@
-"""Which character parts the fields of a text file."""
+"""Detect the delimiter of a text file."""
 
 import math
 import re
@@ -22,13 +22,13 @@ _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t ]*(?:\r|\n|$)', re.IGNORECASE)
 
 
 def announced_delimiter(data: bytes) -> str | None:
-    """Excel reads and writes a first line such as `sep=;`."""
+    """Return the delimiter named by a first line such as Excel's `sep=;`, or None."""
     found = _SEP_LINE.match(data)
     return found[1].decode() if found else None
 
 
 def guess_delimiter(text: str, expected: Collection[str]) -> str:
-    """`text` is the start of the file. `expected` are a model's columns, if one is reading."""
+    """Guess the delimiter from the start of a file. `expected`: a model's columns, if any."""
     lines = _sample([*islice(filter(str.strip, text.splitlines()), _SAMPLE_LINES)])
     if sum(bool(_SINGLE_QUOTED.search(line)) for line in lines) >= len(lines) / 2:
         lines = [_SINGLE_QUOTED.sub("_", line) for line in lines]
@@ -38,7 +38,7 @@ def guess_delimiter(text: str, expected: Collection[str]) -> str:
     # A table's delimiter is on about every line below the titles.
     counts = {mark: sum(mark in line for line in bare) for mark in _COMMON}
     present = [mark for mark in _COMMON if counts[mark] > max(counts.values()) / 2]
-    if max(counts.values()) <= len(bare) / 2 and _is_parted_by_spaces(bare, expected):
+    if max(counts.values()) <= len(bare) / 2 and _is_space_delimited(bare, expected):
         return " "
     if len(present) > 1:
         return _most_consistent("\n".join(lines), present)
@@ -48,7 +48,7 @@ def guess_delimiter(text: str, expected: Collection[str]) -> str:
 
 
 def _has_table(lines: list[str], mark: str) -> bool:
-    """Whether a mark parts a run of lines alike: a short table between titles and notes."""
+    """Whether `mark` splits a run of lines equally, as in a short table amid titles and notes."""
     runs = groupby(line.count(mark) for line in lines)
     longest = max((len([*run]) for count, run in runs if count), default=0)
     return longest >= max(_MIN_TABLE_LINES, len(lines) / 4)
@@ -79,7 +79,7 @@ def _most_consistent(sample: str, marks: list[str]) -> str:
 
 
 def _is_column_of_decimal_commas(lines: list[str]) -> bool:
-    """One name above 1,5 and 2,25: not two columns that lack a name."""
+    """Whether this is one name above values such as 1,5, and not two columns with one name."""
     return (
         not any(mark in lines[0] for mark in _COMMON)
         and any("," in line for line in lines)
@@ -87,8 +87,8 @@ def _is_column_of_decimal_commas(lines: list[str]) -> bool:
     )
 
 
-def _is_parted_by_spaces(lines: list[str], expected: Collection[str]) -> bool:
-    """Equal counts of words are not enough: "home town" may stand above "New York"."""
+def _is_space_delimited(lines: list[str], expected: Collection[str]) -> bool:
+    """Whether spaces delimit. Equal word counts are not enough: "home town" over "New York"."""
     lines = [line.strip() for line in lines if not line.startswith("#")]
     if not _have_equal_widths(lines) or match_names(expected, {lines[0]}):
         return False
@@ -109,7 +109,7 @@ def _is_parted_by_spaces(lines: list[str], expected: Collection[str]) -> bool:
 
 
 def _have_equal_widths(lines: list[str]) -> bool:
-    """In words. R writes one name fewer than the rows have fields."""
+    """Whether most lines have as many words as the first, or one more (R's row names)."""
     widths = [len(line.split()) for line in lines]
     if len(widths) < 2 or widths[0] < 2:
         return False

@@ -1,4 +1,4 @@
-"""What kind of file this is, told by its content, and the reader for it."""
+"""Detect a file's format from its content, and call the reader for it."""
 
 import re
 from collections.abc import Collection
@@ -22,7 +22,7 @@ from pukeko.io.raw import RawTable, Written
 _WORKBOOKS = ("xlsx", "xls", "ods")
 # The second is Excel before version 5, which some instruments still write.
 _XLS = re.compile(rb"\xd0\xcf\x11\xe0|\x09[\0\x02\x04\x08][\x04\x06\x08\x10]\0")
-# Either end tells, so that a part of a file is known too. Text may also start with PAR1.
+# Both ends are checked, so a truncated file is recognised too. Text may also start with PAR1.
 _PARQUET_START = re.compile(rb"(?s)PAR[1E](?:\Z|.{0,64}?[\0-\x08\x0e-\x19])")
 _FOREIGN = {
     rb"%PDF-": "a PDF document",
@@ -33,7 +33,7 @@ _FOREIGN = {
     rb"SQLite format 3\0": "a database",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)\b": "a web page or XML",
 }
-# A code fence or a comment above is looked past, so that the right reader names the fault.
+# A leading code fence or comment is skipped, so that the right reader reports the error.
 _ARFF = re.compile(rb"(?i)(?:\s++|(?:%|```)[^\r\n]*+)*+@(?:relation|attribute)\s")
 _JSON = re.compile(
     rb"""(?:\s++|(?://|```)[^\r\n]*+)*+(?:\[\s*+[\[{\]"]|\{\s*+(?:["'}]|\w++\s*:)|\[[^\]]*+\]\s*+\Z)"""
@@ -47,7 +47,7 @@ def read_raw(
     filename: str | None,
     expected: Collection[str] = (),
 ) -> RawTable:
-    """At least one row and one column. `expected` are a model's columns, if one is reading."""
+    """Read a table of at least one row and column. `expected`: a model's columns, if any."""
     data, filename, compression, notices = unpack(path, filename, limits)
     if not data:
         raise InvalidInput("no_rows", "The file is empty: it has no rows.")

@@ -1,4 +1,4 @@
-"""Rows of typed cells with no declared names, as a sheet has them."""
+"""Read rows of typed cells that have no declared column names, such as a sheet's."""
 
 from collections.abc import Collection, Sequence
 from operator import itemgetter
@@ -23,12 +23,12 @@ def read_grid(
     unit: str,
     read_as: ReadAs,
 ) -> RawTable:
-    """`rows` are equally long."""
+    """Find the header and the records in `rows`, which must be equally long."""
     limits.check_shape(len(rows), len(rows[0]))
     spelt = ((number, [spell(cell) for cell in row]) for number, row in enumerate(rows, 1))
     layout = find_layout(spelt, options, limits, expected, unit)
     end = len(rows)
-    # A sheet has empty rows without end, but in JSON each was written as a record.
+    # A sheet's trailing empty rows are padding, but in JSON each is a record.
     while read_as.format not in ("json", "jsonl") and not any(
         tidy(spell(c)) for c in rows[end - 1]
     ):

@@ -60,7 +60,7 @@ class _Reader:
     def _start_sheet(self) -> None:
         self.sheet = Sheet()
         self.next_row = self.width = 0
-        self.column_styles: list[tuple[int, str | None]] = []  # Each with the column it ends at.
+        self.column_styles: list[tuple[int, str | None]] = []  # (end column, style)
 
     def read(self, part: IO[bytes]) -> None:
         handlers = {

@@ -22,7 +22,7 @@ _BROKEN_ZIP = (BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowEr
 
 
 class Unpacked(NamedTuple):
-    """filename: that of the table itself, if it was in a zip."""
+    """A file's decompressed content. For a zip, `filename` is that of the table inside."""
 
     data: bytes
     filename: str | None
@@ -31,7 +31,7 @@ class Unpacked(NamedTuple):
 
 
 def unpack(path: Path, filename: str | None, limits: Limits) -> Unpacked:
-    """A file's content, unpacked. A workbook, though it is a zip, is left as it is."""
+    """Read and decompress a file. A workbook is left as it is, though it is a zip."""
     limits.check("max_bytes", path.stat().st_size, "bytes")
     file = Unpacked(path.read_bytes(), filename)
     if file.data.startswith(_GZIP):
@@ -46,7 +46,7 @@ def is_zip(data: bytes) -> bool:
 
 
 def zipped_workbook_format(data: bytes) -> Format | None:
-    """Which kind of workbook a zip is, if it is one."""
+    """Return the format of a zip that is a workbook, or None."""
     with _opened(data) as archive:
         names = {name.lower().replace("\\", "/") for name in archive.namelist()}
         if names & {"xl/workbook.xml", "xl/workbook.bin"}:

@@ -1,4 +1,4 @@
-"""Parquet, whose columns keep the types that it declares."""
+"""Read Parquet, keeping the column types that it declares."""
 
 import json
 import re
@@ -87,7 +87,7 @@ def _with_named_index(source: pa.Table) -> pa.Table:
     kept = source.select(
         [at for at, name in enumerate(names) if not _UNNAMED_INDEX.fullmatch(name)]
     )
-    # An index that counts evenly is only described, in notes that any program may have written.
+    # A RangeIndex is stored only as metadata, which any program may have written.
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         (index,) = source.schema.pandas_metadata["index_columns"]
         labels = range(index["start"], index["stop"], index["step"])
@@ -118,7 +118,7 @@ def _distinct(values: pa.ChunkedArray) -> pa.Array:
 
 
 def _binary(name: str, values: pa.ChunkedArray, table: RawTable) -> list[Written]:
-    """Ids and hashes in hexadecimal. No column for anything longer, such as pictures."""
+    """Return ids and hashes in hexadecimal. Drop a column of longer values, such as pictures."""
     if pc.max(pc.binary_length(_distinct(values).cast(pa.large_binary()))).as_py() > _MAX_ID_BYTES:
         message = f"The column {quoted(name)} holds bytes that are not text, and was left out."
         table.warn("binary_column", message, name)
@@ -134,7 +134,7 @@ def _floats(values: pa.ChunkedArray) -> Floats:
 
 
 def _declared(note: bytes | None) -> Column | None:
-    """The column as our own export describes it."""
+    """Parse the column metadata that pukeko's own export writes, or return None."""
     try:
         return _COLUMN.validate_json(note or b"")
     except ValidationError:
@@ -169,7 +169,7 @@ def _coded(
 def _plain(name: str, values: pa.ChunkedArray, table: RawTable) -> Written | Typed:
     kind = values.type
     if pa.types.is_decimal(kind) or pa.types.is_float32(kind):
-        # By way of its digits, so that 0.1 is the 0.1 of a CSV file and not 0.10000000149.
+        # Cast through text, so that 0.1 is the 0.1 of a CSV file and not 0.10000000149.
         numbers = _floats(values.cast(pa.string()))
         if pa.types.is_decimal(kind) and np.any(np.abs(numbers) >= 2**53):
             with suppress(pa.ArrowInvalid):  # With fractions they are amounts, and not ids.

@@ -48,13 +48,13 @@ def read_json(
 
 
 def _documents(text: str, limits: Limits) -> Iterator[Any]:
-    """The standard library's parser takes the NaN that Python writes, and keeps long ids whole."""
+    """Yield each JSON value. The standard parser accepts Python's NaN and keeps long ids."""
     decoder = json.JSONDecoder(object_pairs_hook=_record, strict=False)
     end = 0
     try:
         while (space := _SPACE.match(text, end)) and space.end() < len(text):
             document, end = decoder.raw_decode(text, space.end())
-            if type(document) is dict:  # Else each of JSON's lines holds a copy of every name.
+            if type(document) is dict:  # Interned, or each line would copy every key.
                 document = dict(zip(map(sys.intern, document), document.values(), strict=True))
             yield document
     except RecursionError:
@@ -92,7 +92,7 @@ def _nests(values: Iterable[Any]) -> bool:
 
 
 def _rows_in(document: Any, limits: Limits) -> list[Any]:
-    """An array, an object around one, or one of the shapes that pandas writes."""
+    """Return the rows of an array, an object around one, or a layout that pandas writes."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
@@ -174,7 +174,7 @@ def _read_objects(records: list[Any], limits: Limits, kind: Format) -> RawTable:
 
 
 def _same_columns(keys: Iterable[str], records: list[Record]) -> list[list[str]]:
-    """Keys that differ in letter case or outer spaces are one column if no record has two."""
+    """Group keys that differ only in case or outer spaces, unless a record has two of them."""
     alike: dict[str, list[str]] = {}
     for key in keys:
         alike.setdefault(fold_case(key), []).append(key)

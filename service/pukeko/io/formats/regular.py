@@ -1,4 +1,4 @@
-"""The fast way through a text file: Arrow's parser, for lines that are proved regular first."""
+"""The fast path for delimited text: Arrow's parser, on lines first checked to be regular."""
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ _LINE_FEED, _RETURN = b"\n\r"
 
 
 def start_of_tail(data: bytes, start: int, delimiter: str, width: int, max_lines: int) -> int:
-    """Where the first of the last lines starts that may be a footer, or else the file's end."""
+    """Return the offset of the first trailing line that may be a footer, or the file's length."""
     ends = LINE_END.finditer(data, max(start, len(data) - _TAIL_BYTES))
     starts = [end.end() for end in ends][-max_lines - 1 :]
     for begin, end in zip(starts, [*starts[1:], len(data)], strict=False):
@@ -25,9 +25,9 @@ def start_of_tail(data: bytes, start: int, delimiter: str, width: int, max_lines
 def read_regular(
     lines: pa.Buffer, delimiter: str, width: int, has_quotes: bool
 ) -> list[pa.ChunkedArray] | None:
-    """A cell for each line and column, empty lines too.
+    """Parse lines into columns of strings, with a row for every line, even an empty one.
 
-    None unless each row is one line of the right length, with quotes only around fields.
+    Return None unless each row is one line of the right length, with quotes only around fields.
     """
     ends = rf"\x{ord(delimiter):02x}\r\n"
     field = rf'(?:"(?:[^"\r\n]|"")*"|[^"{ends}]*)'
@@ -50,7 +50,7 @@ def read_regular(
 
 
 def empty_lines(lines: pa.Buffer, columns: list[pa.ChunkedArray]) -> Bools | None:
-    """Which lines are wholly empty, if any is. Arrow reads those just as it reads `,,`."""
+    """Return a mask of the empty lines, or None if there are none. Arrow reads them as `,,`."""
     if any(pc.min(pc.binary_length(column)).as_py() for column in columns):
         return None
     if not _contains(lines, r"(?:\A|\n)[\r\n]|\r\r"):

@@ -28,7 +28,7 @@ _COVER_LABEL = re.compile(r".*:|title|sources?|authors?|licen[cs]e|publisher|con
 
 
 class Choice(NamedTuple):
-    """descriptions: the sheets passed over for describing it. others: all that have rows."""
+    """The chosen sheet, those skipped as `descriptions` of it, and all `others` with rows."""
 
     name: str
     sheet: Sheet
@@ -37,7 +37,7 @@ class Choice(NamedTuple):
 
 
 class _Head(NamedTuple):
-    """A sheet's first rows that are not empty, each as its filled cells by column, folded."""
+    """A sheet's first non-empty rows, each as {column: casefolded text} for its filled cells."""
 
     name: str
     rows: list[dict[int, str]]
@@ -52,8 +52,8 @@ class _Head(NamedTuple):
 
 
 def choose_sheet(book: Workbook, wanted: str | None, expected: Collection[str]) -> Choice:
-    """The sheet that is wanted, else the one with most of a model's columns, else the first that
-    does not describe another. Hidden sheets come last.
+    """Return the `wanted` sheet, else the one with most of a model's columns, else the first
+    that does not describe another. Hidden sheets come last.
     """
     if wanted is not None:
         name = _named(book.names, wanted)
@@ -109,7 +109,7 @@ def _head(name: str, sheet: Sheet) -> _Head:
 
 
 def _count_known(head: _Head, expected: Collection[str]) -> int:
-    """How many of a model's columns the best of a sheet's first rows names."""
+    """Return the largest number of a model's columns that one of a sheet's first rows names."""
     names = {fold_case(name) for name in expected}
     return max((len(names & {*row.values()}) for row in head.rows[:_MAX_TITLE_ROWS]), default=0)
 

@@ -1,4 +1,4 @@
-"""What each kind of workbook is read into."""
+"""The types and checks that all workbook formats share."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -11,8 +11,9 @@ from pukeko.io.limits import Limits
 
 @dataclass(eq=False)
 class Sheet:
-    """rows: from A1 on, with "" for an empty cell. They may differ in length.
+    """The cells of one worksheet.
 
+    rows: from A1 on, with "" for an empty cell. They may differ in length.
     unsaved: the row and column, from 0, of each formula that was saved without its result.
     """
 
@@ -23,7 +24,7 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class Workbook:
-    """names: of its worksheets, in order. blank: those known to be empty without loading them."""
+    """An open workbook, with its sheets' `names` in order. Those in `blank` are known empty."""
 
     names: list[str]
     hidden: Collection[str]

@@ -50,7 +50,7 @@ def has_single_quotes(data: bytes, delimiter: str, min_quoted: int) -> bool:
 
 
 def with_double_quotes(data: bytes, delimiter: str) -> bytes:
-    """The same lines, with each field in single quotes put in double quotes."""
+    """Return the text with each single-quoted field put in double quotes."""
     if delimiter.isascii() and b'"' not in data and b"\\" not in data:
         ends = rf"\x{ord(delimiter):02x}\r\n"
         simple = rf"(?:'[^'\r\n]*'|[^'{ends}]*)"
@@ -68,7 +68,7 @@ def with_double_quotes(data: bytes, delimiter: str) -> bytes:
 
 
 def _quoted_field(delimiter: str) -> str:
-    """A pattern for a field in either kind of quotes, with the group `single` for the one kind."""
+    """Return a pattern for a quoted field. The group `single` captures a single-quoted one."""
     mark = re.escape(delimiter)
     spaces = "" if delimiter == " " else " *+"
     end = rf"{spaces}(?![^{mark}\r\n])"

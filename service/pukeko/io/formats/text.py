@@ -1,4 +1,4 @@
-"""From a file's bytes to its lines."""
+"""Decode a file's bytes and split them into lines."""
 
 import codecs
 import io
@@ -13,9 +13,9 @@ from pukeko.io.limits import Limits
 
 FORMAT_NAMES = "CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines"
 
-# The encodings to choose from, and what each loses from its score: without that, Größe is taken
+# The candidate encodings, each with a penalty on its score: without that, Größe is taken
 # for Chinese. Each is just above the lead that any of 3,800 Western tables gave it.
-_HANDICAPS = {
+_PENALTIES = {
     **dict.fromkeys(("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"), 0.0),
     **dict.fromkeys(("cp1252", "iso8859-1"), 0.0),
     "cp1250": 0.025,
@@ -38,16 +38,16 @@ ENCODING = Option("encoding")
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8 with no byte-order mark, and the encoding that it had."""
+    """Return the text as UTF-8 with no byte-order mark, and its original encoding."""
     if encoding is None:
         guesses = chardet.detect_all(
             data,
             ignore_threshold=True,
-            include_encodings=_HANDICAPS,
+            include_encodings=_PENALTIES,
             max_bytes=len(data) + 1,
             compat_names=False,
         )
-        best = max(guesses, key=lambda g: g["confidence"] - _HANDICAPS.get(g["encoding"] or "", 0))
+        best = max(guesses, key=lambda g: g["confidence"] - _PENALTIES.get(g["encoding"] or "", 0))
         encoding = _DECODED_AS.get(best["encoding"]) or str(best["encoding"])
     if not (encoding == "utf-8" and data.isascii()):
         # Windows-1252 leaves five bytes undefined, which Windows itself lets through.
@@ -66,12 +66,12 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def count_lines(data: bytes) -> int:
-    """Within one, or a half where line ends are mixed: enough to hold a file to its limits."""
+    """Count lines for the limits: off by up to one, or by half if line endings are mixed."""
     return max(data.count(b"\n"), data.count(b"\r") if b"\r" in data else 0)
 
 
 def line_offset(data: bytes, line: int) -> int:
-    """Where a line, counted from 1, starts."""
+    """Return the byte offset of a line, counted from 1."""
     if line <= 1:
         return 0
     end = next(islice(LINE_END.finditer(data), line - 2, None), None)
@@ -79,7 +79,7 @@ def line_offset(data: bytes, line: int) -> int:
 
 
 def lines_of(data: bytes, limits: Limits, first: int = 1) -> Iterator[str]:
-    """From line `first` on. Any line end is given as a line feed."""
+    """Yield the lines from number `first` on, with every line ending turned into a line feed."""
     stream = io.BytesIO(data)
     stream.seek(line_offset(data, first))
     text = io.TextIOWrapper(stream, encoding="utf-8")

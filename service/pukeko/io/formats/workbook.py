@@ -56,7 +56,7 @@ def _load_sheet(
 
 
 def _hints(choice: Choice) -> dict[str, str]:
-    """What the user should know of the sheet, by the code of its warning."""
+    """Return the warnings about the chosen sheet, keyed by their codes."""
     hints = {}
     if choice.others:
         passed_over = listed(choice.descriptions)

@@ -46,7 +46,7 @@ def open_xls(data: bytes, limits: Limits) -> Workbook:
 
 
 def _workbook_stream(data: bytes) -> bytes:
-    """Takes the workbook out of its container, which xlrd may loop in for ever if damaged."""
+    """Extract the workbook from its OLE container. xlrd may loop forever on a damaged one."""
     with olefile.OleFileIO(io.BytesIO(data)) as container:
         if container.exists("EncryptedPackage"):  # An xlsx workbook with a password.
             raise password_error()

@@ -10,12 +10,7 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from pukeko.io.formats.sheets import (
-    Sheet,
-    Workbook,
-    check_sheet_size,
-    check_unpacked_size,
-)
+from pukeko.io.formats.sheets import Sheet, Workbook, check_sheet_size, check_unpacked_size
 from pukeko.io.limits import Limits
 
 # A cell that has content, and not just a style.
@@ -34,7 +29,7 @@ _OVERLAP = 1 << 16  # Longer than any formula.
 
 @dataclass
 class _Survey:
-    """What the parser does not tell about a sheet. Cells are a row and a column, from 0."""
+    """Facts about a sheet that the parser does not report. Cells are (row, column), from 0."""
 
     has_errors: bool = False
     has_values: bool = False
@@ -71,7 +66,7 @@ def open_xlsx(data: bytes, limits: Limits) -> Workbook:
 
 
 def _read_index(archive: ZipFile) -> tuple[dict[str, str], bool]:
-    """The part that holds each sheet, and whether the workbook asks to be calculated on opening."""
+    """Return each sheet's zip member, and whether the workbook asks to be recalculated."""
     try:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -89,7 +84,7 @@ def _read_index(archive: ZipFile) -> tuple[dict[str, str], bool]:
 
 
 def _survey(part: IO[bytes], limits: Limits) -> _Survey:
-    """Holds a part to the limits, and finds its errors and formulas.
+    """Check a zip member against the limits, and find its errors and formulas.
 
     The parser sets aside memory for the whole rectangle around a sheet's cells, so two cells
     in far corners would take hundreds of gigabytes.

@@ -1,4 +1,4 @@
-"""Tells the table in a zip from the files that are published beside it."""
+"""Find the table in a zip, among the other files that are published with it."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _MAX_FILES_LOOKED_INTO = 100
 
 
 def find_table(archive: ZipFile) -> tuple[ZipInfo, tuple[Notice, ...]]:
-    """The one table of a zip, and a warning if what was passed over may be tables too."""
+    """Return a zip's only table, with a warning if skipped files may be tables too."""
     files = [
         member
         for member in archive.infolist()
@@ -64,7 +64,7 @@ def _has_table_suffix(member: ZipInfo) -> bool:
 
 
 def _has_rows(archive: ZipFile, member: ZipInfo) -> bool:
-    """Whether a file whose name says nothing, such as a .txt, may be a table and not prose."""
+    """Whether a file with an uninformative name, such as a .txt, may be a table and not prose."""
     with archive.open(member) as stream:
         head = stream.read(_HEAD_BYTES)
     if len(head) == _HEAD_BYTES or b"\0" in head or member.filename.endswith(".gz"):

@@ -1,4 +1,4 @@
-"""Titles of sections and notes under a table, told from records that have few values."""
+"""Find section titles and footnotes, and tell them from records that have few values."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,7 @@ import numpy as np
 
 from pukeko.arrays import Bools
 from pukeko.io.layout.body_lines import MAX_FOOTER_LINES, BodyLines, Kind
-from pukeko.io.layout.likeness import (
-    Row,
-    is_missing,
-    is_quantity,
-    is_year,
-)
+from pukeko.io.layout.likeness import Row, is_missing, is_quantity, is_year
 from pukeko.io.layout.record_sample import RecordSample, first_cell
 from pukeko.io.layout.start import Layout
 from pukeko.io.layout.total_labels import names_statistic, total_label
@@ -31,38 +26,38 @@ class Asides:
         self.records = RecordSample(lines, lone)
 
     def footer(self) -> list[Row]:
-        """The notes that end the file."""
+        """Mark and return the notes at the end of the file."""
         notes: list[Row] = []
         count = 0
-        figures = 0
-        needs_figure = False  # Rows below are notes only if a figure opens their block.
+        statistics = 0
+        needs_statistic = False  # Rows below are notes only if a statistic starts their block.
         for row in self._last_rows():
             kind = self.lines.kinds[row.line]
             if kind == Kind.TOTAL:
-                needs_figure = True
-                figures += 1
-            elif kind == Kind.RECORD and self._is_figure(row):
+                needs_statistic = True
+                statistics += 1
+            elif kind == Kind.RECORD and self._is_statistic(row):
                 notes.append(row)
-                figures += 1
-                if self._starts_figures(row, is_alone=figures == 1):
+                statistics += 1
+                if self._starts_statistics(row, is_alone=statistics == 1):
                     count = len(notes)
-            elif kind == Kind.RECORD and not needs_figure and self.records.may_be_note(row):
+            elif kind == Kind.RECORD and not needs_statistic and self.records.may_be_note(row):
                 notes.append(row)
                 below = notes[-2] if len(notes) > 1 else None
                 if self._starts_footer(row, below):
                     count = len(notes)
             elif kind == Kind.RECORD and self._is_short_pair(row):
                 notes.append(row)
-                needs_figure = True
+                needs_statistic = True
             else:
                 break
         return self.lines.mark_asides(notes[:count][::-1])
 
     def titles(self) -> list[Row]:
-        """The titles of sections. Call `footer` first."""
+        """Mark and return the section titles. Call `footer` first."""
         if len(self.body.columns) == 1:
             return []
-        # A table with many records of one value has to show each title by a header under it.
+        # If many records have only one cell filled, a title counts only above a header.
         are_rare = len(self.lone) <= min(_MAX_TITLES, len(self.body.places) / 2)
         lone = self.lone if are_rare else self._lone_near_headers()
         rows = [*map(self._row, lone.tolist()), *filter(self.records.may_be_note, self.body.ragged)]
@@ -88,7 +83,7 @@ class Asides:
         return Row(int(self.body.places[row]), self.body.cells(row))
 
     def _last_rows(self) -> Iterator[Row]:
-        """From the end upwards, short of the first row, which is never a note."""
+        """Yield rows from the end upwards, except the first row, which is never a note."""
         ragged = list(self.body.ragged[-MAX_FOOTER_LINES:])
         rows = np.flatnonzero(self.lines.has_content)
         for row in rows[: -MAX_FOOTER_LINES - 1 : -1].tolist():
@@ -106,7 +101,7 @@ class Asides:
         return self.lone[is_near][:_MAX_TITLES]
 
     def _runs(self, rows: list[Row]) -> Iterator[list[Row]]:
-        """The rows in groups that have no record between them."""
+        """Yield the rows in groups that have no record between them."""
         run: list[Row] = []
         for row in sorted(rows, key=lambda row: row.line):
             if run and self.lines.next_line(run[-1].line) != row.line:
@@ -120,7 +115,7 @@ class Asides:
         between = self.lines.kinds[self.layout.first_line : row.line]
         return bool(np.isin(between, (Kind.GAP, Kind.HEADER)).all())
 
-    def _is_figure(self, row: Row) -> bool:
+    def _is_statistic(self, row: Row) -> bool:
         """Whether a row is a statistic's name with numbers, as "Count,3" is."""
         if row.filled < 2:
             return False
@@ -139,7 +134,7 @@ class Asides:
         label, number = filter(None, row.cells)
         return is_quantity(number) and not is_quantity(label)
 
-    def _starts_figures(self, row: Row, is_alone: bool) -> bool:
+    def _starts_statistics(self, row: Row, is_alone: bool) -> bool:
         if not self.lines.is_set_apart(row):
             return self._starts_footer(row, None)
         label = first_cell(row)[1]
@@ -154,13 +149,15 @@ class Asides:
             # One word, such as "Notes", says little; the line under it says more.
             is_note = self.records.is_surely_foreign
             heads_notes = (
-                below and below.line == row.line + 1 and (is_note(below) or self._is_figure(below))
+                below
+                and below.line == row.line + 1
+                and (is_note(below) or self._is_statistic(below))
             )
             return is_note(row) or (bool(heads_notes) and first_cell(row)[1].isalpha())
         return (row.filled == 1 or self.lines.is_ragged(row)) and self.records.is_remark(row)
 
     def _are_sections(self, runs: list[list[Row]]) -> bool:
-        """Whether every row of one value heads some records, and none reads like a record."""
+        """Whether every one-cell row stands above some records, and none looks like a record."""
         first, *others = (run[0] for run in runs)
         if all(map(self.records.has_new_shape, (first, *others))):
             return True

@@ -1,4 +1,4 @@
-"""All that stands under a table's header, before records are told from titles and notes."""
+"""Everything under a table's header, before records are separated from titles and notes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,9 +17,10 @@ from pukeko.table.cells.words import PADDING, tidy
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """columns, places: the rows that have the table's number of fields, and the line of each.
+    """The rows under a header, grouped by their number of fields.
 
-    empty_lines: those of a text file that hold nothing and are no row.
+    columns, places: the rows that have the table's number of fields, and the line of each.
+    empty_lines: the lines of a text file that are empty and are not rows.
     ragged: the rows of a text file that have another number of fields.
     """
 
@@ -29,11 +30,11 @@ class Body:
     ragged: Sequence[Row] = ()
 
     def cells(self, row: int) -> list[str]:
-        """The trimmed cells of a row, or the first of them in a wide table."""
+        """Return a row's trimmed cells, or only the first ones in a wide table."""
         return [column.cell(row) for column in self.columns[:COLUMNS_JUDGED]]
 
     def words(self, position: int, rows: np.ndarray) -> list[str]:
-        """The trimmed cells of a column in some rows."""
+        """Return a column's trimmed cells in the given rows."""
         column = self.columns[position]
         return [*map(tidy, column.words.take(column.codes[rows]).to_pylist())]
 
@@ -46,7 +47,7 @@ class Body:
         return rows
 
     def sparse_rows(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows with no cell filled, and those with one."""
+        """Return the rows with no cell filled, and the rows with exactly one."""
         rows = np.arange(len(self.places))
         filled = np.zeros(len(rows), dtype=np.int8)
         for position in self._cheapest_first(self.cells(len(rows) // 2)):
@@ -58,7 +59,7 @@ class Body:
         return rows[filled == 0], rows[filled == 1]
 
     def _cheapest_first(self, cells: Sequence[str]) -> list[int]:
-        """Filled columns with few distinct words first: one or two then rule out most rows."""
+        """Order the columns so that the first rule out most rows: filled, with few values."""
         return sorted(
             range(len(self.columns)),
             key=lambda at: (at >= len(cells) or not cells[at], len(self.columns[at].words)),
@@ -97,7 +98,7 @@ def _holds(column: Written, rows: np.ndarray, word: str) -> Bools:
 
 
 def _may_hold(words: pa.Array, word: str) -> bool:
-    """Tells from their first bytes whether any words may be `word`, without trimming them all."""
+    """Whether any of `words` may be `word`, judged by first bytes to avoid trimming them all."""
     if words.type != pa.large_string() or not words.buffers()[2]:
         return True
     _, offsets, text = words.buffers()

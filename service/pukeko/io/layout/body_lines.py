@@ -1,4 +1,4 @@
-"""What each line under a header is known to be, and so what stands next to what."""
+"""The kind of each line under a header, for looking up a row's neighbours."""
 
 from enum import IntEnum
 
@@ -22,14 +22,10 @@ class Kind(IntEnum):
 
 
 class BodyLines:
-    """kinds: a `Kind` for each line number. has_content: for each row, that it is not blank."""
+    """Holds `kinds`, a `Kind` by line number, and `has_content`, false for each blank row."""
 
     def __init__(
-        self,
-        body: Body,
-        blank: np.ndarray,
-        headers: np.ndarray,
-        totals: list[int],
+        self, body: Body, blank: np.ndarray, headers: np.ndarray, totals: list[int]
     ) -> None:
         """`headers`: the rows of units or of names."""
         self.body, self.blank = body, blank
@@ -46,7 +42,7 @@ class BodyLines:
         self._ragged_lines = {row.line for row in body.ragged}
 
     def padding(self) -> Bools:
-        """For each blank row, whether it only parts a title, a header or a note from the table."""
+        """Return whether each blank row only sets a title, header or note off from the table."""
         others = np.flatnonzero(self.kinds != Kind.GAP)
         after = np.searchsorted(others, self.body.places[self.blank])
         above, below = self.kinds[others[after - 1]], self.kinds[others[after]]
@@ -58,7 +54,7 @@ class BodyLines:
         return rows
 
     def next_line(self, line: int) -> int:
-        """The next line that is not empty, or one past the last."""
+        """Return the next line that is not empty, or one past the last."""
         line += 1
         while self.kinds[line] == Kind.GAP:
             line += 1

@@ -1,4 +1,4 @@
-"""The names that a header of several rows gives its columns."""
+"""Derive column names from a header of several rows."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ def repeats_labels(cells: list[str]) -> bool:
 
 
 def are_placeholders(cells: list[str]) -> bool:
-    """Whether names only count the columns, as X1, X2 and Y do."""
+    """Whether the names are generic, such as X1, X2 and Y."""
     return all(map(_PLACEHOLDER.fullmatch, cells))
 
 
@@ -32,7 +32,7 @@ def are_descriptions(cells: list[str], names: list[str]) -> bool:
 
 
 def naming_row(rows: list[list[str]]) -> int | None:
-    """Which row names every column well enough alone. None if the rows must be joined."""
+    """Return the row that names every column by itself, or None if the rows must be joined."""
     if len(rows) == 1:
         return 0
     if repeats_labels(rows[0]):
@@ -48,11 +48,11 @@ def naming_row(rows: list[list[str]]) -> int | None:
 
 
 def joined_names(rows: list[list[str]]) -> list[str]:
-    """Each column's labels from the top down, with those of groups spread over their columns."""
+    """Join each column's labels from the top down, repeating a group's label over its columns."""
     rows = [["" if _UNNAMED.fullmatch(cell) else cell for cell in cells] for cells in rows]
     index: list[str] = []
     if len(rows) > 2 and rows[-1][0] and not rows[-1][-1] and not any(rows[-1][1:]):
-        index = rows.pop()[:1]  # What stands above the name of pandas' index names the levels.
+        index = rows.pop()[:1]  # Cells above the name of pandas' index are level names.
     spread = []
     for level, cells in enumerate(rows[:-1]):
         starts = [any(column) for column in zip(*rows[: level + 1], strict=True)]
@@ -66,7 +66,7 @@ def joined_names(rows: list[list[str]]) -> list[str]:
 
 
 def _spread(cells: list[str], starts: list[bool], lower: list[str]) -> list[str]:
-    """Each label repeated to the right, until a group starts or the names under it end."""
+    """Repeat each label to the right, until a group starts or the names under it end."""
     uses = Counter(lower)
     labels = []
     label, first = "", ""

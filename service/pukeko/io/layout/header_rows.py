@@ -1,4 +1,4 @@
-"""How many rows a header has: one, or groups above names, or names above descriptions."""
+"""Find a header's rows: just one, or groups above names, or names above descriptions."""
 
 import re
 from collections import defaultdict
@@ -39,7 +39,7 @@ _TYPE = re.compile(
 
 @dataclass(frozen=True)
 class Header:
-    """line: that of the row which gives the names, or of the first if several do."""
+    """A table's header. `line` is that of the row of names, or of the first such row."""
 
     rows: list[Row]
     names: list[str]
@@ -47,7 +47,7 @@ class Header:
 
 
 def find_header(head: list[Row], start: int, has_names: bool) -> Header | None:
-    """The header around `head[start]`, the first full row. `has_names`: it is no row of data."""
+    """Find the header around `head[start]`, the first full row (not data if `has_names`)."""
     first = head[start]
     if not has_names and not (has_groups(first.cells) and _has_only_years(first)):
         return None
@@ -63,7 +63,7 @@ def find_header(head: list[Row], start: int, has_names: bool) -> Header | None:
 def header_for_model(
     head: list[Row], start: int, found: Header | None, expected: Collection[str]
 ) -> Header | None:
-    """`found`, unless other rows near it give more of a model's columns.
+    """Return `found`, unless nearby rows make a header with more of a model's columns.
 
     A file to predict may have too few rows to show where its header ends.
     """
@@ -124,7 +124,7 @@ def _labels_groups(above: Row, rows: list[Row]) -> bool:
 
 
 def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
-    """The index in `head` of the first row under a header that reaches `known_end` at least."""
+    """Return the index in `head` of the first row under the header, at least `known_end`."""
     for end in range(min(top + _MAX_HEADER_ROWS, len(head)), known_end, -1):
         rows = head[top:end]
         if not _are_stacked(rows) or rows[-1].cells == rows[0].cells:
@@ -147,7 +147,7 @@ def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
 
 
 def _records_under(header: list[list[str]], rows: list[Row]) -> list[list[str]]:
-    """The rows less the repeats of a header. A lone copy of a lower row shows that it is data."""
+    """Return the rows without repeats of the header. A lone copy of a lower row is data."""
     fitting = [row.cells for row in rows if len(row.cells) == len(header[0])]
     others = [cells for cells in fitting if cells not in header]
     columns = islice(zip(*others[-30:], strict=True), COLUMNS_JUDGED)
@@ -167,7 +167,7 @@ def _may_be_number(cell: str) -> bool:
 
 
 def _continues_header(cells: list[str], above: list[list[str]], columns: list[list[str]]) -> bool:
-    """Whether a row is more of the header. In any doubt it is data."""
+    """Whether a row continues the header. When in doubt, it is data."""
     if len(cells) < 2:
         return False
     if len(above) > 1 and _names_index(cells, above, columns):
@@ -183,7 +183,7 @@ def _continues_header(cells: list[str], above: list[list[str]], columns: list[li
     if grouped and _divides_groups(cells, above[0], columns, found):
         return True
     is_full = 2 * sum(map(bool, cells)) > len(cells)
-    return is_full and not found["choice"] and _names_again(cells, above[0], found)
+    return is_full and not found["choice"] and _describes_names(cells, above[0], found)
 
 
 def _divides_groups(
@@ -201,7 +201,7 @@ def _divides_groups(
     return len(set(over_numbers)) > 1 and len(over_numbers) > 3
 
 
-def _names_again(cells: list[str], names: list[str], found: dict[str, list[str]]) -> bool:
+def _describes_names(cells: list[str], names: list[str], found: dict[str, list[str]]) -> bool:
     """Whether a row gives other names, descriptions or types. `found`: its cells by `_compare`."""
     over_numbers = len(set(found["name over numbers"]))
     foreign = len(found["name over numbers"]) + len(found["name over categories"])
@@ -228,7 +228,7 @@ def _names_again(cells: list[str], names: list[str], found: dict[str, list[str]]
 
 
 def _compare(cell: str, column: list[str], grouped: bool) -> str:
-    """What a cell is to the column below it. One "value" makes its row data."""
+    """Classify a cell against the column below it. One "value" makes its row data."""
     if not cell:
         return "hole" if column and all(column) else "empty"
     if is_quantity(cell):

@@ -1,4 +1,4 @@
-"""Whether a cell or a row is like those below it, which tells data from names and notes."""
+"""Compare a cell or a row with those below it, to tell data from column names and notes."""
 
 import math
 import re
@@ -48,12 +48,12 @@ def _is_quantity(word: str) -> bool:
 
 
 def is_missing(word: str) -> bool:
-    """Whether a word says no more than an empty cell would, among numbers."""
+    """Whether a word means a missing value in a numeric column."""
     return word.lower().strip("-–—.") in MISSING_AMONG_NUMBERS
 
 
 def stands_for_number(word: str) -> bool:
-    """Whether a word is what people write for want of a number: an excuse, a bound or a range."""
+    """Whether a word is a stand-in for a number, such as "pending", a bound or a range."""
     return _IN_PLACE_OF_NUMBER.fullmatch(word) is not None
 
 
@@ -68,7 +68,7 @@ def are_quantities(words: Sequence[str]) -> bool:
 
 
 def shape(word: str) -> str:
-    """The pattern of a word's letters and digits: "Ann Lee" is "Aa Aa", and "K-17" is "A-9"."""
+    """Return a word's pattern of letters and digits: "Ann Lee" is "Aa Aa", "K-17" is "A-9"."""
     kinds = (
         "9" if char.isdigit() else "A" if char.isupper() else "a" if char.isalpha() else char
         for char in word[:100]
@@ -77,7 +77,7 @@ def shape(word: str) -> str:
 
 
 def votes_on(head: list[Row], at: int) -> Counter[str]:
-    """How each cell of a row compares with the cells below it."""
+    """Count the results of `vote` over the cells of the row `head[at]`."""
     cells = head[at].cells
     others = [row.cells for row in head[at + 1 :] if row.cells != cells]
     votes = _votes(cells, others)
@@ -94,7 +94,7 @@ def votes_on(head: list[Row], at: int) -> Counter[str]:
 
 
 def _recur_whole(rows: list[list[str]]) -> bool:
-    """Whether rows are copies of a few, and some column has no value in two of those."""
+    """Whether the rows are copies of a few distinct rows, which all differ in some column."""
     distinct = set(map(tuple, rows))
     return 2 * len(distinct) <= len(rows) and any(
         len(set(column)) == len(distinct) for column in zip(*distinct, strict=False)
@@ -115,13 +115,13 @@ def _votes(cells: list[str], below: list[list[str]]) -> Counter[str]:
     numbered = {cells[at]: column for at, column in columns.items() if cells[at].isdecimal()}
     if votes["number"] == len(numbered) and _are_numbered_names(numbered):
         votes["name over numbers"] += votes.pop("number")
-    if votes["recurs"] and not votes["number"] and _has_stranger(cells, columns):
+    if votes["recurs"] and not votes["number"] and _has_unseen_name(cells, columns):
         del votes["recurs"]
     return votes
 
 
 def vote(cell: str, column: list[str]) -> str:
-    """How one cell compares with the cells below it."""
+    """Classify a cell by how it compares with the cells below it."""
     if cell.lower() in MISSING_AMONG_NUMBERS and cell not in ("Na", "Nat"):
         return "missing"
     known = [word for word in column if word.lower() not in MISSING_AMONG_NUMBERS]
@@ -139,9 +139,10 @@ def vote(cell: str, column: list[str]) -> str:
     return "name over categories" if 2 * len(folded) <= len(known) else "unique"
 
 
-def _has_stranger(cells: list[str], columns: dict[int, list[str]]) -> bool:
-    """Names such as a, b, class above values a and b: all differ, and one is foreign to a column
-    in which every value is common.
+def _has_unseen_name(cells: list[str], columns: dict[int, list[str]]) -> bool:
+    """Whether the cells all differ, and one is absent from a column whose values are all common.
+
+    This recognises a header such as a, b, class above values a and b.
     """
     if len(set(cells)) < len(cells):
         return False
@@ -155,7 +156,7 @@ def _has_stranger(cells: list[str], columns: dict[int, list[str]]) -> bool:
 
 
 def _are_numbered_names(columns: dict[str, list[str]]) -> bool:
-    """Years, or the 0, 1, 2 that pandas writes, above numbers of another kind."""
+    """Whether the names are years, or pandas' 0, 1, 2, above numbers of another kind."""
     numbers = [int(name) for name in columns if len(name) < 6]
     if len(numbers) < 2 or any(later <= earlier for earlier, later in pairwise(numbers)):
         return False

@@ -1,4 +1,4 @@
-"""What a table's records look like, to judge the rows that may be titles or notes."""
+"""A sample of a table's records, to compare with the rows that may be titles or notes."""
 
 import math
 import re
@@ -36,7 +36,7 @@ class RecordSample:
         self._samples: dict[int, list[str]] = {}
 
     def may_be_note(self, row: Row) -> bool:
-        """Whether a row has too little of a record to be taken for one without a closer look."""
+        """Whether a row is unlike enough to a record that it may be a note."""
         if not row.filled:
             return False
         if row.filled == 1 or self.is_remark(row):
@@ -75,7 +75,7 @@ class RecordSample:
             return is_bare and _is_date(text) and not any(map(_is_date, sample))
         width = len(self.body.columns)
         if are_quantities(sample) or not sample:
-            # One word among numbers may be a faulty value, which is for the types to judge.
+            # One word among numbers may be a faulty value, which type inference handles.
             return is_bare or " " in text or width > 2
         if shape(text) in map(shape, sample):
             return is_bare and "9" not in shape(text) and self.lines.is_set_apart(row)
@@ -117,7 +117,7 @@ class RecordSample:
         return not is_quantity(text) and shape(text) not in map(shape, self.values(position))
 
     def values(self, position: int) -> list[str]:
-        """Values of a column, from rows that are surely records."""
+        """Return a column's values, from rows that are surely records."""
         if position >= len(self.body.columns):
             return []
         if position not in self._samples:
@@ -126,7 +126,7 @@ class RecordSample:
 
     @cached_property
     def first_position(self) -> int:
-        """That of the first column with values: a sheet's table need not start in column A."""
+        """The first column that has values: a sheet's table need not start in column A."""
         return next((at for at in range(len(self.body.columns)) if self.values(at)), 0)
 
     @cached_property
@@ -149,7 +149,7 @@ class RecordSample:
 
 
 def first_cell(row: Row) -> tuple[int, str]:
-    """The position and the text of a row's first filled cell."""
+    """Return the position and the text of a row's first filled cell."""
     return next((position, cell) for position, cell in enumerate(row.cells) if cell)
 
 

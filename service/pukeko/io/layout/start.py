@@ -1,4 +1,4 @@
-"""Where a table starts among the first rows of a text file or a sheet, and what its names are."""
+"""Find where a table starts in a text file or a sheet, and what its columns are named."""
 
 import re
 from collections import Counter
@@ -29,7 +29,7 @@ _HEADER, _HAS_HEADER, _NO_HEADER = (Option("header", value) for value in (None, 
 
 @dataclass(frozen=True)
 class Layout:
-    """What stands above a table's records.
+    """The header and the titles above a table's records.
 
     names: one for each field of a record, empty where the file gives none.
     first_line: the line right under the header, or with no header that of the first row.
@@ -51,7 +51,7 @@ def find_layout(
     expected: Collection[str],
     unit: str,
 ) -> Layout:
-    """`rows` come with their line numbers. `expected` are a model's columns, if one is reading."""
+    """Find the header and titles in (line, cells) `rows`. `expected`: any model's columns."""
     line_given = options.header if type(options.header) is int else 0
     head, lines = _head(rows, line_given, limits)
     if not head:
@@ -115,7 +115,7 @@ def _header_notice(header: Header, unit: str) -> Notice:
 def _head(
     rows: Iterable[tuple[int, Sequence[str]]], first_line: int, limits: Limits
 ) -> tuple[list[Row], list[int]]:
-    """The first rows that are not empty, and the lines of those and of what follows each."""
+    """Return the first non-empty rows, and the line numbers of those and of what follows each."""
     head: list[Row] = []
     lines: list[int] = []
     cells_seen = 0
@@ -136,9 +136,9 @@ def _head(
 
 
 def _fitted_names(header: Header, body: list[Row], notices: list[Notice]) -> list[str]:
-    """The header, fitted to the rows where they all differ from it in one harmless way."""
+    """Return the names, adjusted if all rows differ from the header's width in a harmless way."""
     names = header.names
-    body = [row for row in body if len(row.cells) > 1] or body  # Less bare titles and notes.
+    body = [row for row in body if len(row.cells) > 1] or body  # Skip bare titles and notes.
     if not body:
         return names
     width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
@@ -158,7 +158,7 @@ def _fitted_names(header: Header, body: list[Row], notices: list[Notice]) -> lis
 
 
 def _find_start(head: list[Row], header: int | None, expected: Collection[str]) -> tuple[int, bool]:
-    """The table's first row, and whether it holds names."""
+    """Return the index of the table's first row, and whether that row holds names."""
     if expected and header is not False and header != 0:
         scores = [
             (len(match_names(expected, set(row.cells))), row.filled) for row in head[:_MAX_TITLES]
@@ -200,12 +200,12 @@ def _outranks(row: Row, above: list[Row]) -> bool:
     if row.after_gap or first.cells[0].endswith(":") or first.cells[0].startswith("#"):
         return row.filled >= most
     has_row_names = first.filled == len(first.cells) - 1 and not first.cells[0]
-    if first.filled == len(first.cells) - 1 > 1 and 2 * sum(map(_is_excuse, row.cells)) >= most:
+    if first.filled == len(first.cells) - 1 > 1 and 2 * sum(map(_is_stand_in, row.cells)) >= most:
         return False  # One name is missing, and the first record lacks its numbers.
     return row.filled > most and not has_row_names
 
 
-def _is_excuse(cell: str) -> bool:
+def _is_stand_in(cell: str) -> bool:
     return bool(cell) and stands_for_number(cell)
 
 

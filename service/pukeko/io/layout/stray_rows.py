@@ -1,4 +1,4 @@
-"""Which rows under a header are data, which are records but no data, and which are neither."""
+"""Sort the rows under a header into data, other records (blanks, totals) and rows to drop."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -24,7 +24,7 @@ _DASHES = re.compile(r":?[-–—=]+:?")
 def table_of(
     body: Body, layout: Layout, unit: str, read_as: ReadAs, expected: Collection[str]
 ) -> RawTable:
-    """The records of a text file or a sheet, under their names.
+    """Build the table of a text file's or a sheet's records, with named columns.
 
     Units, repeated headers, titles and notes are left out. Blank records and totals stay, marked
     in `is_data`. `expected` are a model's columns, if one is reading.
@@ -38,7 +38,7 @@ def table_of(
     table.note(header=layout.header_line or False)
 
     def rows_at(rows: Sequence[int]) -> list[Row]:
-        """Only the first is quoted in a warning, so only that one gets its cells."""
+        """Return the rows. Only the first gets its cells, since a warning quotes no other."""
         return [Row(places[row], [] if at else body.cells(row)) for at, row in enumerate(rows)]
 
     if body.ragged and _is_ruler(body.ragged[0], layout):
@@ -90,7 +90,7 @@ def table_of(
     table.columns.extend(
         column
         for column in named(columns, layout.names)
-        # A label of totals alone does not make a column.
+        # Drop an unnamed column that holds only the labels of totals.
         if not totals or column.name in given or not column.rows_with("")[is_data].all()
     )
     if expected:
@@ -101,7 +101,7 @@ def table_of(
 
 
 def _warn_of_uneven_lines(table: RawTable, first_line: int) -> None:
-    """Whoever pastes the answers beside the file would give rows their neighbours' answers."""
+    """Warn if predictions pasted beside the file's lines would land on the wrong rows."""
     if len(gaps := np.flatnonzero(np.diff(table.places, prepend=first_line - 1) > 1)):
         table.warn(
             "uneven_lines",
@@ -133,7 +133,7 @@ def _warn(
 
 
 def _repeated_headers(body: Body, layout: Layout) -> np.ndarray:
-    """The rows that repeat the header, or any row of a header that has several."""
+    """Return the rows that repeat the header, or any row of a header that has several."""
     width = len(body.columns)
     if width == 1 or not layout.header_rows:
         return np.zeros(0, dtype=np.int64)
@@ -152,7 +152,7 @@ def _is_ruler(row: Row, layout: Layout) -> bool:
 
 
 def _units_rows(body: Body, rows: np.ndarray, repeats: np.ndarray) -> tuple[list[int], str]:
-    """The units or dashes under the header and under each repeat of it, and what they are."""
+    """Return the rows of units or dashes under the header and its repeats, and a description."""
     if len(rows) < 2:
         return [], ""
     cells = body.cells(rows[0])
@@ -173,7 +173,7 @@ def _units_rows(body: Body, rows: np.ndarray, repeats: np.ndarray) -> tuple[list
         ]
     under_repeats = np.intersect1d(repeats + 1, rows[1:]).tolist()
     found = [int(rows[0]), *(row for row in under_repeats if body.cells(row) == cells)]
-    # Where they recur they are values.
+    # Words that also occur in other rows are values, not units.
     if any(np.count_nonzero(body.columns[at].rows_with(word)) > len(found) for at, word in words):
         return [], ""
     return found, what

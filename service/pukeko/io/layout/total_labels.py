@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 def _plain(word: str) -> str:
-    """In lower case, and without the accents that capitals often lose."""
+    """Casefold a word and strip its accents, which text in capitals often lacks."""
     word = word.casefold()
     if word.isascii():
         return word
@@ -43,8 +43,9 @@ _MAX_LABEL_LENGTH = 60
 
 @dataclass(frozen=True)
 class TotalLabel:
-    """is_whole: the cell says nothing else, as "Total" but not "Total North" or "Total Recall".
+    """A cell that labels a row of totals.
 
+    is_whole: the cell says nothing else, as "Total" but not "Total North" or "Total Recall".
     is_sure: it cannot be the name of a record.
     """
 
@@ -54,7 +55,7 @@ class TotalLabel:
 
 
 def total_label(cell: str) -> TotalLabel | None:
-    """What kind of total a cell announces, if any."""
+    """Return the kind of total that a cell labels, or None."""
     if len(cell) > _MAX_LABEL_LENGTH or (cell.isascii() and cell.lower() == cell.upper()):
         return None
     word = _plain(cell)
@@ -71,6 +72,6 @@ def total_label(cell: str) -> TotalLabel | None:
 
 
 def names_statistic(cell: str) -> bool:
-    """Whether a cell labels a figure about a table, as "Rows", "Median" and "Total" do."""
+    """Whether a cell names a summary statistic, as "Rows", "Median" and "Total" do."""
     label = total_label(cell)
     return bool(label and label.is_whole) or _STATISTIC.fullmatch(_plain(cell)) is not None

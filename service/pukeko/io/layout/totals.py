@@ -1,4 +1,4 @@
-"""Rows of totals and subtotals, told from records that happen to be called "Total"."""
+"""Find rows of totals and subtotals, and tell them from records that are named "Total"."""
 
 import math
 import re
@@ -24,7 +24,7 @@ _ALL = re.compile(r"(?i)(all[ae]?|any|both|tou(s|tes)|tod[oa]s|tutt[ie]|все)\
 
 
 def find_totals(body: Body, rows: np.ndarray, is_lone: Bools) -> list[int]:
-    """Which of `rows` are totals. `is_lone`: for each, whether it may be a title or a note."""
+    """Return the totals among `rows`. `is_lone` marks those that may be a title or a note."""
     if len(body.columns) < 2 or len(rows) < 2:
         return []
     # From here on a row is known by its index in `rows`.
@@ -59,7 +59,7 @@ def find_totals(body: Body, rows: np.ndarray, is_lone: Bools) -> list[int]:
 
 
 def _label_of(cells: list[str]) -> tuple[int, TotalLabel] | None:
-    """The label among a row's first words, with its position."""
+    """Return the position and the label of a total among a row's first cells, or None."""
     filled = [position for position, cell in enumerate(cells) if cell]
     for position in filled[:_LABEL_COLUMNS]:
         if label := total_label(cells[position]):
@@ -68,7 +68,7 @@ def _label_of(cells: list[str]) -> tuple[int, TotalLabel] | None:
 
 
 def _labelled_at_feet(body: Body, rows: np.ndarray, ends: np.ndarray) -> set[int]:
-    """The labelled rows that end a section or the table, such as a sum and under it a mean."""
+    """Return the labelled rows that end a section or the table, such as a sum and a mean."""
     found = set()
     for end in ends[-max(_MAX_CANDIDATES * 10 // len(body.columns), 20) :].tolist():
         for at in range(end, max(end - _MAX_FOOT_ROWS, 0), -1):
@@ -79,7 +79,7 @@ def _labelled_at_feet(body: Body, rows: np.ndarray, ends: np.ndarray) -> set[int
 
 
 def _labelled_anywhere(body: Body, rows: np.ndarray, max_words: int) -> set[int]:
-    """Labelled rows amid the records, as a spreadsheet's subtotals, where looking costs little."""
+    """Return labelled rows amid the records, such as subtotals, in columns cheap to search."""
     found: set[int] = set()
     for column in body.columns[:_LABEL_COLUMNS]:
         if len(column.words) > max_words:
@@ -100,7 +100,7 @@ def _is_total(
     spans: list[np.ndarray],
     at_foot: bool,
 ) -> bool:
-    """`spans`: the runs of records above a labelled row that it may sum up, the longest first."""
+    """Whether a labelled row totals one of `spans`: runs of records above it, longest first."""
     numbers = [
         at for at, cell in enumerate(cells) if not math.isnan(preferring(True, read_number(cell)))
     ]
@@ -133,13 +133,13 @@ def _is_total(
         agreeing = verdicts.count("sum")
         if is_plain and at_foot and (label.is_whole or is_likely):
             agreeing += verdicts.count("mean") + verdicts.count("vast")
-        telling = len(verdicts) - verdicts.count("zero")
+        nonzero = len(verdicts) - verdicts.count("zero")
         if is_likely:
             needed = 1.0
         elif is_plain and at_foot:
-            needed = telling / 2
+            needed = nonzero / 2
         else:
-            needed = telling
+            needed = nonzero
         if agreeing >= max(needed, 1):
             return True
     return False
@@ -160,7 +160,7 @@ def _is_own_value(
 
 
 def _compare(cell: str, body: Body, position: int, span: np.ndarray, label: TotalLabel) -> str:
-    """Whether a number is the "sum" or "mean" of those in `span`, or "vast" beside each of them."""
+    """Classify a number as the "sum" or "mean" of `span`, or as "vast" beside its values."""
     step = -(-len(span) // _MAX_ROWS_SUMMED)  # A long table's sum is only estimated.
     readings = np.array([read_number(word) for word in body.words(position, span[::step])])
     counts = np.isfinite(readings).sum(axis=0)
@@ -184,7 +184,7 @@ def _compare(cell: str, body: Body, position: int, span: np.ndarray, label: Tota
 
 
 def _rounding(cell: str, mark: int, label: TotalLabel) -> float:
-    """How far a mean may lie from the number as written. A whole one matches too easily."""
+    """Return the tolerance for matching a mean. A whole number would match too easily."""
     fraction = re.search(rf"[{'.,'[mark]}](\d+)", cell)
     if not fraction and not label.is_mean:
         return 1e-9

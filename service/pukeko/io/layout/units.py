@@ -1,4 +1,4 @@
-"""Units of measurement, as a row under the column names gives them."""
+"""Recognise a row of units of measurement under the column names."""
 
 import re
 from collections.abc import Sequence
