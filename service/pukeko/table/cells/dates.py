@@ -1,4 +1,4 @@
-"""Dates as people write them, read as seconds since 1970, UTC, to the millisecond."""
+"""Parse dates as people write them, into seconds since 1970 (UTC), to the millisecond."""
 
 import math
 import re
@@ -21,15 +21,15 @@ _ISO = re.compile(
     r"|(?:19|20)\d{6}T\d{4}(?:\d\d(?:[.,]\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?",
     re.ASCII,
 )
-_HALF = r"[ap]\.? ?m\b\.?"
+_AM_PM = r"[ap]\.? ?m\b\.?"
 _AFTERNOON = ("下午", "午後", "오후")
 _CLOCK = (
     r"(?:(?P<half_before>上午|午前|오전|下午|午後|오후) ?)?(?P<hour>\d\d?)"
-    # Points part a time only where it cannot be a number: 14.30.00 or 2.30 pm.
-    rf"(?:(?::|h|[时時点시] ?|\.(?=\d\d(?:\.\d\d| ?{_HALF}| uhr)))(?P<minute>\d\d|\d(?=[分분]))"
+    # Points separate a time only where it cannot be a number: 14.30.00 or 2.30 pm.
+    rf"(?:(?::|h|[时時点시] ?|\.(?=\d\d(?:\.\d\d| ?{_AM_PM}| uhr)))(?P<minute>\d\d|\d(?=[分분]))"
     r"(?:(?:[:.]|[分분] ?)(?P<second>\d\d|\d(?=[秒초]))(?:[.,:](?P<fraction>\d+))?)?[分분秒초]?"
-    rf"|[时時点시]|(?= ?{_HALF}| uhr))"
-    rf"(?: ?(?P<half>{_HALF})| uhr| uur| hrs?| ?h\b)?"
+    rf"|[时時点시]|(?= ?{_AM_PM}| uhr))"
+    rf"(?: ?(?P<half>{_AM_PM})| uhr| uur| hrs?| ?h\b)?"
 )
 _BEFORE_TIME = (
     r",? (?:(?:at|um|à|a las?|às|alle(?: ore)?|ore|om|[-–@]) )?"
@@ -42,14 +42,14 @@ _DAY_THEN_TIME = re.compile(
 _TIME_THEN_DAY = re.compile(
     rf"{_CLOCK}(?: (?P<zone>[a-z]{{1,2}}[sd]t|[cew]et|gmt|utc))?(?:,| [-–·]| on)? (?P<day>.+)"
 )
-_MAY_HAVE_TIME = re.compile(rf"\d(?::\d|h\d|[时時点시]| ?{_HALF}| uhr)|[ -]\d\d?\.\d\d\.\d\d")
+_MAY_HAVE_TIME = re.compile(rf"\d(?::\d|h\d|[时時点시]| ?{_AM_PM}| uhr)|[ -]\d\d?\.\d\d\.\d\d")
 _WEEKDAY = re.compile(rf"(?:(?:{WEEKDAY})\.?,? (?:(?:the|le|den) )?)|(?:the|le|den) ")
 _WEEKDAY_AFTER = re.compile(rf" ?(?:{WEEKDAY_AFTER})$")
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.?[º°]|\.)?"
 _NAME = r"(?P<month>[^\W\d_]{3,10})\.?"
 _NO_CODE = rf"(?!(?:{'|'.join(MONTHS_LIKE_CODES)})[- \d])"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
-_CLEAR_FORMS = tuple(
+_UNAMBIGUOUS_FORMS = tuple(
     re.compile(pattern)
     for pattern in (
         r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
@@ -72,15 +72,15 @@ _MAX_LENGTH = 100
 
 
 def seconds(moment: datetime) -> float:
-    """A time without a zone counts as UTC. NaN beyond the years 1 to 9999."""
+    """Return seconds since 1970, or NaN outside the years 1 to 9999. No zone means UTC."""
     since = moment - (EPOCH if moment.tzinfo is None else EPOCH.replace(tzinfo=UTC))
     return _within_years(since.total_seconds())
 
 
 def read_date(word: str) -> tuple[float, float]:
-    """The time that a trimmed word names if the day comes first, and if the month does.
+    """Parse a trimmed string into two timestamps: one read day first, and one month first.
 
-    NaN where it cannot be read that way.
+    Each is NaN if the string cannot be read that way.
     """
     if len(word) > _MAX_LENGTH or not _DIGIT.search(word):
         return NOT_A_DATE
@@ -103,7 +103,7 @@ def read_date(word: str) -> tuple[float, float]:
 
 
 def read_known_date(word: str) -> tuple[float, float]:
-    """As `read_date`, where a date is expected: then 20240305 is one too."""
+    """Parse as `read_date` does, and accept 20240305 too, since a date is expected."""
     if parts := _COMPACT.fullmatch(word):
         moment = _midnight(*parts.groups())
         return moment, moment
@@ -111,7 +111,7 @@ def read_known_date(word: str) -> tuple[float, float]:
 
 
 def read_date_or_serial(word: str) -> tuple[float, float]:
-    """As `read_known_date`, and a spreadsheet's count of days for the years 1927 to 2119."""
+    """Parse as `read_known_date` does, and accept spreadsheet serial dates (1927 to 2119)."""
     if _SERIAL.fullmatch(word):
         moment = float(round(seconds(_SPREADSHEET_EPOCH + timedelta(days=float(word)))))
         return moment, moment
@@ -139,13 +139,13 @@ def _time_of_day(time: re.Match[str]) -> float:
     return 3600 * hour + 60 * minute + second
 
 
-def _in_utc(on_the_clock: float, zone_name: str | None) -> float:
-    """The time that a zone's clocks show so. NaN if the zone is not known."""
-    if not zone_name or not EARLIEST <= on_the_clock <= LATEST:
-        return _within_years(on_the_clock)
+def _in_utc(local_time: float, zone_name: str | None) -> float:
+    """Convert a zone's local time to UTC. Return NaN if the zone is unknown."""
+    if not zone_name or not EARLIEST <= local_time <= LATEST:
+        return _within_years(local_time)
     if (zone := read_zone(zone_name)) is None:
         return math.nan
-    return seconds((EPOCH + timedelta(seconds=on_the_clock)).replace(tzinfo=zone))
+    return seconds((EPOCH + timedelta(seconds=local_time)).replace(tzinfo=zone))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -158,7 +158,7 @@ def _read_day(word: str) -> tuple[float, float]:
     if parts := _EITHER_WAY.fullmatch(word):
         first, _, second, year = parts.groups()
         return _midnight(year, second, first), _midnight(year, first, second)
-    for form in _CLEAR_FORMS:
+    for form in _UNAMBIGUOUS_FORMS:
         if parts := form.fullmatch(word):
             day = parts.groupdict().get("day") or "1"
             moment = _midnight(parts["year"], parts["month"], day)

@@ -22,12 +22,12 @@ _PLACEHOLDERS = frozenset(
 
 
 def is_placeholder(word: str) -> bool:
-    """Whether a trimmed word, among numbers or dates, can only mean that there is none."""
+    """Whether a trimmed word can only mean a missing value in a number or date column."""
     return word.lower() in _PLACEHOLDERS or (len(word) > 2 and not word.strip("#"))
 
 
 class Markers:
-    """One column's own words for missing. A number is one in any spelling: -999 is -999.0."""
+    """A column's own missing-value markers. Numbers match by value: -999 is -999.0."""
 
     def __init__(self, words: Iterable[str], merge_case: bool = True) -> None:
         self._key = fold if merge_case else tidy
@@ -47,7 +47,7 @@ class Markers:
         return bool(self._numbers) and preferring(True, read_number(tidy(word))) in self._numbers
 
     def values(self, kind: Quantity, first_way: bool | None) -> frozenset[float]:
-        """The numbers or dates among them, read the way that their column is."""
+        """Return the markers that are numbers or dates, parsed by their column's convention."""
         read = read_known_date if kind == "date" else read_known_number
         found = (preferring(first_way is not False, read(word)) for word in self._words)
         return frozenset(value for value in found if not math.isnan(value))

@@ -1,4 +1,4 @@
-"""The ways that outside rows can fail to fit a model's columns, and what the user is told."""
+"""The ways that input rows can fail to fit a model's columns, and the message for each."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ _MAX_SEARCHED_FOR_HINT = 1000
 
 
 class _Rule(NamedTuple):
-    """outcome: what becomes of the cell, unless `strict` refuses it."""
+    """How a fault is handled. `outcome` is what happens to the cell unless `strict` is set."""
 
     code: str
     outcome: Literal["missing", "refused", "kept"]
@@ -110,7 +110,7 @@ def row_place(row: int) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Mismatch:
-    """One kind of trouble with one feature.
+    """One kind of fault in one feature, with the rows that have it.
 
     words: what each of `rows` holds. For an absent column, the first is the name that may have
     been meant, or empty.
@@ -184,7 +184,7 @@ def settle(
     row_errors: bool,
     place: Place,
 ) -> tuple[Notice, ...]:
-    """The warnings. Each refused row gets an entry in `errors`, or else the first one is raised."""
+    """Return the warnings. Add refused rows to `errors`; raise the first unless `row_errors`."""
     notices = []
     for mismatch in mismatches:
         if not (strict or mismatch.is_refused):

@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""Parse numbers as people write them."""
 
 import math
 import re
@@ -19,14 +19,14 @@ _TO_ASCII = str.maketrans(
     | {"’": "'"}
 )
 _CURRENCY = r"(?:US|[ACR]|AU|CA|NZ|HK)?\$|[¢£¥\u20a0-\u20c0￥￡฿]|USD|EUR|GBP|CHF|JPY|kr\.?|zł|Kč"
-_DRESSED = re.compile(
+_FORMATTED = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(])?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<trailing>-)? ?(?P<after>%|{_CURRENCY})?(?P<close>\))?"
 )
 # Excel's accounting format shows a zero as a dash beside the currency.
 _ACCOUNTING_ZERO = re.compile(rf"(?:{_CURRENCY}) *[-—](?: *\?\?)?|[-—] *(?:{_CURRENCY})")
-_LONGEST = 400
+_MAX_LENGTH = 400
 
 
 def _digits_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -42,14 +42,14 @@ _WITHOUT_MARKS = str.maketrans("", "", ".,' ")
 
 
 def ordinary_number(decimal: str, thousands: str) -> str:
-    """A pattern, also valid in Arrow, for the spellings that are nothing but digits and marks."""
+    """Return a regex, also valid in Arrow, for numbers made of only digits and separators."""
     fraction = rf"(?:[{decimal}][0-9]+)?"
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}}){{1,4}}{fraction}"
     return rf"[-+]?(?:(?:0|[1-9][0-9]{{0,14}}){fraction}(?:[eE][-+]?[0-9]{{1,3}})?|{grouped})"
 
 
 def read_number(word: str) -> tuple[float, float]:
-    """The value of a trimmed word if the decimal mark is a point, and if it is a comma.
+    """Parse a trimmed string into two values: one with a decimal point, one with a comma.
 
     NaN where it cannot be read that way. Codes are not numbers: "007", or more digits than a
     float can hold. "12%" is 0.12, as in a spreadsheet.
@@ -60,14 +60,14 @@ def read_number(word: str) -> tuple[float, float]:
             return number, number
         grouped = _POINT_OR_THOUSANDS.fullmatch(word)
         return number, float(word.replace(".", "")) if grouped else math.nan
-    if len(word) > _LONGEST:
+    if len(word) > _MAX_LENGTH:
         return NOT_A_NUMBER
     if not word.isascii():
         word = word.translate(_TO_ASCII)
     if infinity := _INFINITY.fullmatch(word):
         number = float(f"{infinity[1]}inf")
         return number, number
-    parts = _DRESSED.fullmatch(" ".join(word.split()) if "  " in word else word)
+    parts = _FORMATTED.fullmatch(" ".join(word.split()) if "  " in word else word)
     if parts is None:
         return (0.0, 0.0) if _ACCOUNTING_ZERO.fullmatch(word) else NOT_A_NUMBER
     if (sign := _sign(parts)) is None:
@@ -76,13 +76,13 @@ def read_number(word: str) -> tuple[float, float]:
 
 
 def preferring(first: bool, both_ways: tuple[float, float]) -> float:
-    """A word's value read the first way or the second, unless only the other way fits it."""
+    """Return the first or the second of two parsed values, or the other if that one is NaN."""
     preferred, other = both_ways if first else both_ways[::-1]
     return other if math.isnan(preferred) else preferred
 
 
 def read_known_number(word: str) -> tuple[float, float]:
-    """As `read_number`, where a number is expected: then "007" is 7, and long digits round."""
+    """Parse as `read_number` does, but expecting a number: "007" is 7, and long ones round."""
     if code := _CODE.fullmatch(word):
         number = float(word.replace(",", "."))
         return math.nan if code[1] == "," else number, math.nan if code[1] == "." else number
@@ -90,13 +90,13 @@ def read_known_number(word: str) -> tuple[float, float]:
 
 
 def unit_sign(word: str) -> str:
-    """The percent or currency sign that `read_number` takes off a word, if any."""
-    parts = _DRESSED.fullmatch(" ".join(word.translate(_TO_ASCII).split()))
+    """Return the percent or currency sign that `read_number` strips from a word, or ""."""
+    parts = _FORMATTED.fullmatch(" ".join(word.translate(_TO_ASCII).split()))
     return (parts["before"] or parts["after"] or "") if parts else ""
 
 
 def _sign(parts: re.Match[str]) -> int | None:
-    """Accountants write a loss as (12.50) or as 12.50-."""
+    """Return 1, -1, or None if invalid. Accountants write a loss as (12.50) or as 12.50-."""
     signs = [sign for sign in parts.group("open", "sign", "inner", "trailing") if sign]
     if len(signs) > 1 or ("(" in signs) != bool(parts["close"]):
         return None

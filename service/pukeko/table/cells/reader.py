@@ -1,4 +1,4 @@
-"""One outside value as a cell of a model's column."""
+"""Parse one input value into a cell of a model's column."""
 
 import math
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 
 
 class Cell(NamedTuple):
-    """value: NaN if it is missing or cannot be read."""
+    """A parsed cell. `value` is NaN if it is missing or cannot be read."""
 
     value: float
     fault: Fault | None = None
@@ -29,9 +29,9 @@ _MISSING = Cell(math.nan)
 
 
 class CellReader:
-    """Reads words by one column's type and reading. Every road to a model goes by it.
+    """Parses strings by one column's type and reading. All input to a model follows its rules.
 
-    way_is_given: the user has named the decimal mark, so it is not doubted.
+    way_is_given: the user has specified the decimal mark, so it is not questioned.
     """
 
     def __init__(self, column: Column, way_is_given: bool = False) -> None:
@@ -48,7 +48,7 @@ class CellReader:
         }
 
     def read(self, word: str, is_number: bool = False) -> Cell:
-        """is_number: the word spells a number of JSON or of a workbook, which has one meaning."""
+        """Parse a word. `is_number`: it was a number in JSON or a workbook, so is unambiguous."""
         if word in self.codes:
             return Cell(self.codes[word])
         word = tidy(word)
@@ -121,7 +121,7 @@ class CellReader:
 
 
 def find_class(classes: tuple[str, ...], label: str) -> int | None:
-    """The class that an option names. It may be spelt in any way that a row's cell may."""
+    """Return the index of the class `label`, spelt in any way that a cell may be, or None."""
     if label in classes:
         return classes.index(label)
     code = _class_reader(classes).read(label).value
@@ -137,7 +137,7 @@ def class_index(classes: tuple[str, ...], label: str) -> int:
 
 
 def by_class(classes: tuple[str, ...], option: Mapping[str, Value]) -> dict[int, Value]:
-    """An option that has a value for each of some classes, keyed by their codes."""
+    """Return a per-class option keyed by class index instead of by label."""
     labels: dict[int, str] = {}
     for label in option:
         code = class_index(classes, label)

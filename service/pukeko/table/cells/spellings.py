@@ -1,4 +1,4 @@
-"""When two spellings are one category."""
+"""Decide when two spellings are the same category."""
 
 import math
 import re
@@ -35,7 +35,7 @@ def are_codes(words: Collection[str]) -> bool:
 
 
 def merged_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Each rarer spelling of a category, and the commonest one, which it becomes."""
+    """Map each rarer spelling of a category to the commonest one."""
     alike = defaultdict(list)
     are_booleans = len(counts) > 2 and all(word.lower() in _BOOLEANS for word in counts)
     for word in counts:
@@ -71,7 +71,7 @@ def _is_letter(word: str) -> bool:
 
 
 def _keeps_case(word: str) -> bool:
-    """A letter, a code, or a genotype such as Aa."""
+    """Whether case matters in a word: a single letter, a code, or a genotype such as Aa."""
     is_genotype = len(word) == 2 and word[0] != word[1] and word[0].lower() == word[1].lower()
     return _is_letter(word) or _is_code(word) or is_genotype
 
@@ -86,7 +86,7 @@ class CategoryIndex:
         self._letters_keep_case = len(set(map(fold, letters))) < len(letters)
         self._codes: dict[Hashable, int] = {}
         is_boolean = _are_booleans(words)
-        # Where all have as many decimals, as prices do, 1.50 is no other code than 1.5.
+        # Where all have as many decimals, as prices do, 1.50 and 1.5 are one category.
         self._is_formatted = len({len(self._fraction(w)) for w in words if _has_digit(w)}) == 1
         for code, word in enumerate(words):
             keys = [*self._spellings(word), *self._meanings(word)]
@@ -97,14 +97,14 @@ class CategoryIndex:
         self._codes.pop(("truth", None), None)
 
     def find(self, word: str, is_number: bool = False) -> int | None:
-        """`word` is trimmed. is_number: it came as a number, and so has lost its spelling."""
+        """Return a trimmed word's category code. `is_number`: its original spelling is lost."""
         for key in self._keys(word, is_number):
             if (code := self._codes.get(key)) is not None:
                 return None if code == _AMBIGUOUS else code
         return None
 
     def _keys(self, word: str, is_number: bool) -> Iterator[Hashable]:
-        """Ever looser."""
+        """Yield a word's lookup keys, from the strictest match to the loosest."""
         yield from self._spellings(word)
         reading = self._reading
         if is_number:
@@ -128,7 +128,7 @@ class CategoryIndex:
             yield "word", fold(word).translate(_AS_TYPED)
 
     def _meanings(self, word: str) -> Iterator[Hashable]:
-        """What a category stands for, if it is a number or a date."""
+        """Yield lookup keys for a category's value, if it is a number or a date."""
         if not math.isnan(number := self._number(word)):
             yield "number", number
             if (self._is_formatted and self._fraction(word)) or not self._is_numeric_code(word):
@@ -147,7 +147,7 @@ class CategoryIndex:
         return last[2] if last and not groups else ""
 
     def _is_numeric_code(self, word: str) -> bool:
-        """Whether a word says more than its value, as version 1.10 and part 1E2 do."""
+        """Whether a number's spelling matters, as in version 1.10 or part 1E2."""
         spelt_oddly = _PADDED.fullmatch(self._fraction(word)) or _BARE_EXPONENT.search(word)
         return self._reading.exact_codes and bool(spelt_oddly)
 
@@ -157,12 +157,12 @@ def _has_digit(word: str) -> bool:
 
 
 def truth_of(word: str) -> bool | None:
-    """Whether a word says yes or no; None if it says neither."""
+    """Return True for a word that means yes, False for no, and None for any other."""
     return _TRUTH.get(word.lower().removesuffix(".0"))
 
 
 def _are_booleans(words: list[str]) -> bool:
-    """A yes, a no, and perhaps words such as "unknown". Beside those, y or 1 is just a code."""
+    """Whether the words are yes and no. Beside others, such as "unknown", y or 1 is a code."""
     if len(words) > 2:
         words = [word for word in words if len(word.removesuffix(".0")) > 1]
         return {True, False} <= set(map(truth_of, words))

@@ -1,4 +1,4 @@
-"""Names and categories: when two spellings are the same word, and how words are ordered."""
+"""Normalise, match and sort column names and categories."""
 
 import math
 import unicodedata
@@ -17,7 +17,7 @@ PADDING = " \t\n\r\v\f\0\x1a\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u2060\u30
 
 
 def tidy(word: str) -> str:
-    """Without what nobody can see: outer spaces, and the way an accent or a space is encoded."""
+    """Strip outer spaces and invisible characters, and normalise accents and no-break spaces."""
     if not word.isascii():
         word = unicodedata.normalize("NFC", word).replace("\xa0", " ").replace("\u202f", " ")
     return word.strip(PADDING)
@@ -28,13 +28,13 @@ def fold_case(word: str) -> str:
 
 
 def fold(word: str) -> str:
-    """What categories share that differ only in letter case or a final period."""
+    """Return a key shared by categories that differ only in letter case or a final period."""
     folded = fold_case(word)
     return folded.removesuffix(".").rstrip() or folded
 
 
 def natural_order(words: Iterable[str]) -> list[str]:
-    """Numbers by value, so that -1 precedes 0.25 and 0.5; otherwise "v2" before "v10"."""
+    """Sort by value if all are numbers (-1, 0.25, 0.5), else naturally ("v2" before "v10")."""
     ordered = sorted(words)
     if any(math.isnan(read_number(word)[0]) for word in ordered):
         # Python refuses to read thousands of digits as one integer.
@@ -43,7 +43,7 @@ def natural_order(words: Iterable[str]) -> list[str]:
 
 
 def match_names(wanted: Iterable[str], given: Collection[str]) -> dict[str, str]:
-    """For each wanted name the given one that is the same, or alone differs in spaces or case."""
+    """Map wanted names to given ones, exactly or else by a unique match up to spaces and case."""
     wanted = list(wanted)
     matches = {name: name for name in wanted if name in given}
     for key in (tidy, fold_case):

@@ -1,4 +1,4 @@
-"""Time zones as dates name them."""
+"""Parse the time zones that appear in dates."""
 
 import re
 from datetime import timedelta, timezone, tzinfo
@@ -59,7 +59,7 @@ _OFFSET = re.compile(
 
 @lru_cache(maxsize=1024)
 def read_zone(word: str) -> tzinfo | None:
-    """The zone that an offset, an abbreviation or a name such as Europe/Berlin stands for."""
+    """Return the zone for an offset, an abbreviation or a name like Europe/Berlin, or None."""
     word = word.lower().removesuffix("[utc]")
     if offset := _OFFSET.fullmatch(word):
         ahead = timedelta(hours=int(offset["hours"]), minutes=int(offset["minutes"] or 0))
