@@ -1,6 +1,6 @@
-"""From probabilities to a class, by thresholds or by costs.
+"""Turn probabilities into a predicted class, by thresholds or by costs.
 
-Predicting, the cost view of an evaluation and `cost_sensitive` all decide here, and so alike.
+Prediction, an evaluation's cost view and `cost_sensitive` all use this module, so they agree.
 """
 
 import math
@@ -16,7 +16,7 @@ from pukeko.errors import InvalidInput, quoted
 from pukeko.table.cells.reader import by_class
 
 LARGEST_COST = 1e15
-# The threshold that not even a certain row reaches.
+# A threshold that not even a probability of 1 reaches.
 NEVER = math.nextafter(1.0, 2.0)
 
 Cost = Annotated[float, Field(ge=-LARGEST_COST, le=LARGEST_COST, allow_inf_nan=False)]
@@ -28,7 +28,7 @@ DecisionRule = Callable[[Floats], Ints]
 def decision_rule(
     classes: tuple[str, ...], threshold: Thresholds | None = None, costs: Costs | None = None
 ) -> DecisionRule | None:
-    """What to use in place of `Model.choose`, or None where neither is given."""
+    """Return the rule that replaces `Model.choose`, or None without a threshold or costs."""
     if threshold is None and costs is None:
         return None
     if threshold is not None and costs is not None:
@@ -57,7 +57,7 @@ def decision_rule(
 
 
 def cost_matrix(classes: tuple[str, ...], cells: Mapping[str, Mapping[str, float]]) -> Floats:
-    """(actual, predicted) from `{actual: {predicted: number}}`."""
+    """Build the (actual, predicted) cost matrix from `{actual: {predicted: number}}`."""
     matrix = np.full((len(classes), len(classes)), np.nan)
     np.fill_diagonal(matrix, 0)
     for row, line in by_class(classes, cells).items():
@@ -76,7 +76,7 @@ def cost_matrix(classes: tuple[str, ...], cells: Mapping[str, Mapping[str, float
 
 
 def cheapest(probabilities: Floats, costs: Floats) -> Ints:
-    """(rows,) the class of least expected cost; the first wins a tie."""
+    """Return each row's class of least expected cost. The first class wins a tie."""
     expected = probabilities @ costs
     # Rounding differs between one row and a batch, and must not settle a tie.
     least = expected.min(axis=1, keepdims=True)
@@ -85,11 +85,11 @@ def cheapest(probabilities: Floats, costs: Floats) -> Ints:
 
 
 def first_past_the_bar(probabilities: Floats, bars: Floats) -> Ints:
-    """(rows,) the likeliest class that reaches its bar, else the likeliest that has none.
+    """Return each row's likeliest class that reaches its threshold, else the likeliest with none.
 
-    bars: (classes,), infinite for a class with no threshold.
+    bars: (classes,) the thresholds, infinite for a class that has none.
     """
-    standing = np.where(probabilities >= bars, 2, np.isinf(bars))
-    eligible = standing == standing.max(axis=1, keepdims=True)
+    priority = np.where(probabilities >= bars, 2, np.isinf(bars))
+    eligible = priority == priority.max(axis=1, keepdims=True)
     chosen: Ints = np.where(eligible, probabilities, -1).argmax(axis=1).astype(np.int32)
     return chosen

@@ -1,4 +1,4 @@
-"""How much one variable tells of another."""
+"""Mutual information between two discrete variables."""
 
 from scipy.special import rel_entr
 
@@ -6,7 +6,7 @@ from pukeko.arrays import Floats
 
 
 def mutual_information(joint: Floats) -> float:
-    """In nats, between the rows and the columns of a table of probabilities that sums to 1."""
+    """Return the mutual information, in nats, of a joint probability table that sums to 1."""
     rows, columns = joint.sum(axis=1, keepdims=True), joint.sum(axis=0, keepdims=True)
     # Dividing by one margin first keeps the product of two tiny ones from reaching zero.
     given_row = joint / (rows + (rows == 0))

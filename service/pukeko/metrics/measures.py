@@ -1,4 +1,4 @@
-"""The measures, as functions of sums over predictions.
+"""The metrics, computed from sums over predictions.
 
 Sums add and subtract, so one set of formulas serves all rows pooled, each fold, and the
 jackknife's all-but-one-block. An undefined measure is NaN here.
@@ -68,25 +68,25 @@ def require_metric(name: str, known: Collection[str]) -> None:
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
-    """NaN where the denominator is zero."""
+    """Divide, giving NaN where the denominator is not positive."""
     quotient: Floats = top / np.where(bottom > 0, bottom, np.nan)
     return quotient
 
 
 def mean_of_defined(values: Floats, weights: Any = 1.0) -> Floats:
-    """Along the last axis."""
+    """Return the weighted mean along the last axis, ignoring NaN."""
     known = ~np.isnan(values)
     counted = known * weights
     return ratio((np.where(known, values, 0) * counted).sum(axis=-1), counted.sum(axis=-1))
 
 
 def defined(value: Any) -> float | None:
-    """For JSON, which has no NaN."""
+    """Return a float, or None if it is not finite, since JSON has no NaN."""
     return float(value) if math.isfinite(value) else None
 
 
 def tally(value: float) -> float:
-    """A sum of weights, whole where it is so but for rounding."""
+    """Round a sum of weights to 13 significant digits, and return an int if it is whole."""
     rounded = float(f"{value:.13g}")
     return int(rounded) if rounded.is_integer() and abs(rounded) < 2**53 else rounded
 
@@ -114,7 +114,7 @@ def _class_measures(sums: Sums) -> Sums:
     spread = (1 - (support**2).sum(axis=-1)) * (1 - (said**2).sum(axis=-1))
     rates = class_rates(sums)
     recall = mean_of_defined(rates["tpr"])
-    # Of two classes, Brier's score is customarily that of one.
+    # With two classes, the Brier score customarily counts only one of them.
     halves = 2 if support.shape[-1] == 2 else 1
     return {
         "accuracy": accuracy,
@@ -132,7 +132,7 @@ def _class_measures(sums: Sums) -> Sums:
 
 
 def class_rates(sums: Sums, beta: float = 1.0, w: float = 0.5) -> Sums:
-    """(..., classes) each class against the rest."""
+    """Return the one-vs-rest rates of each class, each with the shape (..., classes)."""
     hit, support, said = sums["hit"], sums["support"], sums["said"]
     tpr = ratio(hit, support)
     fpr = np.clip(ratio(said - hit, support.sum(axis=-1, keepdims=True) - support), 0, 1)
@@ -148,20 +148,20 @@ def class_rates(sums: Sums, beta: float = 1.0, w: float = 0.5) -> Sums:
 
 
 def _number_measures(sums: Sums) -> Sums:
-    def about_the_mean(first: str, second: str) -> Floats:
+    def centred_sum(first: str, second: str) -> Floats:
         return sums[first + second] - ratio(sums[first] * sums[second], sums["weight"])
 
-    # What is left of a constant, once its mean is taken off, is rounding.
+    # A constant's variance is only rounding error, so it is set to 0.
     actual, predicted = (
-        np.where(about_the_mean(name, name) > 1e-12 * sums[name * 2], about_the_mean(name, name), 0)
+        np.where(centred_sum(name, name) > 1e-12 * sums[name * 2], centred_sum(name, name), 0)
         for name in "yp"
     )
-    correlation = ratio(about_the_mean("y", "p"), np.sqrt(actual) * np.sqrt(predicted))
+    correlation = ratio(centred_sum("y", "p"), np.sqrt(actual) * np.sqrt(predicted))
     return {"r2": 1 - ratio(sums["squared"], actual), "correlation": np.clip(correlation, -1, 1)}
 
 
 def class_sums(matrix: Floats) -> Sums:
-    """What `class_rates` needs, from a confusion matrix."""
+    """Return the sums that `class_rates` needs, from a confusion matrix."""
     return {"hit": matrix.diagonal(), "support": matrix.sum(axis=1), "said": matrix.sum(axis=0)}
 
 

@@ -16,10 +16,10 @@ MAX_POINTS = 1000
 
 @dataclass(frozen=True, eq=False)
 class ThresholdCounts:
-    """A line for each distinct score, falling, after a first line that takes no row.
+    """Counts at each distinct score, descending, after a first entry that selects no row.
 
     true_positives, false_positives: the weight of such rows that score at least `thresholds`.
-    order: the predictions by falling score. ends: how many of them reach each threshold.
+    order: the predictions by descending score. ends: how many of them reach each threshold.
     """
 
     thresholds: Floats
@@ -45,17 +45,17 @@ class ThresholdCounts:
 
 
 def count_by_threshold(rows: PredictedRows, positive: int) -> ThresholdCounts:
-    falling = -rows.outputs[:, positive]
-    order = np.argsort(falling)
-    falling = falling[order]
-    ends = np.flatnonzero(np.concatenate([[True], falling[1:] != falling[:-1], [True]]))
-    # One signed array goes through the shuffle in memory, which is where the time goes.
+    negated = -rows.outputs[:, positive]
+    order = np.argsort(negated)
+    negated = negated[order]
+    ends = np.flatnonzero(np.concatenate([[True], negated[1:] != negated[:-1], [True]]))
+    # Reordering dominates the time, so both classes' weights share one signed array.
     signed = np.where(rows.codes == positive, rows.pooled_weight, -rows.pooled_weight)[order]
     true_positives, false_positives = (
         np.concatenate([[0.0], np.cumsum(np.maximum(side, 0))])[ends] for side in (signed, -signed)
     )
     return ThresholdCounts(
-        np.concatenate([[np.inf], -falling[ends[:-1]]]),
+        np.concatenate([[np.inf], -negated[ends[:-1]]]),
         true_positives,
         false_positives,
         order,
@@ -65,7 +65,7 @@ def count_by_threshold(rows: PredictedRows, positive: int) -> ThresholdCounts:
 
 @dataclass(frozen=True, eq=False)
 class Auc:
-    """by_class: (classes,) the AUC of each against the rest. weighted: their mean by size.
+    """The one-vs-rest AUC of each class (`by_class`), and their mean by support (`weighted`).
 
     influence: (predictions,) what each adds to `weighted`, to first order (DeLong et al., 1988).
     """
@@ -89,13 +89,13 @@ def auc_of(rows: PredictedRows, with_influence: bool = False) -> Auc:
 
 
 def auc_by_part(rows: PredictedRows, part: Ints, parts: int) -> Floats:
-    """(parts,) the weighted AUC of each part alone, in one sort. `part` must not fall."""
+    """Return each part's weighted AUC, (parts,), in one sort. `part` must be non-decreasing."""
     by_class, support = np.zeros((2, parts, len(rows.classes)))
     for code in np.flatnonzero(np.bincount(rows.codes)).tolist():
         order = np.argsort(-rows.outputs[:, code])
         order = order[np.argsort(part[order].astype(np.int16), kind="stable")]
         scores, weight = rows.outputs[order, code], rows.weight[order]
-        # The predictions were in the order of their parts before, and still are.
+        # `part` needs no reordering: the predictions are still sorted by it.
         changes = (scores[1:] != scores[:-1]) | (part[1:] != part[:-1])
         starts = np.flatnonzero(np.concatenate([[True], changes]))
         is_positive, owner = rows.codes[order] == code, part[starts]
@@ -131,7 +131,7 @@ def _influence(rows: PredictedRows, positive: int, counts: ThresholdCounts) -> F
 
 
 def thinned(*axes: NDArray[Any], most: int = MAX_POINTS) -> NDArray[np.intp]:
-    """The points to show of a curve: its ends, and others at even steps along its length."""
+    """Return the indices of a curve's points to draw: its ends, and even steps along it."""
     if len(axes[0]) <= most:
         return np.arange(len(axes[0]))
     steps = sum(np.abs(np.diff(axis)) / (np.ptp(axis) or 1) for axis in axes)

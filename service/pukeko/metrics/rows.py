@@ -16,13 +16,13 @@ MIN_PROBABILITY = float(np.finfo(np.float64).eps)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PredictedRows:
-    """Every array has one entry for each prediction.
+    """Predictions and their true values. Every array has one entry for each prediction.
 
     classes: empty for regression.
     actual: a class code or a number.
     outputs: (predictions, outputs) probabilities, or the predicted number.
-    label: the class that was answered; 0 for regression.
-    unit: what is independent of the rest: the row's group, or else the row.
+    label: the predicted class; 0 for regression.
+    unit: the independent sampling unit: the row's group, or else the row.
     """
 
     classes: tuple[str, ...]
@@ -41,16 +41,16 @@ class PredictedRows:
 
     @cached_property
     def codes(self) -> Ints:
-        """(predictions,) the actual classes."""
+        """The true class codes, (predictions,)."""
         return self.actual.astype(np.int32)
 
     @cached_property
     def pooled_weight(self) -> Floats:
-        """(predictions,) what each counts for in a score over all of them."""
+        """Each prediction's weight in a score pooled over all of them."""
         return self.weight
 
     def errors(self) -> Floats:
-        """(predictions, outputs) the outputs minus the truth, a class being one-hot."""
+        """Return the outputs minus the truth, (predictions, outputs). Classes are one-hot."""
         if not self.classes:
             return self.outputs - self.actual[:, np.newaxis]
         errors = self.outputs.copy()
@@ -95,7 +95,7 @@ class PredictedRows:
         return {name: float(values[0]) for name, values in measures(sums).items()}
 
     def confusion_matrix(self, labels: Ints) -> Floats:
-        """(actual, predicted) the weight of the predictions, had they answered `labels`."""
+        """Return the weighted (actual, predicted) matrix for the predicted classes `labels`."""
         classes = len(self.classes)
         cells = np.bincount(self.codes * classes + labels, self.pooled_weight, classes**2)
         return cells.reshape(classes, classes).astype(np.float64)
