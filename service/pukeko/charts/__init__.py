@@ -1,1 +1,1 @@
-"""Pictures: Vega-Lite specs, and rendering them and Graphviz drawings."""
+"""Build Vega-Lite chart specs, and render them and Graphviz drawings."""

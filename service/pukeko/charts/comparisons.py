@@ -1,4 +1,4 @@
-"""The pictures that set results side by side: comparisons and sweeps."""
+"""Charts of model comparisons and parameter sweeps."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ LOGARITHMIC_FROM = 30
 
 
 def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | None = None) -> Chart:
-    """Scores, times and sizes; and, where there is a positive class, overlaid ROC and lift."""
+    """Chart scores, fit times and sizes, with ROC and lift if there is a positive class."""
     by_id = {entry.id: entry for entry in entries}
     ranked = [by_id[standing.id] for standing in view.ranking]
     labels = _labels(ranked)
@@ -45,7 +45,7 @@ def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | No
 
 
 def _labels(entries: Sequence[Entry]) -> list[str]:
-    """An id is shown only where nothing else tells two apart."""
+    """Return a label for each entry, with its id only where nothing else tells two apart."""
     short = [entry.title or entry.algorithm or entry.id for entry in entries]
     return s.names(
         name if short.count(name) == 1 else entry.name

@@ -1,4 +1,4 @@
-"""The pictures of one evaluation."""
+"""Charts of one evaluation."""
 
 from collections.abc import Sized
 
@@ -118,7 +118,7 @@ def precision_recall_chart(view: PrecisionRecall) -> Chart:
 def calibration_chart(view: Calibration) -> Chart:
     x, y = s.share("predicted", "Predicted probability"), s.share("observed", "Observed share")
     sizes = sorted({pick(point.rows for point in view.points) for pick in (min, max)})
-    # A bin of a few rows may lie anywhere, so the dots lead and the line is faint.
+    # A bin of a few rows may lie anywhere, so the dots stand out and the line is faint.
     line = s.curve(view.points, {"strokeWidth": 1, "opacity": 0.35}, x=x, y=y)
     dots = s.layer(
         "circle",
@@ -194,7 +194,7 @@ def residuals_chart(view: Residuals) -> Chart:
     predicted = s.number("predicted", f"Predicted {target}", zero=False)
     shown = _fewer_dots(view.points)
     ends = [value for point in shown for value in (point.actual, point.predicted)]
-    guesses = [point.predicted for point in shown]
+    predictions = [point.predicted for point in shown]
     sampled = "; the dots are the worst rows and a sample" if len(shown) < len(view.points) else ""
 
     def dots(y: Chart) -> Chart:
@@ -221,7 +221,7 @@ def residuals_chart(view: Residuals) -> Chart:
             ),
             {
                 "hconcat": [
-                    s.panel(dots(residual), s.guide(min(guesses), 0, max(guesses), 0)),
+                    s.panel(dots(residual), s.guide(min(predictions), 0, max(predictions), 0)),
                     s.panel(histogram, width=100),
                 ],
                 "spacing": 12,

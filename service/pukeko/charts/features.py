@@ -1,4 +1,4 @@
-"""The pictures about features: their weight, their scores, and a model's regions over two."""
+"""Charts of feature importance, attribute scores, and decision regions over two features."""
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -15,7 +15,7 @@ _SCORES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini", "chi_squa
 
 
 def importance_chart(importance: Mapping[str, float]) -> Chart:
-    """importance: by feature name, on any scale."""
+    """Chart the top features' shares of `importance`, which is by name and on any scale."""
     heaviest = sorted(importance, key=lambda name: -importance[name])[:MAX_BARS]
     total = sum(importance.values()) or 1
     shares = [round(importance[name] / total, 3) for name in heaviest]
@@ -95,7 +95,7 @@ def boundary_chart(view: Boundary) -> Chart:
 
 
 def _regions(view: Boundary) -> list[Chart]:
-    """A rectangle for each run of like cells in a line of the grid."""
+    """Return a rectangle for each run of equal cells in a row of the grid."""
     half_x, half_y = ((axis.values[1] - axis.values[0]) / 2 for axis in (view.x, view.y))
     regions = []
     for up, codes, probabilities in zip(
@@ -125,7 +125,7 @@ def _tint(colour: str, probability: float) -> str:
 
 
 def _at(axis: Axis, value: float) -> float:
-    """Vega counts time in milliseconds."""
+    """Return an axis value in Vega's units, which for dates are milliseconds."""
     return value * 1000 if axis.type == "date" else value
 
 

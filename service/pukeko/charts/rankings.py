@@ -1,4 +1,4 @@
-"""The pictures of an experiment's ranking."""
+"""Charts of an experiment's ranking."""
 
 import math
 from typing import Literal
@@ -64,11 +64,11 @@ def _z(view: Ranking) -> Chart:
 
 
 def _critical_difference(view: Ranking) -> Chart:
-    """Demšar's diagram: the learners hang from a rank axis, the better half to the left."""
+    """Draw Demšar's diagram: learners along a rank axis, with the better half on the left."""
     ranked = sorted((i.mean_rank, i.name) for i in view.items if i.mean_rank is not None)
     ranks, last = [rank for rank, _ in ranked], max(len(ranked), 2)
     difference, p_value = view.friedman.critical_difference, view.friedman.p_value
-    # Nemenyi's test follows Friedman's, and parts no learners unless that one has.
+    # Nemenyi's is a post-hoc test, so it separates learners only if Friedman's is significant.
     differ = p_value is not None and p_value < LEVEL
     cliques = _cliques(ranks, difference if differ and difference else math.inf)
     ties = [
@@ -76,7 +76,7 @@ def _critical_difference(view: Ranking) -> Chart:
         for line, (low, high) in enumerate(cliques)
     ]
     half, start = math.ceil(len(ranked) / 2), 24 + 9 * len(ties)
-    hangers = [
+    leaders = [
         {
             "from": rank,
             "to": 1 if place < half else last,
@@ -110,14 +110,14 @@ def _critical_difference(view: Ranking) -> Chart:
         f"Critical differences over {s.counted(len(view.datasets), 'dataset')}",
         [verdict, "A bar joins learners that these datasets cannot tell apart"],
         **s.panel(
-            s.layer("rule", hangers, thin, x=x, y=y, y2={"value": 0}),
-            s.layer("rule", hangers, thin, **level),
+            s.layer("rule", leaders, thin, x=x, y=y, y2={"value": 0}),
+            s.layer("rule", leaders, thin, **level),
             s.layer(
                 "rule", ties, {"color": s.MAIN, "strokeWidth": 4, "strokeCap": "round"}, **level
             ),
             *(
                 s.layer("text", side, {"align": align, "dx": dx}, x=to, y=y, text={"field": "text"})
-                for side, align, dx in ((hangers[:half], "right", -6), (hangers[half:], "left", 6))
+                for side, align, dx in ((leaders[:half], "right", -6), (leaders[half:], "left", 6))
             ),
             width=s.WIDTH,
             height=start + _LINE * half,
@@ -126,7 +126,7 @@ def _critical_difference(view: Ranking) -> Chart:
 
 
 def _cliques(ranks: list[float], difference: float) -> list[tuple[float, float]]:
-    """The longest runs of rising ranks that lie within the difference."""
+    """Return the maximal runs of ascending ranks that lie within the critical difference."""
     cliques, reached = [], 0
     for first, low in enumerate(ranks):
         last = max(place for place, rank in enumerate(ranks) if rank - low <= difference)

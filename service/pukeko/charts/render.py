@@ -1,4 +1,4 @@
-"""Pictures as bytes, made on this machine: charts by vl-convert, drawings by Graphviz."""
+"""Render pictures locally: charts with vl-convert, and drawings with Graphviz."""
 
 import io
 import math
@@ -19,7 +19,7 @@ _graphviz = threading.Lock()
 
 
 def render_chart(spec: dict[str, Any], format: PictureFormat) -> bytes:
-    """A Vega-Lite spec, with its data inline: it may load nothing."""
+    """Render a Vega-Lite spec. Its data must be inline, since it may not load any URL."""
     import vl_convert
 
     return _encoded(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]), format)
@@ -46,7 +46,7 @@ def _encoded(svg: str, format: PictureFormat) -> bytes:
 
 
 def _scale(svg: str) -> float:
-    """Sharp where the picture is small, and shrunk to the limits where it is not."""
+    """Return the PNG scale: `PNG_SCALE`, or less if the picture would exceed the size limits."""
     width, unit, height = _SIZE.findall(svg)[0]
     across, down = (float(side) * _PIXELS_PER_UNIT[unit] + 1 for side in (width, height))
     return min(PNG_SCALE, math.sqrt(MAX_PIXELS / (across * down)), LONGEST_SIDE / max(across, down))

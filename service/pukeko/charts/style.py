@@ -102,7 +102,7 @@ def layer(
 
 
 def curve(rows: Iterable[Chart | BaseModel], look: Chart | None = None, **encoding: Any) -> Chart:
-    """A line through the rows in the order given."""
+    """Return a line layer that joins the rows in the order given."""
     return layer("line", rows, look, order={"value": None}, **encoding)
 
 
@@ -115,12 +115,12 @@ def share(field: str, title: str | None = None) -> Chart:
 
 
 def category(field: str, names: Sequence[str], title: str | None = None) -> Chart:
-    """The names keep their order."""
+    """Return a nominal encoding that keeps `names` in the order given."""
     return {"field": field, "type": "nominal", "title": title, "scale": {"domain": list(names)}}
 
 
 def dashes(field: str, names: Sequence[str]) -> Chart:
-    """Lines take a new pattern each time that the colours run out."""
+    """Return a dash encoding that changes its pattern each time the colours run out."""
     patterns = [_PATTERNS[at // len(PALETTE) % len(_PATTERNS)] for at in range(len(names))]
     return category(field, names) | {"scale": {"domain": list(names), "range": patterns}}
 
@@ -130,14 +130,14 @@ def tooltip(*fields: str) -> list[Chart]:
 
 
 def guide(x1: float, y1: float, x2: float, y2: float) -> Chart:
-    """A dashed line, for what chance or perfection would give."""
+    """Return a dashed reference line, such as for chance or for perfect predictions."""
     ends = [{"x": x1, "y": y1}, {"x": x2, "y": y2}]
     x, y = ({"field": field, "type": "quantitative"} for field in "xy")
     return layer("line", ends, DASHED, x=x, y=y)
 
 
 def name(text: str) -> str:
-    """A user's word, fit to be drawn."""
+    """Return a user's text, cleaned and shortened so that it is safe to draw."""
     line = _NOT_IN_XML.sub(" ", text)
     # Vega looks titles and categories up in plain objects, where `constructor` is already taken.
     if _OBJECT_KEYS.fullmatch(line):
@@ -146,7 +146,7 @@ def name(text: str) -> str:
 
 
 def names(texts: Iterable[str]) -> list[str]:
-    """Likewise, and all different, or they would share one bar."""
+    """Apply `name` to each text and make the results unique, or they would share one bar."""
     found: dict[str, None] = {}
     for shown in map(name, texts):
         found[f"{shown} ({len(found)})" if shown in found else shown] = None
@@ -158,7 +158,7 @@ def figure(value: float | None, form: str = ".3f") -> str:
 
 
 def brief(value: float) -> str:
-    """Three or four figures, with an exponent only for the very large and the very small."""
+    """Format to three or four digits, with an exponent only if very large or very small."""
     if 1000 <= abs(value) < 1e9:
         return f"{value:,.0f}"
     return f"{value:.3g}" if abs(value) < 0.1 else f"{value:.4g}"
@@ -176,7 +176,7 @@ def metric_title(metric: str) -> str:
 
 
 def bars(labels: Sequence[str], values: Sequence[float | None], title: str, **scale: Any) -> Chart:
-    """A panel of level bars, each with its number."""
+    """Return a panel of horizontal bars, each labelled with its value."""
     shown = names(labels)
     rows = [
         {"name": label, "value": value, "end": max(value, 0), "text": brief(value)}
@@ -206,7 +206,7 @@ def bars(labels: Sequence[str], values: Sequence[float | None], title: str, **sc
 
 
 def side_by_side(panels: Sequence[Chart]) -> Chart:
-    """Panels of `bars` with the same labels, which only the first then shows."""
+    """Join panels of `bars` that have the same labels, shown only on the first."""
     for place, each in enumerate(panels):
         each["width"] = 130
         for part in each["layer"]:

@@ -1,4 +1,4 @@
-"""The picture of how a neural network learnt."""
+"""The chart of a neural network's training curve."""
 
 from pydantic import BaseModel, Field
 
