@@ -37,7 +37,7 @@ def json_object(text: str) -> Json:
 
 
 def _choice(text: str, key: str) -> Json:
-    """JSON, or a name and its settings: "adaboost rounds=20 base.algorithm=c45"."""
+    """Parse JSON, or a name with settings: "adaboost rounds=20 base.algorithm=c45"."""
     if text.lstrip().startswith("{"):
         return json_object(text)
     name, *settings = _BEFORE_A_SETTING.split(text.strip())
@@ -67,14 +67,14 @@ def protocol(text: str | None, folds: int | None) -> Json | None:
 def decisions(
     threshold: list[str] | None, costs: str | None, strict: bool, on_error: Literal["fail", "row"]
 ) -> Json:
-    bars = {}
+    cutoffs = {}
     for setting in threshold or ():
         label, equals, probability = setting.rpartition("=")  # A class may be called "<=50K".
         if not equals:
             raise typer.BadParameter(f"Write --threshold CLASS=P, not {setting!r}.")
-        bars[label] = _value(probability)
+        cutoffs[label] = _value(probability)
     matrix = None if costs is None else json_object(costs)
-    return {"threshold": bars or None, "costs": matrix, "strict": strict, "on_error": on_error}
+    return {"threshold": cutoffs or None, "costs": matrix, "strict": strict, "on_error": on_error}
 
 
 def reading(settings: list[str] | None) -> dict[str, Any]:

@@ -80,9 +80,9 @@ def retype(
     tag: given.Tags = None,
 ) -> Result:
     """Read a dataset's text again, with other types or reading options, into a new dataset."""
-    said = given.reading(read)
-    types = {own: kind for kind in _TYPES for own in said.pop(kind, ())}
-    options: Any = {key: said[key] if key == "missing" else said[key][-1] for key in said}
+    pairs = given.reading(read)
+    types = {own: kind for kind in _TYPES for own in pairs.pop(kind, ())}
+    options: Any = {key: pairs[key] if key == "missing" else pairs[key][-1] for key in pairs}
     if column:
         options = {"readings": dict.fromkeys(column, options)}
     source = client.datasets.get(dataset)

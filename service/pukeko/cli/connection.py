@@ -1,4 +1,4 @@
-"""What every client command shares: the options that find a server, and how it ends."""
+"""What every client command shares: the options that find a server, output and exit codes."""
 
 import inspect
 import os
@@ -46,9 +46,9 @@ AsJson = Annotated[
 def client_command(
     app: typer.Typer, name: str | None = None, *, does_work: bool = False
 ) -> Callable[[Command], Command]:
-    """Register a function of a client, of its own options, and of `as_json` if it needs that.
+    """Register a command that takes a client, its own options and, optionally, `as_json`.
 
-    does_work: it waits for a job, so a temporary server needs workers.
+    does_work: the command waits for a job, so a temporary server needs workers.
     """
 
     def register(command: Command) -> Command:
@@ -69,7 +69,7 @@ def client_command(
                 raise typer.BadParameter("--no-wait needs --url: a temporary server does not last.")
             if "as_json" in own:
                 given["as_json"] = as_json
-            with _connected(url, key, database, does_work) as client, _warnings_told():
+            with _connected(url, key, database, does_work) as client, _printing_warnings():
                 result = command(client, **given)
             result.show(as_json)
             if result.shortfall:
@@ -105,9 +105,9 @@ def _connected(
 
         with (
             temporary_server(database, with_workers=does_work) as url,
-            httpx.Client(trust_env=False, timeout=None) as past_any_proxy,
+            httpx.Client(trust_env=False, timeout=None) as direct_http,
         ):
-            yield Client(url, key=key, http=past_any_proxy)
+            yield Client(url, key=key, http=direct_http)
     except Unauthorized as refusal:
         if key:
             raise
@@ -118,7 +118,7 @@ def _connected(
 
 
 @contextmanager
-def _warnings_told() -> Iterator[None]:
+def _printing_warnings() -> Iterator[None]:
     with warnings.catch_warnings(action="always", category=PukekoWarning):
         warnings.showwarning = lambda message, *place, **more: warn(message)
         yield

@@ -12,7 +12,7 @@ from pukeko.errors import Unavailable
 
 @contextmanager
 def temporary_server(database: str | None, *, with_workers: bool) -> Iterator[str]:
-    """Its URL. It is one more replica: it checks keys, and shares the queue with any others.
+    """Run a server and yield its URL. Like any replica, it checks keys and shares the queue.
 
     Without workers it takes no jobs, so a listing never starts work that it would have to drop.
     """

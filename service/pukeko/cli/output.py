@@ -19,7 +19,7 @@ class Table:
 
 
 class Result:
-    """json: what --json prints. parts: what people read; bytes go out as they are.
+    """A command's output: `json` for --json, else the `parts`. Bytes are written unchanged.
 
     shortfall: why the exit code is 1, though there is something to show.
     """
@@ -41,12 +41,12 @@ class Result:
             elif isinstance(part, bytes):
                 sys.stdout.buffer.write(part)
             else:
-                print(_inert(part).rstrip("\n"))
+                print(_escaped(part).rstrip("\n"))
 
 
 def tell(message: object) -> None:
     """Print a message. Its later lines are indented, so that none passes for another message."""
-    print(_inert(str(message)).replace("\n", "\n  "), file=sys.stderr)
+    print(_escaped(str(message)).replace("\n", "\n  "), file=sys.stderr)
 
 
 def warn(warning: object) -> None:
@@ -54,7 +54,7 @@ def warn(warning: object) -> None:
 
 
 def with_flags(message: object) -> str:
-    """Return an error's or a warning's words, with its options spelt as on the command line."""
+    """Return an error's or a warning's text, with its options written as command-line flags."""
     return respelt(str(message), getattr(message, "options", ()), _flag)[0]
 
 
@@ -64,8 +64,8 @@ def _flag(option: Option) -> str:
     return f"--read {option.name}={shlex.quote(option.word) if option.word else '…'}"
 
 
-def _inert(text: str) -> str:
-    """Text that is laid out already, with its other control codes escaped."""
+def _escaped(text: str) -> str:
+    """Escape the control codes in text, except for its newlines and tabs."""
     return _WITHIN_A_LINE.sub(lambda found: printable(found[0]), text)
 
 
@@ -76,7 +76,7 @@ def _cell(value: object) -> str:
 
 
 def _print_table(table: Table) -> None:
-    """A line for each row, however long: an id that is folded cannot be copied."""
+    """Print one line for each row, however long, since a wrapped id cannot be copied."""
     from rich.cells import cell_len
 
     columns = []
@@ -84,7 +84,7 @@ def _print_table(table: Table) -> None:
         cells = [_cell(value) for value in (header, *values)]
         width = max(map(cell_len, cells))
         align = str.rjust if any(isinstance(value, int | float) for value in values) else str.ljust
-        # Some letters, such as Chinese ones, take two places.
+        # Some letters, such as Chinese ones, are two columns wide.
         columns.append([align(cell, width + len(cell) - cell_len(cell)) for cell in cells])
     for line in zip(*columns, strict=True):
         print("  ".join(line).rstrip())

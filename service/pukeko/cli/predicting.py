@@ -82,7 +82,7 @@ def _unanswered(rows: int) -> str:
 
 
 def _table(headers: list[str], rows: list[list[str]], kept: int) -> Table:
-    """Our own numbers are rounded for reading; the user's stay as they were."""
+    """Build the table to print. Predictions are rounded; the user's own columns are not."""
     rounded = {
         place
         for place, name in enumerate(headers)

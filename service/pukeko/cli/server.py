@@ -23,7 +23,7 @@ Database = Annotated[
 
 
 def settings_with(**flags: Any) -> "Settings":
-    """Flags first, then PUKEKO_ variables, then defaults."""
+    """Return the settings from flags, then PUKEKO_ environment variables, then defaults."""
     from pydantic import ValidationError
 
     from pukeko.settings import Settings

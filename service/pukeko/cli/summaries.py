@@ -1,4 +1,4 @@
-"""Each kind of resource, as people read it."""
+"""Human-readable summaries of each kind of resource."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ def _sweep(sweep: Sweep) -> Result:
 
 
 def ranked(experiment: Experiment, metric: str | None = None) -> Result:
-    """An experiment succeeds though some cells fail, but the exit code must not hide them."""
+    """Summarise an experiment's ranking. Failed cells set the exit code, though it succeeded."""
     ranking = experiment.ranking(metric=metric)
     names = {item["learner"]: item["name"] for item in ranking["items"]}
     scores = Table(
