@@ -1,4 +1,4 @@
-"""The way in."""
+"""The `Client` class, which is the package's entry point."""
 
 import os
 import sys
@@ -94,7 +94,7 @@ class Client:
             self._session.http.close()
 
     def upload(self, source: "Source", /, **options: Unpack[Uploading]) -> Dataset:
-        """A path, a DataFrame (less its index), bytes, or a file open for reading bytes."""
+        """Upload a path, a DataFrame (without its index), bytes, or a binary file object."""
         return upload(self._session, source, dict(options))
 
     def train(
@@ -186,7 +186,7 @@ class Client:
     def import_model(
         self, source: "Source", *, target: str | None = None, **labels: Unpack[Labels]
     ) -> Model:
-        """A `pukeko` export, or a Bayesian network as BIF, XMLBIF or JSON."""
+        """Import a `pukeko` export, or a Bayesian network as BIF, XMLBIF or JSON."""
         params = {"target": target, "name": labels.get("name"), "tag": labels.get("tags")}
         answer = self._session.call("POST", route("models", "import"), params=params, file=source)
         return Model(self._session, answer).wait()
@@ -197,7 +197,7 @@ class Client:
         return {algorithm["name"]: algorithm for algorithm in listing["items"]}
 
     def aliases(self) -> dict[str, str]:
-        """The id of the model that each points at. `Model.set_alias` makes or moves one."""
+        """Return each alias's model id. `Model.set_alias` makes or moves an alias."""
         return {alias["name"]: alias["model"] for alias in self._session.items(route("aliases"))}
 
     def delete_alias(self, name: str) -> None:

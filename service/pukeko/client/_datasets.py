@@ -49,7 +49,7 @@ class Dataset(Resource):
     def export(
         self, path: str | os.PathLike[str], format: Literal["csv", "arff", "parquet"] | None = None
     ) -> Path:
-        """By default in the format that the path's suffix names."""
+        """Save the dataset, by default in the format that the path's suffix names."""
         return self._export(Path(path), format)
 
     def attributes(self, target: str | None = None) -> View:

@@ -1,4 +1,4 @@
-"""Python's values as the parts of a request."""
+"""Encode Python values as the parts of a request."""
 
 from __future__ import annotations
 
@@ -32,14 +32,14 @@ _FORMATS_BY_SUFFIX = {
 
 
 def route(*steps: str) -> str:
-    """Whatever an id or an alias holds, it stays one step of the path."""
+    """Build an API path, escaping each step so that an id or an alias stays one segment."""
     if not all(steps):
         raise NotFound("not_found", "The id is empty.")
     return "/".join(["/v1", *(quote(step, safe="").replace(".", "%2E") for step in steps)])
 
 
 def to_json(value: object) -> bytes:
-    """NaN becomes null, and a key such as 1 or True becomes the label "1" or "true"."""
+    """Encode as JSON. NaN becomes null, and a key such as 1 or True becomes "1" or "true"."""
     return orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
 
 
@@ -52,7 +52,7 @@ def _plain(value: object) -> object:
 
 
 def to_query(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """A list repeats its parameter, and an object is written as JSON."""
+    """Encode query parameters. A list repeats its parameter, and a dict is written as JSON."""
     plain = orjson.loads(to_json(parameters))
     return {
         name: to_json(value).decode() if isinstance(value, dict) else value
@@ -62,13 +62,13 @@ def to_query(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def format_named_by(path: Path) -> str:
-    """The server refuses one that it does not have, and lists those that it does."""
+    """Return the format for a path's suffix. If it is unknown, the server lists valid ones."""
     suffix = path.suffix.lower().removeprefix(".")
     return _FORMATS_BY_SUFFIX.get(suffix, suffix)
 
 
 def to_file(source: Source) -> tuple[str, IO[bytes]]:
-    """Its name, and a file that can be read again if the first try fails."""
+    """Return a file name, and a file that can be read again if the request is retried."""
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         if isinstance(source, str) and _DATASET_ID.fullmatch(source) and not path.exists():

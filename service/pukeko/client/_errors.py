@@ -1,6 +1,6 @@
-"""The server's failures and warnings, as Python's own.
+"""Turn the server's errors and warnings into Python exceptions and warnings.
 
-The client raises the family of `pukeko.errors`, and adds three members:
+The client raises the exceptions of `pukeko.errors`, and adds three:
 
 PukekoError
 ├── Unavailable
@@ -58,7 +58,7 @@ def refusal(response: httpx.Response) -> errors.PukekoError:
 
 
 def as_keywords(message: str, about: Mapping[str, Any]) -> tuple[str, tuple[Option, ...]]:
-    """Return a problem's or a warning's words, with its options spelt as keyword arguments."""
+    """Return an error's or a warning's text, with its options written as keyword arguments."""
     options = (Option(o["name"], o["value"], o["text"]) for o in about.get("options", ()))
     return respelt(
         message, options, lambda o: f"{o.name}={'…' if o.value is None else repr(o.value)}"
@@ -88,7 +88,7 @@ def _warning(found: Mapping[str, Any]) -> PukekoWarning:
 
 
 def issue_warnings(answer: Mapping[str, Any]) -> None:
-    """Each points at the user's line, however deep in this package it is issued."""
+    """Issue a response's warnings, each attributed to the user's line outside this package."""
     for warning in warnings_in(answer):
         frame, level = inspect.currentframe(), 1
         while frame is not None and frame.f_globals.get("__package__") == __package__:

@@ -102,7 +102,7 @@ class Evaluation(Resource):
 
 
 def headline(metrics: Metrics | None) -> list[str]:
-    """The one measure to show where there is room for one."""
+    """Return the main metric for a one-line summary: accuracy, or else RMSE."""
     name = "accuracy" if metrics and "accuracy" in metrics else "rmse"
     return [f"{name} {metrics[name]:.4g}"] if metrics and metrics.get(name) is not None else []
 

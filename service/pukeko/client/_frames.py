@@ -31,7 +31,7 @@ def frame(data: Any, index: Any = None, columns: Any = None) -> DataFrame:
 
 
 def records_frame(records: Iterable[Mapping[str, Any]]) -> DataFrame:
-    """A nested object's fields become columns, named as in `metrics.accuracy`."""
+    """Build a DataFrame. Nested fields become columns with names like `metrics.accuracy`."""
     import pandas
 
     return pandas.json_normalize(list(records))
@@ -44,7 +44,7 @@ def from_parquet(data: bytes) -> DataFrame:
 
 
 def to_parquet(table: DataFrame) -> bytes:
-    """Parquet keeps every digit, and the types. The index is left out."""
+    """Encode a DataFrame, without its index, as Parquet, which keeps every digit and type."""
     import pyarrow
     import pyarrow.parquet
 
@@ -70,7 +70,7 @@ def _kind(column: Series) -> str:
 
 
 def _storable(column: Series) -> Series:
-    """Parquet has no column of mixed objects, and no categories but strings."""
+    """Convert a column for Parquet, which has no mixed objects and only string categories."""
     if column.dtype == "category":
         return column.cat.rename_categories(_category_name)
     if hasattr(column, "sparse"):
@@ -83,14 +83,14 @@ def _storable(column: Series) -> Series:
 
 
 def _category_name(value: object) -> str:
-    """As the server spells it where the column is not categorical: true, and 1 for 1.0."""
+    """Spell a category as the server does in non-categorical columns: true, and 1 for 1.0."""
     if isinstance(value, bool | float):
         return str(value).lower().removesuffix(".0")
     return str(value)
 
 
 def predictions_frame(predictions: Sequence[Json], index: Any = None) -> DataFrame:
-    """The columns of the server's CSV: those kept, the answer, each probability, the reason."""
+    """Build the server's CSV layout: kept columns, prediction, probabilities, explanation."""
     answers = frame([_cells(prediction) for prediction in predictions], index)
     if "error" in answers:
         answers["error"] = answers.pop("error")  # It goes last, even if the first row has one.

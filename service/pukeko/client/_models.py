@@ -53,14 +53,14 @@ class Model(Resource):
 
     @property
     def evaluation(self) -> Evaluation:
-        """The one made as it was trained."""
+        """The evaluation that was made when the model was trained."""
         if self.json["evaluation"] is None:
             detail = f"{self.id} has no evaluation of its own. Wait for it, or call `evaluate`."
             raise Conflict("no_evaluation", detail)
         return Collection(self._session, Evaluation).get(self.json["evaluation"])
 
     def predict(self, rows: Rows, **options: Unpack[Predicting]) -> DataFrame:
-        """A row for each row: `label` and a `probability_` for each class, or `value`.
+        """Predict each row: `label` and a `probability_` column for each class, or `value`.
 
         A DataFrame's index is kept. Labels are strings, whatever the target's type was.
         """
@@ -91,7 +91,7 @@ class Model(Resource):
         wait: bool = True,
         **labels: Unpack[Labels],
     ) -> Evaluation:
-        """Test it on other rows, or by `protocol` estimate its learner afresh on its own."""
+        """Test the model on `data`, or evaluate its learner by `protocol` on its own dataset."""
         dataset = None if data is None else dataset_id(self._session, data)
         body = {"dataset": dataset, "protocol": spelt_out(protocol, "method"), "seed": seed}
         return Evaluation._start(self._session, self._route("evaluate"), body | labels, wait)
@@ -109,7 +109,7 @@ class Model(Resource):
         return View(self._session, self._route("importance"), "items")
 
     def boundary(self, x: str | None = None, y: str | None = None) -> View:
-        """Its answers over two numeric features, by default the weightiest."""
+        """Return the decision regions over two numeric features, by default the top two."""
         return View(self._session, self._route("boundary"), "points", {"x": x, "y": y})
 
     def training_curve(self) -> View:
@@ -126,9 +126,9 @@ class Model(Resource):
         return posteriors
 
     def export(self, path: str | os.PathLike[str], format: ModelFormat | None = None) -> Path:
-        """By default in the format that the path's suffix names, such as `.pukeko`.
+        """Save the model, by default in the format that the path's suffix names (`.pukeko`).
 
-        It warns `holds_training_rows` if the model is made of them.
+        It warns `holds_training_rows` if the model contains its training rows.
         """
         return self._export(Path(path), format)
 
@@ -176,7 +176,7 @@ def predict(session: Session, model: str, rows: Rows, options: Predicting) -> Da
     elif isinstance(rows, list | tuple):
         answer = session.call("POST", path, json={"rows": rows, **options})
     else:
-        # Parquet would make text of a number that stands among words, and text has a reading.
+        # Parquet would turn a mixed column's numbers into text, which a decimal mark can change.
         file = to_json(rows.to_dict("records")) if is_frame(rows) and is_mixed(rows) else rows
         answer = session.call("POST", path, params=options, file=file)
     issue_warnings(answer)

@@ -25,7 +25,7 @@ def table(frame: DataFrame) -> str:
 
 
 def picture(svg: str | None, description: str) -> str:
-    """As an image, in which nothing can run and no style can leak into the page."""
+    """Embed an SVG as an <img>, so that no script can run and no style leaks into the page."""
     if svg is None:
         return ""
     source = "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()

@@ -1,4 +1,4 @@
-"""What the server keeps, as objects: their fields, their work, and the lists of them."""
+"""The server's resources as Python objects, with their fields, jobs and collections."""
 
 import json
 import time
@@ -17,7 +17,7 @@ from pukeko.errors import PukekoWarning, Unavailable, WorkFailed, printable
 Value = TypeVar("Value")
 Kind = TypeVar("Kind", bound="Record")
 
-# How long the server holds each question about a job: briefly, while a bar shows its progress.
+# How long the server holds each poll of a job. It is short while a progress bar is shown.
 WATCHED_SECONDS = 0.3
 UNWATCHED_SECONDS = 3.0
 
@@ -39,7 +39,7 @@ class Field(Generic[Value]):
 
 
 class Record:
-    """`json` is the server's last answer about it, with any fields newer than this client."""
+    """Something that the server stores. `json` is its last response, with any unknown fields."""
 
     _collection: ClassVar[str]
 
@@ -135,7 +135,7 @@ class Resource(Record):
 
     @property
     def job(self) -> Job | None:
-        """As it is now. None if no long work made this."""
+        """The job that made this resource, freshly fetched, or None if it needed no job."""
         job = self.json["job"]
         return None if job is None else Collection(self._session, Job).get(job)
 
@@ -181,7 +181,7 @@ class Resource(Record):
     def _export(self, path: Path, format: str | None) -> Path:
         format = format or format_named_by(path)
         exported = self._session.request("GET", self._route("export"), params={"format": format})
-        # First, so that a program that makes warnings errors is left with no file.
+        # Warn first, so that no file is written if warnings are turned into errors.
         issue_warnings({"warnings": json.loads(exported.headers.get("Pukeko-Warnings", "[]"))})
         path.write_bytes(exported.content)
         return path

@@ -1,4 +1,4 @@
-"""Calls to one server, made again where that is safe."""
+"""HTTP requests to one server, retried where that is safe."""
 
 import io
 import uuid
@@ -31,8 +31,8 @@ LONGEST_PAUSE_SECONDS = 30
 LARGEST_PAGE = 1000
 
 _backoff = wait_exponential(FIRST_PAUSE_SECONDS) + wait_random(0, FIRST_PAUSE_SECONDS / 2)
-_PASSING_STATUSES = (429, 502, 503, 504)
-_PASSING_FAULTS = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
+_TRANSIENT_ERRORS = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +76,7 @@ class Session:
         return answer
 
     def items(self, path: str, limit: int | None = None, **params: Any) -> list[Json]:
-        """A list's items, across its pages."""
+        """Fetch a listing's items from all its pages, up to `limit`."""
         items: list[Json] = []
         while (size := LARGEST_PAGE if limit is None else limit - len(items)) > 0:
             page = self.call("GET", path, params=params | {"limit": min(size, LARGEST_PAGE)})
@@ -100,8 +100,8 @@ class Session:
 
     def _send(self, method: str, path: str, parts: Json) -> httpx.Response:
         retrying = Retrying(
-            retry=retry_if_exception_type(_PASSING_FAULTS)
-            | retry_if_result(lambda response: response.status_code in _PASSING_STATUSES),
+            retry=retry_if_exception_type(_TRANSIENT_ERRORS)
+            | retry_if_result(lambda response: response.status_code in _TRANSIENT_STATUSES),
             stop=stop_after_attempt(self.retries + 1),
             wait=_pause,
             sleep=sleep,
@@ -114,7 +114,7 @@ class Session:
             detail = f"No answer came from {without_password(self.url)}: {cause}."
             raise Unreachable("unreachable", detail) from fault
         was_retried = retrying.statistics["attempt_number"] > 1
-        # A try whose answer was lost may have deleted it.
+        # An earlier attempt, whose response was lost, may have deleted it.
         if response.is_success or (
             was_retried and (method, response.status_code) == ("DELETE", 404)
         ):
@@ -123,7 +123,7 @@ class Session:
 
 
 def _pause(last: RetryCallState) -> float:
-    """As long as the server asks, or else twice as long each time."""
+    """Return the seconds to wait: the server's Retry-After, or else exponential backoff."""
     answer = None if last.outcome is None or last.outcome.failed else last.outcome.result()
     asked = "" if answer is None else answer.headers.get("Retry-After", "")
     return min(int(asked) if asked.isdecimal() else _backoff(last), LONGEST_PAUSE_SECONDS)

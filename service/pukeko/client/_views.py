@@ -31,7 +31,7 @@ class View(Mapping[str, Any]):
         params: Mapping[str, Any] | None = None,
         body: Json | None = None,
     ) -> None:
-        """table: the field that holds its rows, or how to make them."""
+        """Fetch the view. `table` is the JSON field with its rows, or a function to make them."""
         self._session, self._table = session, table
         self._address = ("GET" if body is None else "POST", path)
         self._params, self._body = dict(params or {}), body
@@ -67,7 +67,7 @@ class View(Mapping[str, Any]):
         return self._session.request(*self._address, params=params, json=self._body).content
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """In the format that the path's suffix names."""
+        """Save the view in the format that the path's suffix names."""
         path = Path(path)
         path.write_bytes(self.render(format_named_by(path)))
         return path
