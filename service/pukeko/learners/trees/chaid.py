@@ -87,7 +87,7 @@ class Chaid(Learner):
             merge_p=self.merge_significance,
         )
         nodes = grow_from(data, rows_of(table, sort=False), policy, seed=0)
-        return Tree(table.schema, _in_own_terms(nodes, codings), "CHAID tree")
+        return Tree(table.schema, _decode_tests(nodes, codings), "CHAID tree")
 
 
 class _Coding(NamedTuple):
@@ -135,8 +135,8 @@ def _pooled(column: Column, cells: Floats, weights: Floats) -> _Coding:
     return _Coding(np.empty(0), codes.astype(np.int32))
 
 
-def _in_own_terms(nodes: Nodes, codings: list[_Coding]) -> Nodes:
-    """Tests on codes as tests on the table's own numbers and categories."""
+def _decode_tests(nodes: Nodes, codings: list[_Coding]) -> Nodes:
+    """Convert tests on codes back to tests on the table's original numbers and categories."""
     routes: list[int] = []
     cuts: list[float] = []
     for node in np.flatnonzero(nodes.test == ROUTED):

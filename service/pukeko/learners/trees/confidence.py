@@ -17,11 +17,11 @@ from pukeko.table import Table
 SLACK = 0.1
 # Trying to raise a branch sends rows all the way down it, which on a long chain of nodes would
 # take time with the cube of its length.
-TALLEST_RAISED = 64
+MAX_RAISED_HEIGHT = 64
 
 
 class Confidence(NamedTuple):
-    """A confidence factor, and the normal deviate that has that much above it."""
+    """A confidence factor, and the z-score whose upper tail has that probability."""
 
     factor: float
     z: float
@@ -33,7 +33,7 @@ class Confidence(NamedTuple):
 
 @borrowing_kernel
 def estimated_errors(rows: float, errors: float, confidence: Confidence) -> float:
-    """How many errors to expect of a leaf that gets `errors` of its training `rows` wrong."""
+    """Return the errors to expect of a leaf that gets `errors` of its training `rows` wrong."""
     if rows <= 0:
         return 0.0
     z = confidence.z
@@ -45,13 +45,13 @@ def estimated_errors(rows: float, errors: float, confidence: Confidence) -> floa
     if errors >= 1:
         return limit
     # The normal approximation fails below one error: interpolate from the exact limit for none.
-    flawless: float = rows * (1 - confidence.factor ** (1 / rows))
-    return flawless + errors * (max(limit, 1.0) - flawless)
+    no_error_limit: float = rows * (1 - confidence.factor ** (1 / rows))
+    return no_error_limit + errors * (max(limit, 1.0) - no_error_limit)
 
 
 @borrowing_kernel
 def leaf_errors(tally: Floats, confidence: Confidence) -> float:
-    """`estimated_errors` of a leaf with this tally."""
+    """Return `estimated_errors` for a leaf with this tally."""
     right = 0.0
     for output in range(len(tally) - 1):
         right = max(right, tally[output])
@@ -59,26 +59,26 @@ def leaf_errors(tally: Floats, confidence: Confidence) -> float:
 
 
 def prune_by_confidence(nodes: Nodes, table: Table, factor: float, raising: bool) -> Nodes:
-    """`nodes` must have been grown on `table`."""
+    """Return a pruned copy of `nodes`, which must have been grown on `table`."""
     pruned = Nodes._make(array.copy() for array in nodes)
-    tallest = TALLEST_RAISED if raising else 0
+    tallest = MAX_RAISED_HEIGHT if raising else 0
     _prune(pruned, data_of(table), rows_of(table, sort=False), Confidence.of(factor), tallest)
     return cut_back(pruned, pruned.test == LEAF, table.schema)
 
 
 @kernel
 def _prune(nodes: Nodes, data: Data, rows: Rows, confidence: Confidence, tallest: int) -> None:
-    """Bottom-up, each subtree stays, becomes a leaf, or gives way to its largest branch."""
+    """Bottom-up, keep each subtree, make it a leaf, or replace it with its largest branch."""
     test, first_child, branches = nodes.test, nodes.first_child, nodes.branches
     as_leaf, as_subtree = np.zeros(len(test)), np.zeros(len(test))
     heights = _heights(first_child, branches)
     no_rows = Rows(np.empty(0, np.int32), np.empty(0), np.empty(0), rows.lines, 1.0)
-    # A node waits twice: to hand its rows down, and to be judged once its children have been.
+    # Each node is visited twice: to pass its rows down, and to be pruned after its children.
     waiting = [(0, 0, rows, False)]
     while waiting:
-        node, parent, rows, is_due = waiting.pop()
+        node, parent, rows, revisit = waiting.pop()
         first = first_child[node]
-        if not is_due:
+        if not revisit:
             tally = tally_of(rows, data.classes)
             weight = nodes.weight[node] = tally[-1]
             for output in range(data.classes):

@@ -1,4 +1,4 @@
-"""Where to cut a numeric feature."""
+"""Find the best threshold for a numeric feature."""
 
 import math
 
@@ -43,7 +43,7 @@ def best_cut(
     split: Floats,
     scratch: Scratch,
 ) -> tuple[float, float, int]:
-    """The gain, the threshold and the branch for missing values.
+    """Return the best cut's gain, its threshold and the branch for missing values.
 
     Fills the (2, _) `split`, except for GINI, whose gain needs nothing more.
     """
@@ -54,9 +54,9 @@ def best_cut(
     routed = policy.route_missing and known < len(line)
     for output in range(outputs + 1):
         tallies[WHOLE, output] = tally[output] - (0.0 if routed else tallies[LACKING, output])
-    total, least = tallies[WHOLE, outputs], policy.min_leaf
+    total, min_weight = tallies[WHOLE, outputs], policy.min_leaf
     if policy.release_8:
-        least = max(least, min(0.1 * total / outputs, 25.0))
+        min_weight = max(min_weight, min(0.1 * total / outputs, 25.0))
 
     best, best_position, missing = NO_GAIN, 0, SHARED
     for missing_left in range(1 + routed):
@@ -64,10 +64,10 @@ def best_cut(
         cuts = known if routed and not missing_left else known - 1
         for output in range(outputs + 1):
             tallies[LEFT, output] = missing_left * tallies[LACKING, output]
-        top, candidates = _bound_gains(line, cuts, rows, policy.criterion, least, scratch)
-        # Naming one cut among the candidates takes bits too (Quinlan 1996).
-        charge = math.log2(max(candidates, 1)) if policy.release_8 else 0.0
-        if not top - charge > best + TIE * abs(best) or top < charge:
+        top, candidates = _bound_gains(line, cuts, rows, policy.criterion, min_weight, scratch)
+        # MDL penalty: the bits needed to identify one cut among the candidates (Quinlan 1996).
+        penalty = math.log2(max(candidates, 1)) if policy.release_8 else 0.0
+        if not top - penalty > best + TIE * abs(best) or top < penalty:
             continue
         gain, position = top, 0
         if policy.criterion == GINI:
@@ -76,10 +76,10 @@ def best_cut(
         else:
             for output in range(outputs + 1):
                 tallies[LEFT, output] = missing_left * tallies[LACKING, output]
-            to_beat = charge + max(best, TIE * total) if policy.release_8 else best
+            to_beat = penalty + max(best, TIE * total) if policy.release_8 else best
             gain, position = _best_gain(line, cuts, rows, policy.criterion, to_beat, split, scratch)
         if position >= 0:
-            best, best_position = gain - charge, position
+            best, best_position = gain - penalty, position
             missing = 1 - missing_left if routed else SHARED
     if best < 0:
         return NO_GAIN, 0.0, SHARED
@@ -110,9 +110,9 @@ def _set_aside_missing(line: Entries, rows: Rows, tallies: Floats) -> int:
 
 @borrowing_kernel
 def _bound_gains(
-    line: Entries, cuts: int, rows: Rows, criterion: int, least: float, scratch: Scratch
+    line: Entries, cuts: int, rows: Rows, criterion: int, min_weight: float, scratch: Scratch
 ) -> tuple[float, int]:
-    """Put a ceiling on the gain of the cut after each entry, or NO_GAIN where none is allowed.
+    """Store an upper bound on the gain of the cut after each entry, or NO_GAIN if not allowed.
 
     Returns the highest, and how many cuts are allowed.
 
@@ -135,15 +135,15 @@ def _bound_gains(
     mean = tallies[WHOLE, outputs - 1] / total
     left, surplus = tallies[LEFT, outputs], tallies[LEFT, outputs - 1]
     surplus -= mean * left
-    # However light a leaf may be, it must stand clear of the rounding in `total`.
-    least = max(least * (1 - TIE), total * 1e-12)
-    most, top, candidates = total - least, NO_GAIN, 0
+    # The minimum leaf weight must exceed the rounding error in `total`.
+    min_weight = max(min_weight * (1 - TIE), total * 1e-12)
+    most, top, candidates = total - min_weight, NO_GAIN, 0
     for position in range(cuts):
         entry = line[np.uint64(position)]
         place = np.uint32(entry)
         left += weight[place]
         differs = entry >> RANK_SHIFT != line[np.uint64(position + 1)] >> RANK_SHIFT
-        allowed = differs & (left >= least) & (left <= most)
+        allowed = differs & (left >= min_weight) & (left <= most)
         spread = 0.0
         if outputs <= 2:
             surplus += weight[place] * (target[place] - mean)
@@ -154,7 +154,7 @@ def _bound_gains(
             for output in range(outputs * allowed):
                 surplus = tallies[LEFT, output] - part * tallies[WHOLE, output]
                 spread += tallies[SCALE, output] * surplus * surplus
-        # NO_GAIN or the bound, without a jump that ties in the data would make hard to foresee.
+        # NO_GAIN or the bound, without a branch that tied values would make the CPU mispredict.
         bound, ceiling = spread / (left * (total - left)), _CEILINGS[np.uint8(allowed)]
         bound = bound if bound < ceiling else ceiling
         bounds[position] = bound
@@ -173,7 +173,7 @@ def _best_gain(
     split: Floats,
     scratch: Scratch,
 ) -> tuple[float, int]:
-    """The gain and position of the best cut, if it beats `best`, whose tallies go in `split`."""
+    """Return the gain and position of the best cut above `best`; put its tallies in `split`."""
     weight, target, tallies, bounds = rows.weight, rows.target, scratch.tallies, scratch.floats
     outputs, best_position = tallies.shape[1] - 1, -1
     for position in range(cuts):
@@ -200,7 +200,7 @@ def _best_gain(
 
 @borrowing_kernel
 def fill_split(split: Floats, tallies: Floats, left: Whole) -> None:
-    """Tally number `left` on the left, and the rest of the WHOLE on the right."""
+    """Fill `split` with `tallies[left]` on the left and the rest of WHOLE on the right."""
     for output in range(tallies.shape[1]):
         split[0, output] = tallies[left, output]
         split[1, output] = tallies[WHOLE, output] - tallies[left, output]
@@ -208,7 +208,7 @@ def fill_split(split: Floats, tallies: Floats, left: Whole) -> None:
 
 @borrowing_kernel
 def random_cut(column: Floats, row: Ints) -> float:
-    """Uniform between the least and greatest value of the rows; infinite if none differ."""
+    """Draw a threshold uniformly within the rows' range; return infinity if all are equal."""
     low, high = math.inf, -math.inf
     for number in row:
         cell = column[np.uint32(number)]

@@ -25,7 +25,7 @@ SINGLE = 2
 
 @borrowing_kernel
 def tally_by_value(column: Floats, rows: Rows, cut: float, by_value: Floats, codes: Ints) -> None:
-    """With a `cut` that is not NaN, the two values are being at most it and being above it."""
+    """Fill `by_value`. If `cut` is not NaN, there are two values: at most `cut`, and above it."""
     row, weight, target = rows.row, rows.weight, rows.target
     values, outputs = len(by_value) - 1, by_value.shape[1] - 1
     for place in range(len(row)):
@@ -53,9 +53,9 @@ def tally_by_value(column: Floats, rows: Rows, cut: float, by_value: Floats, cod
 def best_grouping(
     by_value: Floats, family: Whole, policy: Policy, split: Floats, routes: Ints, scratch: Scratch
 ) -> tuple[float, int]:
-    """The gain and the branch for missing values. Fills the (2, _) `split` and `routes`.
+    """Fill the (2, _) `split` and `routes`. Return the best gain and the missing-value branch.
 
-    For a number or two classes, the best subset is a run of the values in order of their mean
+    For regression or two classes, the best subset is a run of the values sorted by mean target
     (Breiman et al. 1984, 9.4). With many values and classes, each class's order is tried.
     """
     values, outputs = len(by_value) - 1, by_value.shape[1] - 1
@@ -77,7 +77,7 @@ def best_grouping(
     orders = outputs if free and not at_random and not enumerated and outputs > 2 else 1
     steps = (1 << count - 1) - 1 if enumerated else count - (family != SINGLE and not routed)
     drawn = int(np.random.random() * steps) if at_random else -1  # noqa: NPY002
-    least = max(policy.min_leaf * (1 - TIE), tallies[WHOLE, outputs] * 1e-12)
+    min_weight = max(policy.min_leaf * (1 - TIE), tallies[WHOLE, outputs] * 1e-12)
 
     best, missing = NO_GAIN, SHARED
     for order in range(orders):
@@ -102,7 +102,7 @@ def best_grouping(
                 for output in range(outputs + 1):
                     tallies[LEFT, output] += sign * by_value[present[moved], output]
                 left = tallies[LEFT, outputs]
-                if min(left, tallies[WHOLE, outputs] - left) < least or (
+                if min(left, tallies[WHOLE, outputs] - left) < min_weight or (
                     at_random and step != drawn
                 ):
                     continue
@@ -123,7 +123,7 @@ def best_grouping(
     if best < 0:
         return NO_GAIN, SHARED
     fill_split(split, tallies, np.int64(BEST_LEFT))
-    # A value that no row here has goes with its lower neighbour, or else with the crowd.
+    # A value that no row here has goes with its lower neighbour, or else to the larger branch.
     absent = int(
         family == SINGLE or (family == ANY_SUBSET and split[1, outputs] > split[0, outputs])
     )

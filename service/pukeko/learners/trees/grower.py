@@ -1,4 +1,4 @@
-"""The one tree grower."""
+"""The tree-growing loop that all tree learners share."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def grow(table: Table, policy: Policy) -> Nodes:
 
 
 def grow_from(data: Data, rows: Rows, policy: Policy, seed: int) -> Nodes:
-    """For many trees on one table. The same seed gives the same tree on any thread."""
+    """Grow a tree on prepared data, reusable across trees. A seed gives one tree on any thread."""
     records, routes = _grow(data, rows, policy, seed)
     whole_numbers = (TEST, FEATURE, OFFSET, FIRST_CHILD, BRANCHES)
     by_node = [
@@ -33,7 +33,7 @@ def grow_from(data: Data, rows: Rows, policy: Policy, seed: int) -> Nodes:
 
 
 def with_cuts_at_values(nodes: Nodes, table: Table) -> Nodes:
-    """Each threshold lowered to a value found in the table, as C4.5 has it."""
+    """Return the tree with each threshold lowered to a value in the table, as C4.5 does."""
     threshold = nodes.threshold.copy()
     numeric = (nodes.test != LEAF) & (table.schema.levels[nodes.feature] == 0)
     for feature in np.unique(nodes.feature[numeric]):
@@ -43,7 +43,7 @@ def with_cuts_at_values(nodes: Nodes, table: Table) -> Nodes:
 
 
 def values_at_or_below(table: Table, feature: int, cuts: Floats) -> Floats:
-    """For each cut, the feature's greatest value that does not exceed it."""
+    """Return, for each cut, the feature's greatest value that does not exceed it."""
     column = table.columns[feature]
     order = table.order[np.searchsorted(table.schema.numeric, feature)]
     values = column.take(order)
@@ -65,7 +65,7 @@ def _grow(data: Data, rows: Rows, policy: Policy, seed: int) -> tuple[Floats, In
     waiting = [(0, 0, rows, tally)]
     while waiting and policy.max_depth > 0:
         node, depth, rows, tally = waiting.pop()
-        split, its_routes = best_split(data, policy, rows, tally)
+        split, split_routes = best_split(data, policy, rows, tally)
         if split.test == LEAF:
             continue
         if size + split.branches > len(records):
@@ -77,18 +77,18 @@ def _grow(data: Data, rows: Rows, policy: Policy, seed: int) -> tuple[Floats, In
         records[node, THRESHOLD] = split.threshold
         records[node, FIRST_CHILD], records[node, BRANCHES] = size, split.branches
         if split.test == ROUTED:
-            if routes_size + len(its_routes) > len(routes):
-                old_routes, routes = routes, np.zeros(2 * routes_size + len(its_routes), np.int32)
+            if routes_size + len(split_routes) > len(routes):
+                old_routes, routes = routes, np.zeros(2 * routes_size + len(split_routes), np.int32)
                 for old in range(routes_size):
                     routes[old] = old_routes[old]
             records[node, OFFSET] = routes_size
-            for route in its_routes:
+            for route in split_routes:
                 routes[routes_size] = route
                 routes_size += 1
 
         cells = data.columns[split.feature]
         branch, shares = assign(
-            rows, cells, split.test, split.threshold, its_routes, split.branches, split.missing
+            rows, cells, split.test, split.threshold, split_routes, split.branches, split.missing
         )
         is_last = depth + 1 == policy.max_depth or is_perfect(policy.criterion, split.gain, tally)
         if is_last:

@@ -1,4 +1,4 @@
-"""How mixed the classes of some rows are, and how much a split tells about them.
+"""Impurity measures and split criteria.
 
 A tally is (outputs + 1,): the weight of each class, or for regression the weighted sum of the
 target, and last the total weight. A split is a tally for each branch.
@@ -24,7 +24,7 @@ def x_lg_x(x: float) -> float:
 
 @borrowing_kernel
 def entropy(counts: Floats) -> float:
-    """In bits, of (classes,) weights."""
+    """Return the entropy in bits of the class weights `counts`."""
     total, terms = 0.0, 0.0
     for count in counts:
         total += count
@@ -34,7 +34,7 @@ def entropy(counts: Floats) -> float:
 
 @borrowing_kernel
 def split_gain(criterion: int, split: Floats) -> float:
-    """The fall in impurity times the weight of the rows, or else the chi-square statistic."""
+    """Return the impurity decrease times the rows' weight, or the chi-square statistic."""
     branches, outputs = split.shape[0], split.shape[1] - 1
     weight = 0.0
     for branch in range(branches):
@@ -66,7 +66,7 @@ def split_gain(criterion: int, split: Floats) -> float:
 
 @borrowing_kernel
 def most_information(split: Floats) -> float:
-    """A close ceiling on a two-way split's information gain, which takes no logarithm.
+    """Return a tight upper bound on a two-way split's information gain, without logarithms.
 
     With o observed and e expected, o ln(o / e) - o + e is at most (o - e)^2 / (e + min(o, e)).
     """
@@ -84,7 +84,7 @@ def most_information(split: Floats) -> float:
 
 @borrowing_kernel
 def degrees_of_freedom(split: Floats) -> int:
-    """Empty branches and absent classes do not count."""
+    """Return the chi-square degrees of freedom, ignoring empty branches and absent classes."""
     branches, classes = 0, 0
     for branch in range(len(split)):
         branches += split[branch, -1] > 0
@@ -98,7 +98,7 @@ def degrees_of_freedom(split: Floats) -> int:
 
 @borrowing_kernel
 def chi_square_log_p(statistic: float, degrees: int) -> float:
-    """ln P(chi-square > statistic). In logs, since on large tables every p rounds to 0.
+    """Return ln P(chi-square > statistic). Logs, because on large tables every p rounds to 0.
 
     Whole degrees of freedom make the tail a finite sum (Abramowitz and Stegun, 26.4.4-5).
     """

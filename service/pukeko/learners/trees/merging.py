@@ -1,4 +1,4 @@
-"""CHAID's groups of values that behave alike (Kass 1980)."""
+"""CHAID's merging of feature values that have similar class distributions (Kass 1980)."""
 
 import math
 
@@ -14,9 +14,9 @@ from pukeko.learners.trees.policy import TIE, Policy
 def merge_alike(
     by_value: Floats, in_order: bool, policy: Policy, routes: Ints
 ) -> tuple[int, float]:
-    """Fill `routes`, and turn the first tallies of `by_value` into those of the groups.
+    """Merge similar values. Fill `routes` with their groups, and `by_value` with group tallies.
 
-    Returns how many groups there are, and the log of the Bonferroni multiplier.
+    Those tallies come first. Returns the number of groups and the log Bonferroni multiplier.
     """
     values, outputs = len(routes), by_value.shape[1] - 1
     groups = 0
@@ -60,7 +60,7 @@ def merge_alike(
 
 @kernel
 def _most_alike(groups: Floats, in_order: bool, policy: Policy, pair: Floats) -> tuple[int, int]:
-    """The pair to merge: the most alike if alike enough, else the best that has a small group."""
+    """Return the most similar pair if similar enough, else the best pair with a small group."""
     best = for_small = (-math.inf, -1, -1)
     for first in range(len(groups)):
         for second in range(first + 1, min(first + 2, len(groups)) if in_order else len(groups)):

@@ -1,4 +1,4 @@
-"""Dealing the rows of a node, and their sorted lines, into its branches.
+"""Distribute a node's rows, and their sorted columns (`Rows.lines`), among its branches.
 
 A loop that looks up where to write, and then writes there, runs several times slower than one
 that does either. So such work is done in two loops, or by writing to every candidate place.
@@ -10,8 +10,8 @@ from pukeko.arrays import Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel
 from pukeko.learners.trees.rows import DROPPED, SHARED, Entries, Rows
 
-# Sharing copies a row into every branch, which compounds. Once it would multiply the rows of a
-# large node by more than this, each goes whole down one branch instead.
+# A row with a missing value is shared: copied into every branch, which compounds. Once that would
+# multiply the rows of a large node by more than this, each goes down a single branch instead.
 MAX_COPIES = 8.0
 ALWAYS_SHARED_ROWS = 10_000
 # Up to this many branches, filling two in each pass over the rows beats filling all in one.
@@ -19,14 +19,14 @@ MAX_BRANCHES_BY_PAIRS = 6
 
 
 def reweighted(rows: Rows, weights: Floats) -> Rows:
-    """The same rows with other weights (by place), less those whose weight is zero."""
+    """Return the rows with new weights (by position), dropping those whose weight is zero."""
     branch = np.where(weights > 0, 0, DROPPED).astype(np.int32)
     return partition(rows._replace(weight=weights), branch, np.ones(1))[0]
 
 
 @kernel
 def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
-    """The rows of each branch, given what `assign` returns. It may overwrite `branch`."""
+    """Return the rows of each branch, given the result of `assign`. May overwrite `branch`."""
     count, branches = len(branch), len(shares)
     sizes, shared, copies = _sizes(branch, shares, rows.copies)
     # All go in one block, with a spare place after each branch and at the end.
@@ -39,13 +39,13 @@ def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
     lines, moves = np.empty(line_count * size, np.int64), np.empty(count, np.int32)
 
     _find_moves(branch, filled, moves)
-    _deal_rows(rows, branch, shares, moves, starts, Rows(row, weight, target, lines, copies))
+    _copy_rows(rows, branch, shares, moves, starts, Rows(row, weight, target, lines, copies))
     for taken in range(branches):
         filled[taken] = line_count * starts[taken]
     if line_count and branches <= MAX_BRANCHES_BY_PAIRS:
-        _deal_by_pairs(rows.lines, branch, shares, moves, filled, lines)
+        _copy_lines_by_pairs(rows.lines, branch, shares, moves, filled, lines)
     else:
-        _deal_at_once(rows.lines, branch, shares, moves, filled, lines)
+        _copy_lines_at_once(rows.lines, branch, shares, moves, filled, lines)
 
     parts = []
     for taken in range(branches):
@@ -59,7 +59,7 @@ def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
 
 @borrowing_kernel
 def _find_moves(branch: Ints, filled: Entries, moves: Ints) -> None:
-    """Each row's new place less its old one.
+    """Fill `moves` with each row's new position minus its old one.
 
     Shared rows take the first places, the same in every branch, and `filled` starts past them.
     """
@@ -78,7 +78,7 @@ def _find_moves(branch: Ints, filled: Entries, moves: Ints) -> None:
 
 
 @borrowing_kernel
-def _deal_rows(
+def _copy_rows(
     rows: Rows, branch: Ints, shares: Floats, moves: Ints, starts: Entries, block: Rows
 ) -> None:
     for place in range(len(branch)):
@@ -96,14 +96,14 @@ def _deal_rows(
 
 
 @kernel
-def _deal_by_pairs(
-    entries: Entries, branch: Ints, shares: Floats, moves: Ints, starts: Entries, dealt: Entries
+def _copy_lines_by_pairs(
+    entries: Entries, branch: Ints, shares: Floats, moves: Ints, starts: Entries, out: Entries
 ) -> None:
     """Each entry is written to two branches, and overwritten in one that does not keep it."""
     keeps = np.empty(2 * len(branch), np.uint8)
     for first in range(0, len(shares), 2):
         has_second = first + 1 < len(shares)
-        left, right = starts[first], starts[first + 1] if has_second else len(dealt) - 1
+        left, right = starts[first], starts[first + 1] if has_second else len(out) - 1
         left_shares, right_shares = shares[first] > 0, has_second and shares[first + 1] > 0
         for place in range(len(branch)):
             is_shared = branch[place] == SHARED
@@ -113,35 +113,35 @@ def _deal_by_pairs(
             old_place = np.uint32(entries[position])
             moved = entries[position] + moves[old_place]
             on_left, on_right = keeps[2 * old_place], keeps[2 * old_place + 1]
-            dealt[np.uint64(left)] = dealt[np.uint64(right)] = moved
+            out[np.uint64(left)] = out[np.uint64(right)] = moved
             left, right = left + on_left, right + on_right
 
 
 @borrowing_kernel
-def _deal_at_once(
-    entries: Entries, branch: Ints, shares: Floats, moves: Ints, filled: Entries, dealt: Entries
+def _copy_lines_at_once(
+    entries: Entries, branch: Ints, shares: Floats, moves: Ints, filled: Entries, out: Entries
 ) -> None:
     for position in range(len(entries)):
         place = np.uint32(entries[position])
         taken, moved = branch[place], entries[position] + moves[place]
         if taken >= 0:
-            dealt[np.uint64(filled[np.uint32(taken)])] = moved
+            out[np.uint64(filled[np.uint32(taken)])] = moved
             filled[np.uint32(taken)] += 1
         elif taken == SHARED:
             for each in range(len(shares)):
                 if shares[each] > 0:
-                    dealt[filled[each]] = moved
+                    out[filled[each]] = moved
                     filled[each] += 1
 
 
 @kernel
 def _sizes(branch: Ints, shares: Floats, copies: float) -> tuple[Entries, int, float]:
-    """How many rows each branch gets, how many are shared, and their `copies`.
+    """Return each branch's row count, the number of shared rows, and the new `copies`.
 
-    Past the limit on copies, it gives each shared row a branch.
+    If sharing would exceed MAX_COPIES, each shared row is assigned to one branch instead.
     """
     count, sizes = len(branch), np.zeros(len(shares), np.int64)
-    shared, takers = 0, 0
+    shared, sharing_branches = 0, 0
     if len(shares) == 2:
         left, right = 0, 0
         for taken in branch:
@@ -157,8 +157,8 @@ def _sizes(branch: Ints, shares: Floats, copies: float) -> tuple[Entries, int, f
             if taken >= 0:
                 sizes[np.uint32(taken)] += 1
     for share in shares:
-        takers += share > 0
-    size = count + shared * (takers - 1)
+        sharing_branches += share > 0
+    size = count + shared * (sharing_branches - 1)
     if size <= ALWAYS_SHARED_ROWS or copies * size <= MAX_COPIES * count or shared == count:
         for taken in range(len(shares)):
             sizes[taken] += shared * (shares[taken] > 0)

@@ -1,4 +1,4 @@
-"""The settings that make the one grower into C4.5, CART, CHAID or a member of a forest."""
+"""The settings that make the shared grower build C4.5, CART, CHAID or a forest's tree."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ TIE = 1e-9
 
 
 class Policy(NamedTuple):
-    """Give floats as floats: another type compiles the grower again.
+    """Settings for growing a tree. Pass floats as floats: other types make numba recompile.
 
     min_leaf: the weight that at least two branches of a split must get.
     min_split: the weight that a node needs to be split.
@@ -26,7 +26,7 @@ class Policy(NamedTuple):
     keep_order: two-way splits and merges keep the order of an ordinal feature.
     release_8: C4.5's extra rules for numeric features and for those with many values.
     tried: how many features, drawn at random, compete at a node.
-    random_cuts: each offers one split drawn at random, not its best.
+    random_cuts: each feature proposes one random split instead of its best.
     route_missing: rows that lack the value go whole to the better side, not in part to each.
     """
 

@@ -22,7 +22,7 @@ ENOUGH_HELD_OUT = 10_000
 
 
 def training_loss(nodes: Nodes, schema: Schema) -> Floats:
-    """(nodes,) each one's errors as a leaf; for regression, its squared error above its leaves'."""
+    """Return each node's errors as a leaf; in regression, its squared error minus its leaves'."""
     if schema.classes:
         errors: Floats = nodes.weight * (1 - nodes.value.max(axis=1))
         return errors
@@ -34,18 +34,18 @@ def training_loss(nodes: Nodes, schema: Schema) -> Floats:
 
 
 def prune(nodes: Nodes, schema: Schema, as_leaf: Floats, per_test: float = 0.0) -> Nodes:
-    """The cheapest subtree, given (nodes,) what each would cost as a leaf."""
+    """Return the subtree of lowest cost, given each node's cost as a leaf."""
     tests = np.full(len(as_leaf), per_test)
     return cut_back(nodes, _cheapest(nodes.first_child, nodes.branches, as_leaf, tests)[0], schema)
 
 
 def prune_by_errors(nodes: Nodes, schema: Schema, per_leaf: float) -> Nodes:
-    """Optimistic pruning at 0 per leaf, pessimistic at 0.5, and cost-complexity at any price."""
+    """Prune with a penalty per leaf: 0 is optimistic, 0.5 pessimistic, any cost-complexity."""
     return prune(nodes, schema, training_loss(nodes, schema) + per_leaf)
 
 
 def description_bits(schema: Schema, rows: float) -> tuple[float, float, float]:
-    """What it takes to write down a test, a leaf and an error."""
+    """Return the bits needed to encode a test, a leaf and an error."""
     return math.log2(len(schema.features)), math.log2(schema.outputs), math.log2(max(rows, 2))
 
 
@@ -59,7 +59,7 @@ def prune_by_held_out(nodes: Nodes, held_out: Table) -> Nodes:
 
 
 def held_out_loss(nodes: Nodes, table: Table) -> Floats:
-    """(nodes,) each one's errors, or squared error, as a leaf, on the rows that reach it."""
+    """Return each node's errors (or squared error) as a leaf, on the rows that reach it."""
     classifies = bool(table.schema.classes)
     answers = nodes.value.argmax(axis=1).astype(np.float64) if classifies else nodes.value.ravel()
     return _losses(
@@ -74,7 +74,7 @@ def grow_at_best_price(
     spread: float,
     rng: np.random.Generator,
 ) -> Nodes:
-    """A tree pruned at the price per leaf at which trees like it do best on rows held out.
+    """Grow a tree and prune it by cost-complexity, with the price per leaf cross-validated.
 
     It takes the highest price within `spread` standard errors of the best (Breiman et al. 1984).
     """
@@ -89,7 +89,7 @@ def grow_at_best_price(
     root_loss = training_loss(nodes, schema)[0]
     if root_loss <= 0 or not trees:
         return prune_by_errors(nodes, schema, 0.0)
-    # At the lowest, a leaf pays for itself by mending a small part of one average row.
+    # At the lowest, a leaf pays for itself by correcting a small part of one average row.
     prices = np.geomspace(root_loss / len(table) / 10, root_loss, PRICES)
     losses, weight, rows = np.zeros(PRICES), 0.0, 0
     for tree, (_, held) in zip(trees, parts, strict=True):
@@ -99,7 +99,7 @@ def grow_at_best_price(
             losses[number] += test_loss[_leaves_at(tree, own_loss + price)].sum()
         weight, rows = weight + held_out.weights.sum(), rows + held_out.units
     best = losses.min() / weight
-    # The variance of one row's loss: of a coin, or of a squared normal error.
+    # The variance of one row's loss: Bernoulli, or that of a squared normal error.
     variance = max(best * (1 - best), 0) if schema.classes else 2 * best**2
     limit = (best + spread * math.sqrt(variance / rows)) * (1 + 1e-9)
     return prune_by_errors(nodes, schema, prices[losses / weight <= limit].max())
@@ -115,7 +115,7 @@ def _leaves_at(nodes: Nodes, as_leaf: Floats) -> Bools:
 def _cheapest(
     first_child: Ints, branches: Ints, as_leaf: Floats, as_test: Floats
 ) -> tuple[Bools, Floats]:
-    """(nodes,) whether each is best made a leaf, and what it costs at best."""
+    """Return, for each node, whether it is best made a leaf, and its lowest cost."""
     is_leaf, cost = np.empty(len(branches), np.bool_), np.empty(len(branches))
     for node in range(len(branches) - 1, -1, -1):
         as_subtree = as_test[node]

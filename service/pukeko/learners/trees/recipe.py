@@ -1,4 +1,4 @@
-"""Growing a tree and then pruning it, in any of the ways."""
+"""Grow a tree, then prune it by the chosen method."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -56,5 +56,5 @@ def _grow(table: Table, policy: Policy) -> Nodes:
     nodes = grow(table, policy)
     if not policy.release_8:
         return nodes
-    # Pruned or not, C4.5 keeps no subtree that mends no training error.
+    # Pruned or not, C4.5 keeps no subtree that corrects no training error.
     return with_cuts_at_values(pruning.prune_by_errors(nodes, table.schema, 0.0), table)

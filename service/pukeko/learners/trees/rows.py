@@ -19,7 +19,7 @@ Entries = NDArray[np.int64]
 # Kernels pass constants and narrow integers as np.int64, or numba would compile a callee for each.
 Whole = int | np.int64
 
-# An entry of a sorted line is rank << RANK_SHIFT | place. Equal values have equal ranks.
+# A "line" is a sorted column, with entries rank << RANK_SHIFT | place. Equal values share a rank.
 RANK_SHIFT = 32
 MISSING_RANK = 2**31 - 1
 
@@ -29,7 +29,7 @@ DROPPED = -2
 
 
 class Data(NamedTuple):
-    """What a whole tree learns from.
+    """The training data that all nodes of a tree share.
 
     columns: (features, rows of the table).
     levels, ordered: (features,) as in the schema.
@@ -49,8 +49,8 @@ class Rows(NamedTuple):
 
     row: its number in the table.
     lines: (numeric features * rows,) each feature's entries by rising value, missing last.
-        Empty where nobody will search for a cut.
-    copies: by how much sharing has multiplied the rows on the way here.
+        Empty if no threshold will be searched for.
+    copies: the factor by which copying SHARED rows has multiplied the rows since the root.
     """
 
     row: Ints
@@ -122,7 +122,7 @@ def assign(
     branches: Whole,
     missing: Whole,
 ) -> tuple[Ints, Floats]:
-    """Each row's branch under a test, and each branch's share of the rows that have one.
+    """Return each row's branch under a test, and each branch's share of the assigned rows.
 
     missing: the branch of rows that lack the value, or SHARED.
     """

@@ -1,4 +1,4 @@
-"""The best split of some weighted rows."""
+"""Find the best split of a node's weighted rows."""
 
 import math
 from typing import NamedTuple
@@ -37,7 +37,7 @@ MAX_VALUES_IN_FOREST_SUBSETS = 64
 
 
 class Split(NamedTuple):
-    """A test as in `Nodes`, or LEAF where no split will do.
+    """A test as in `Nodes`, or LEAF if no split is acceptable.
 
     missing: the branch of rows that lack the value, or SHARED.
     gain: the fall in impurity per row, or the chi-square statistic per row.
@@ -53,8 +53,8 @@ class Split(NamedTuple):
     merit: float
 
 
-class _Room(NamedTuple):
-    """Where the features of one node are tried.
+class _Workspace(NamedTuple):
+    """Preallocated arrays for trying the features of one node.
 
     routes: feature f's lie between `starts[f]` and `starts[f + 1]`.
     two_way, by_value: the tallies of a split in two, and of each value of a feature.
@@ -69,35 +69,35 @@ class _Room(NamedTuple):
 
 @kernel
 def best_split(data: Data, policy: Policy, rows: Rows, tally: Floats) -> tuple[Split, Ints]:
-    """The split, and (values,) each value's branch if its test is ROUTED."""
+    """Return the best split and, if its test is ROUTED, the branch of each value."""
     features = len(data.levels)
-    untried, room = np.arange(features), _room(data.levels, len(rows.row), len(tally))
-    offers = [_no_split()]
+    untried, work = np.arange(features), _workspace(data.levels, len(rows.row), len(tally))
+    candidates = [_no_split()]
     for turn in range(features * can_split(policy, rows.target, tally[-1])):
-        if turn >= policy.tried and len(offers) > 1:
+        if turn >= policy.tried and len(candidates) > 1:
             break
         if policy.tried < features:
             drawn = turn + int(np.random.random() * (features - turn))  # noqa: NPY002
             untried[turn], untried[drawn] = untried[drawn], untried[turn]
-        offer = _offer(data, policy, rows, tally, untried[turn], room)
-        if offer.test != LEAF:
-            offers.append(offer)
-            if is_perfect(policy.criterion, offer.gain, tally):
+        candidate = _feature_split(data, policy, rows, tally, untried[turn], work)
+        if candidate.test != LEAF:
+            candidates.append(candidate)
+            if is_perfect(policy.criterion, candidate.gain, tally):
                 break
-    best = offers[_winner(offers, data.levels, data.columns.shape[1], policy)]
-    return best, room.routes[room.starts[best.feature] : room.starts[best.feature + 1]]
+    best = candidates[_winner(candidates, data.levels, data.columns.shape[1], policy)]
+    return best, work.routes[work.starts[best.feature] : work.starts[best.feature + 1]]
 
 
 @kernel
-def _room(levels: Ints, rows: int, width: int) -> _Room:
-    starts, most_values = np.zeros(len(levels) + 2, np.int32), 2
+def _workspace(levels: Ints, rows: int, width: int) -> _Workspace:
+    starts, max_values = np.zeros(len(levels) + 2, np.int32), 2
     for feature in range(len(levels)):
         starts[feature + 1] = starts[feature] + (levels[feature] or 2)
-        most_values = max(most_values, levels[feature])
-    length, tallies = max(rows, most_values), np.empty((5 + 2 + most_values + 1, width))
+        max_values = max(max_values, levels[feature])
+    length, tallies = max(rows, max_values), np.empty((5 + 2 + max_values + 1, width))
     scratch = Scratch(np.empty(length), np.empty(length, np.int32), tallies[:5])
     routes = np.empty(starts[len(levels)], np.int32)
-    return _Room(routes, starts, tallies[5:7], tallies[7:], scratch)
+    return _Workspace(routes, starts, tallies[5:7], tallies[7:], scratch)
 
 
 @borrowing_kernel
@@ -106,15 +106,15 @@ def _no_split() -> Split:
 
 
 @borrowing_kernel
-def _offer(
-    data: Data, policy: Policy, rows: Rows, tally: Floats, feature: int, room: _Room
+def _feature_split(
+    data: Data, policy: Policy, rows: Rows, tally: Floats, feature: int, work: _Workspace
 ) -> Split:
-    """The best split on one feature."""
+    """Return the best split on one feature."""
     column, count, weight = data.columns[feature], len(rows.row), tally[-1]
     values: Whole = np.int64(data.levels[feature])
     in_order, criterion = policy.keep_order and data.ordered[feature], policy.criterion
-    split, scratch, missing, log_ways = room.two_way, room.scratch, SHARED, 0.0
-    routes = room.routes[room.starts[feature] : room.starts[feature + 1]]
+    split, scratch, missing, log_ways = work.two_way, work.scratch, SHARED, 0.0
+    routes = work.routes[work.starts[feature] : work.starts[feature + 1]]
 
     if values == 0 and not policy.random_cuts:
         line = rows.lines[data.line[feature] * count : (data.line[feature] + 1) * count]
@@ -123,7 +123,7 @@ def _offer(
     else:
         test = ROUTED if values else AT_MOST
         threshold = math.nan if values else random_cut(column, rows.row)
-        by_value = room.by_value[: len(routes) + 1]
+        by_value = work.by_value[: len(routes) + 1]
         tally_by_value(column, rows, threshold, by_value, scratch.ints)
         if values and policy.nominal in (MULTIWAY, MERGED):
             for value in range(values):
@@ -171,7 +171,7 @@ def can_split(policy: Policy, target: Floats, weight: float) -> bool:
 
 @borrowing_kernel
 def is_perfect(criterion: int, gain: float, tally: Floats) -> bool:
-    """Whether a Gini gain leaves every branch with one class, so that none can beat it."""
+    """Return whether a Gini gain leaves every branch pure, so that no split can beat it."""
     if criterion != GINI or len(tally) == 2:
         return False
     impurity = 1.0
@@ -199,11 +199,11 @@ def _split_information(split: Floats, weight: float) -> float:
 
 
 @kernel
-def _winner(offers: list[Split], levels: Ints, table_rows: int, policy: Policy) -> int:
-    """The offer of most merit among those good enough; else the first, which is the leaf."""
-    least_gain = policy.min_gain * (1 - TIE)
+def _winner(candidates: list[Split], levels: Ints, table_rows: int, policy: Policy) -> int:
+    """Return the index of the best acceptable candidate, or 0 (the leaf) if there is none."""
+    min_gain_needed = policy.min_gain * (1 - TIE)
     if policy.release_8 or policy.criterion == ERROR:
-        least_gain = max(least_gain, TIE)
+        min_gain_needed = max(min_gain_needed, TIE)
     if policy.criterion == GAIN_RATIO:
         # C4.5 leaves features with very many values out of the average, unless all are such.
         many_values = math.inf
@@ -212,18 +212,18 @@ def _winner(offers: list[Split], levels: Ints, table_rows: int, policy: Policy) 
                 if values < 0.3 * table_rows:
                     many_values = 0.3 * table_rows
         gains, counted = 0.0, 0
-        for number in range(1, len(offers)):
-            if levels[offers[number].feature] < many_values:
-                gains += offers[number].gain
+        for number in range(1, len(candidates)):
+            if levels[candidates[number].feature] < many_values:
+                gains += candidates[number].gain
                 counted += 1
         if counted == 0:
             return 0
         allowance = NEARLY_AVERAGE if policy.release_8 else TIE
-        least_gain = max(least_gain, gains / counted - allowance)
-    least_merit = -math.log(policy.max_p) if policy.criterion == CHI_SQUARE else 0.0
+        min_gain_needed = max(min_gain_needed, gains / counted - allowance)
+    min_merit = -math.log(policy.max_p) if policy.criterion == CHI_SQUARE else 0.0
     winner, best = 0, -1.0
-    for number in range(1, len(offers)):
-        gain, merit = offers[number].gain, offers[number].merit
-        if gain >= least_gain and merit >= least_merit and merit > best + TIE * abs(best):
+    for number in range(1, len(candidates)):
+        gain, merit = candidates[number].gain, candidates[number].merit
+        if gain >= min_gain_needed and merit >= min_merit and merit > best + TIE * abs(best):
             winner, best = number, merit
     return winner
