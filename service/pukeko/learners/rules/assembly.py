@@ -1,4 +1,4 @@
-"""From the rules that a learner found to a model that knows what each covers."""
+"""Build a `RuleList` model, with its coverage counts, from the rules that a learner found."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ class Rule(NamedTuple):
 
 
 def conditions_from(table: Table, tests: Floats) -> list[Condition]:
-    """From a kernel's lines of feature, low, high and perhaps missing. A code is its `high`."""
+    """Convert array rows of (feature, low, high[, missing]). A category's code is its `high`."""
     return [
         one_of(int(feature), [int(high)], *missing)
         if table.schema.levels[int(feature)]
@@ -47,7 +47,7 @@ def conditions_from(table: Table, tests: Floats) -> list[Condition]:
 
 
 def up_to(max_rules: int, rules: Iterable[Found]) -> list[Found]:
-    """The first of `rules`, with a warning if there were more."""
+    """Return the first `max_rules` rules, and warn if there were more."""
     taken = list(islice(rules, max_rules + 1))
     if len(taken) > max_rules:
         message = (
@@ -59,13 +59,13 @@ def up_to(max_rules: int, rules: Iterable[Found]) -> list[Found]:
 
 
 def rarest_first(table: Table) -> list[int]:
-    """The classes that occur. Of equally common ones, the first comes last, as the default."""
+    """Return the classes present, rarest first. In a tie the first goes last, as the default."""
     weights = table.class_weights
     return sorted(np.flatnonzero(weights).tolist(), key=lambda label: (weights[label], -label))
 
 
 def before_default(table: Table, rules: Sequence[Rule]) -> tuple[Sequence[Rule], int]:
-    """The rules less any at the end that only say what the default does, and the default."""
+    """Return the rules, without trailing ones that predict the default class, and that class."""
     uncovered = np.ones(len(table), dtype=np.bool_)
     for rule in rules:
         uncovered &= ~rule.covers(table)
@@ -78,7 +78,7 @@ def before_default(table: Table, rules: Sequence[Rule]) -> tuple[Sequence[Rule],
 
 
 def ordered_rules(table: Table, rules: Sequence[Rule], default: int | None = None) -> RuleList:
-    """Unless told, the default is the commonest class of the rows left over, or else of all."""
+    """Build an ordered list. `default` falls back to the majority of uncovered rows, or of all."""
     premises = premises_of(rules)
     counts, alone = premises.tally(table, ordered=True), premises.tally(table, ordered=False)
     if default is None:
@@ -99,5 +99,5 @@ def voting_rules(
 
 
 def premises_of(rules: Sequence[Rule]) -> Premises:
-    """With the empty premise of a default at the end."""
+    """Return the rules' premises, followed by an empty one for the default rule."""
     return Premises.of([*(merged(rule.conditions) for rule in rules), ()])

@@ -25,7 +25,7 @@ class Mined(NamedTuple):
     covered: Floats
 
     def ranked(self) -> "Mined":
-        """By confidence, then support, then fewer items, then column order."""
+        """Sort by confidence, then support, then fewer items, then column order."""
         confidence, support = self.right / self.covered, self.right / self.right.max(initial=0)
         lengths = (self.itemsets >= 0).sum(axis=1)
         keys = [-confidence.round(10), -support.round(10), lengths, *self.itemsets.T, self.labels]
@@ -43,7 +43,7 @@ class Limits(NamedTuple):
 
 
 def mine(items: Items, limits: Limits) -> tuple[Mined, bool]:
-    """The rules in order of precedence, and whether `limits.itemsets` left some unexplored.
+    """Return the rules in order of precedence, and whether `limits.itemsets` cut the search.
 
     Itemsets grow by one later item at a time. None is pursued that could only lead to rules that
     a shorter one precedes and covers, since those would never be chosen.
@@ -97,7 +97,7 @@ def _children(
 
 
 def _most_promising(counts: Floats, items: Items, most: int) -> Ints:
-    """Each class picks its share of those that tell most about it, so rare ones keep theirs."""
+    """Pick the most informative itemsets, an equal number per class so rare classes keep some."""
     prior = items.table.class_weights / items.table.class_weights.sum()
     covered, picked = counts.sum(axis=1), np.zeros(len(counts), dtype=np.bool_)
     share = max(most // int(np.count_nonzero(prior)), 1)
@@ -116,7 +116,7 @@ def _tally_children(
 ) -> None:
     """Fill `counts`, (parents, items, classes), for the items of later columns.
 
-    Parents come in dictionary order, so each reuses the rows of the start it shares with the last.
+    Parents come in dictionary order, so each reuses the rows of its predecessor's prefix.
     """
     length = parents.shape[1]
     rows = np.empty((length + 1, len(codes)), dtype=np.int32)

@@ -1,4 +1,4 @@
-"""Searching for one good rule, from the empty rule inwards or from one row outwards."""
+"""Search for one good rule, by specialising the empty rule or generalising from one row."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ MAX_CONDITIONS = 64
 
 
 class Tests:
-    """Every condition on offer, as a range of items: a category, or the bins up to or past a cut.
+    """All candidate conditions, as ranges of items: a category, or the bins on a side of a cut.
 
     first, last, column: (tests,).
     """
@@ -34,13 +34,13 @@ class Tests:
         self.column = items.column_of[self.first]
 
     def tally(self, rows: Ints) -> Floats:
-        """(tests, classes) the weight of the rows that pass each."""
+        """Return the weight of the rows that pass each test, as (tests, classes)."""
         counts = self.items.tally(rows)
         running = counts.cumsum(axis=0)
         return np.asarray(running[self.last] - running[self.first] + counts[self.first])
 
     def passes(self, rows: Ints, tests: Ints | int) -> Bools:
-        """(rows,) for one test, or (rows, tests)."""
+        """Return which rows pass: (rows,) for one test, or (rows, tests) for several."""
         places = rows if isinstance(tests, int) else rows[:, np.newaxis]
         codes = self.items.codes[places, self.column[tests]]
         return np.asarray((codes >= self.first[tests]) & (codes <= self.last[tests]))
@@ -50,7 +50,7 @@ class Tests:
 
 
 class Search(NamedTuple):
-    """rows: those to learn from. min_rows: the least weight of its class that a rule covers."""
+    """A search on `rows` for one rule that covers at least `min_rows` weight of class `label`."""
 
     tests: Tests
     rows: Ints
@@ -82,7 +82,7 @@ class Search(NamedTuple):
         return max(finished, key=lambda scored: scored[0])[1]
 
     def generalise(self, rng: np.random.Generator) -> tuple[int, ...]:
-        """Describe `beam` rows of the class, then drop conditions while quality does not fall."""
+        """Start from `beam` rows of the class; drop conditions while quality does not fall."""
         table = self.tests.items.table
         positives = self.rows[table.labels[self.rows] == self.label]
         seeds = rng.choice(positives, min(self.beam, len(positives)), replace=False)

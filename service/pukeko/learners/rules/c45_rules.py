@@ -58,7 +58,7 @@ class C45Rules(Learner):
 
 
 def leaf_rules(tree: Tree) -> Iterator[Rule]:
-    """The path to each leaf that some training row reaches. A missing value meets no condition."""
+    """Yield a rule for each leaf that training rows reach. Missing values meet no condition."""
     nodes = tree.nodes
     waiting: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
     while waiting:

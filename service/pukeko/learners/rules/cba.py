@@ -66,7 +66,7 @@ class Cba(Learner):
 
 
 def _covering_rules(items: Items, mined: Mined) -> list[Rule]:
-    """In order, the rules that get right a row that no earlier one covers."""
+    """Return, in order, the rules that correctly classify a row that no earlier rule covers."""
     rows_with = cache(lambda item: bit_set(items.codes[:, items.column_of[item]] == item))
     rows_of_class = cache(lambda label: bit_set(items.table.labels == label))
     uncovered = (1 << len(items.table)) - 1

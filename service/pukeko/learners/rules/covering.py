@@ -134,14 +134,14 @@ class Covering(Learner):
             rule = pruned if accuracy else rule
         covers = uncovered & rule.covers(table)
         counts = items.class_weights(rows_where(covers))
-        mended = counts[label] - (counts.sum() - counts[label])
-        if added_bits(table, len(rule.conditions), -mended) >= 0:
+        corrected = counts[label] - (counts.sum() - counts[label])
+        if added_bits(table, len(rule.conditions), -corrected) >= 0:
             return None
         return _Found(rule, covers, float(Quality(self.quality, whole, self.m).of(counts, label)))
 
 
 def added_bits(table: Table, conditions: int, errors: float) -> float:
-    """What one more rule adds to the description, if it makes `errors` more errors."""
+    """Return the description length added by a rule that makes `errors` more errors."""
     return (
         conditions * math.log2(len(table.schema.features))
         + math.log2(len(table.schema.classes))

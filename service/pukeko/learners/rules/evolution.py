@@ -16,7 +16,7 @@ _MAX_FIRST_CONDITIONS = 3
 
 
 class Winner(NamedTuple):
-    """fitness: the best in each generation, from the random first one on."""
+    """The evolved rule, and the best fitness of each generation, including the random first."""
 
     rule: Rule
     fitness: list[float]
@@ -24,7 +24,7 @@ class Winner(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evolution:
-    """rows: those still uncovered. crossover, mutation: the chance of each for a child."""
+    """A genetic search on the uncovered `rows`. `crossover`, `mutation`: chances per child."""
 
     items: Items
     rows: Ints

@@ -18,11 +18,11 @@ from pukeko.table.folds import rows_where
 # The outer sets peak this far in from the ends of the rows, so that outliers cannot stretch them.
 _TAIL = 0.03
 _TUNING_ROUNDS = 30
-_LEAST_CERTAINTY = 0.01
+_MIN_CERTAINTY = 0.01
 
 
 class _Rule(NamedTuple):
-    """conditions: feature and set. rows: those that belong to it at all, and `degrees` how far."""
+    """conditions: (feature, set) pairs. rows, degrees: the covered rows and their memberships."""
 
     conditions: tuple[tuple[int, int], ...]
     label: int
@@ -59,7 +59,7 @@ class FuzzyRules(Learner):
         certainties = _certainties(table, rules)
         strengths = certainties * [rule.degrees @ table.weights[rule.rows] for rule in rules]
         strongest_first = np.argsort(-strengths, kind="stable")
-        kept = strongest_first[certainties[strongest_first] >= _LEAST_CERTAINTY]
+        kept = strongest_first[certainties[strongest_first] >= _MIN_CERTAINTY]
         rules = [rules[at] for at in kept]
         conditions = [condition for rule in rules for condition in rule.conditions]
         features, chosen = np.array(conditions, dtype=np.int32).reshape(-1, 2).T.copy()
@@ -76,7 +76,7 @@ class FuzzyRules(Learner):
         )
 
     def _class_rules(self, sets: "_Sets", label: int) -> Iterator[_Rule]:
-        """A row of the class is never set aside: it loses weight as far as a rule covers it."""
+        """Yield one class's rules. Its covered rows lose weight by membership, and stay in."""
         table = sets.table
         weights, seen = table.weights.copy(), set()
         for _ in range(self.rules_per_class):
@@ -144,7 +144,7 @@ class _Sets:
 
 
 def _peaks(cells: SortedColumn, wanted: int) -> Floats:
-    """At even steps through the rows. Fewer where values repeat, and none for a constant."""
+    """Return peaks at evenly spaced quantiles: fewer if values repeat, none for a constant."""
     if not len(cells.values) or cells.values[0] == cells.values[-1]:
         return np.empty(0)
     so_far = np.cumsum(cells.weights)
@@ -159,7 +159,7 @@ def _class_weights(table: Table, rule: _Rule) -> Floats:
 
 
 def _certainties(table: Table, rules: list[_Rule]) -> Floats:
-    """(rules,) from 0 to 1, moved step by step to make the training labels likelier.
+    """Fit each rule's certainty, from 0 to 1, by iteratively raising the training likelihood.
 
     A rule gains where it gives the right class a larger share of its strength than it gives the
     row in all. One imaginary row pulls each towards its accuracy.

@@ -17,7 +17,7 @@ Discretizer = Annotated[Method, Field(description="How numbers are cut into bins
 
 
 class Items:
-    """Features on which all rows agree are left out. The others are its columns.
+    """A table coded as items. Its columns are the table's features, without the constant ones.
 
     features: (columns,) the feature of each. starts: (columns + 1,) the first item of each.
     codes: (rows, columns) each cell's item. A column's items rise, with missing last.
@@ -50,7 +50,7 @@ class Items:
         return len(self.column_of)
 
     def tally(self, rows: Ints) -> Floats:
-        """(items, classes) the weight of these rows."""
+        """Return the weight of these rows by item and class, as (items, classes)."""
         counts = np.zeros((len(self), len(self.table.schema.classes)))
         _tally(self.codes, self.table.labels, self.table.weights, rows, counts)
         return counts
@@ -61,7 +61,7 @@ class Items:
         return totals.astype(np.float64)
 
     def condition(self, allowed: Iterable[int]) -> Condition:
-        """That a cell is one of these items of one column. Bins must be neighbours."""
+        """Return the condition that allows these items of one column. Bins must be adjacent."""
         items = list(allowed)
         feature = int(self.features[self.column_of[items[0]]])
         values = [int(self._values[item]) for item in items if not self.is_missing[item]]
@@ -75,7 +75,7 @@ class Items:
 
 
 def bit_set(mask: Bools) -> int:
-    """The places that are true, as the bits of an integer: Python intersects these quickly."""
+    """Pack a mask into the bits of an integer, which Python intersects quickly."""
     return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
 
 

@@ -100,10 +100,10 @@ def _count(cells: Floats, labels: Ints, weights: Floats, counts: Floats) -> None
 def _intervals(
     values: Floats, labels: Ints, weights: Floats, classes: int, min_bucket: float
 ) -> tuple[float, Ints]:
-    """The weight that the intervals of a sorted column get right, and where each starts.
+    """Return the weight that a sorted column's intervals classify correctly, and their starts.
 
     A bucket closes before a new value, once it is full and that value has a row of another
-    class. Neighbours that answer alike are one interval.
+    class. Adjacent buckets that predict the same class form one interval.
     """
     starts, bucket = np.empty(len(values), dtype=np.int32), np.zeros(classes)
     intervals, start, last_answer, right, fullest = 0, 0, -1, 0.0, 0.0

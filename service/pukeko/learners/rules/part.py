@@ -39,7 +39,7 @@ class Part(Learner):
         return ordered_rules(table, _with_cuts_at_values(rules, table), default.label)
 
     def _rules(self, table: Table) -> Iterator[Rule]:
-        """The last has no conditions."""
+        """Yield the rules in order. The last is the default and has no conditions."""
         data, rows = data_of(table), rows_of(table)
         policy, confidence = c45_policy(self.min_leaf), Confidence.of(self.confidence)
         while True:

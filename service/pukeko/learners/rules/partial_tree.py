@@ -1,4 +1,4 @@
-"""As much of a pruned C4.5 tree as it takes to find one leaf that pruning will keep.
+"""Grow just enough of a C4.5 tree to find one leaf that pruning will keep.
 
 A path is an array (tests, 4) of feature, low, high and share. A cell passes a test if
 low < cell <= high, and a missing one passes by that share.
@@ -19,7 +19,7 @@ from pukeko.learners.trees.splits import Split, best_split
 from pukeko.models.trees.nodes import AT_MOST, LEAF
 
 # A row with missing values is covered piece by piece, and is gone when this little is left.
-_CRUMB = 1e-6
+_MIN_WEIGHT_SHARE = 1e-6
 
 
 class _Fork(NamedTuple):
@@ -40,7 +40,7 @@ class _Fork(NamedTuple):
 def best_leaf(
     data: Data, policy: Policy, confidence: Confidence, rows: Rows
 ) -> tuple[Floats, Floats]:
-    """The path and the tally of the largest leaf. The path is empty if the root is that leaf.
+    """Return the path and tally of the largest leaf. The path is empty if that is the root.
 
     The purest branch is expanded first, and all work stops at the first subtree that pruning
     keeps. So each branch already visited is a leaf, unless it leads to the next fork.
@@ -77,7 +77,7 @@ def best_leaf(
 
 @kernel
 def uncovered(rows: Rows, path: Floats, columns: Floats, full_weights: Floats) -> Rows:
-    """What is left of the rows once those that go down `path` are taken away."""
+    """Return the rows, or fractions of rows, that do not go down `path`."""
     left = np.empty(len(rows.row))
     for place, row in enumerate(rows.row):
         share = 1.0
@@ -87,7 +87,7 @@ def uncovered(rows: Rows, path: Floats, columns: Floats, full_weights: Floats) -
             if share == 0:
                 break
         weight = rows.weight[place] * (1 - share)
-        left[place] = weight if weight > _CRUMB * full_weights[row] else 0.0
+        left[place] = weight if weight > _MIN_WEIGHT_SHARE * full_weights[row] else 0.0
     return _pick(rows, left)
 
 
@@ -131,7 +131,7 @@ def _purest(entropies: Floats) -> int:
 
 @kernel
 def _may_split(tally: Floats, policy: Policy) -> bool:
-    """Known from the tally alone, which saves picking out the rows."""
+    """Return whether a node may split, from its tally alone, which saves selecting its rows."""
     present = 0
     for weight in tally[:-1]:
         present += weight > 0
@@ -174,7 +174,7 @@ def _pick(rows: Rows, weight: Floats) -> Rows:
     """The rows whose new weight is above zero.
 
     Few branches are ever expanded, so each is picked out alone, which needs no jumps: several
-    times faster than dealing the rows into all branches.
+    times faster than partitioning the rows into all branches.
     """
     count, size = len(weight), 0
     # Every candidate is written and only some are kept, so each array has a spare place.

@@ -29,9 +29,9 @@ class Pruner:
         )
 
     def prune(self, rule: Rule) -> tuple[Rule, float]:
-        """The rule and its accuracy, after dropping conditions for as long as that holds.
+        """Drop conditions while accuracy does not fall. Return the rule and its accuracy.
 
-        Each step drops the one whose loss gives the best accuracy. The last one always stays.
+        Each step drops the one whose removal gives the best accuracy. The last one always stays.
         """
         table, fails = self.table, np.array([self._fails(c) for c in rule.conditions])
         stays, accuracy = _prune(fails, table.labels, table.weights, rule.label, self.confidence)
@@ -46,7 +46,7 @@ def _prune(
     """Which conditions stay, and the accuracy then. `fails` is (conditions, rows).
 
     A row's blame is the sum of the numbers, from 1, of the conditions that it fails. Where it fails
-    only one, that names the condition whose loss would let it in.
+    only one, that names the condition whose removal would cover it.
     """
     conditions, rows = fails.shape
     failures, blame = np.zeros(rows, dtype=np.int32), np.zeros(rows, dtype=np.int32)

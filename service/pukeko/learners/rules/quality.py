@@ -26,14 +26,14 @@ ImaginaryRows = Annotated[
 
 @dataclass(frozen=True, eq=False)
 class Quality:
-    """whole: (classes,) the weights of the rows on which the rules are being learnt."""
+    """A rule quality measure. `whole` holds the class weights of the rows being learnt from."""
 
     measure: Measure
     whole: Floats
     m: float | None = None
 
     def of(self, counts: Floats, label: int, parent: Floats | None = None) -> Floats:
-        """(...,) for `counts`, (..., classes). FOIL gain is over `parent`, or the empty rule."""
+        """Score `counts`, (..., classes). FOIL gain is relative to `parent`, or the empty rule."""
         right, covered = counts[..., label], np.maximum(counts.sum(axis=-1), 1e-300)
         classes, prior = len(self.whole), self.whole / self.whole.sum()
         match self.measure:

@@ -1,4 +1,4 @@
-"""Rows that some columns cannot tell apart, and the few columns that tell apart enough.
+"""Rough sets: groups of indiscernible rows, and reducts (minimal sets of columns).
 
 Pawlak, "Rough sets", 1982.
 """
@@ -18,7 +18,7 @@ from pukeko.table.folds import rows_where
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Some rows in groups, each of rows that agree on the columns chosen so far.
+    """Rows grouped by their values in the columns chosen so far.
 
     group: (rows,) numbered from 0 with no gaps.
     """
@@ -40,28 +40,28 @@ class Partition:
         return Partition(self.items, self.rows, _renumbered(keys))
 
     def boundary(self) -> Partition:
-        """The groups that hold more than one class."""
+        """Return the partition of only the groups that hold more than one class."""
         places = rows_where(~self.is_certain)
         return Partition(self.items, self.rows[places], _renumbered(self.group[places]))
 
     @cached_property
     def is_certain(self) -> Bools:
-        """(rows,) which lie in the lower approximation of their class."""
+        """A mask of the rows in the lower approximation of their class."""
         return np.asarray(np.bincount(self._cells[0])[self.group] == 1)
 
     def upper(self, label: int) -> Bools:
-        """(rows,) which lie in the upper approximation of a class."""
+        """Return a mask of the rows in the upper approximation of a class."""
         groups, labels, _ = self._cells
         return np.isin(self.group, groups[labels == label])
 
     def majority(self) -> Ints:
-        """(groups,) the commonest class of each; the first wins a tie."""
+        """Return the most common class of each group; the first wins a tie."""
         groups, labels, weights = self._cells
         ranked = np.lexsort((-weights, groups))
         return labels[ranked[np.unique(groups[ranked], return_index=True)[1]]]
 
     def doubt(self) -> tuple[float, float]:
-        """The share of the table's weight in mixed groups, and the entropy left in the class."""
+        """Return the share of weight in mixed groups, and the class's conditional entropy."""
         groups, _, weights = self._cells
         shares = weights / self.items.table.class_weights.sum()
         sizes = np.bincount(groups, shares)
@@ -70,7 +70,7 @@ class Partition:
 
     @cached_property
     def _cells(self) -> tuple[Ints, Ints, Floats]:
-        """The group, class and weight of each pair of the two that occurs."""
+        """The group, class and weight of each (group, class) pair that occurs."""
         table, classes = self.items.table, len(self.items.table.schema.classes)
         keys = self.group.astype(np.int64) * classes + table.labels[self.rows]
         pairs, pair_of = np.unique(keys, return_inverse=True)
@@ -83,10 +83,10 @@ def _renumbered(keys: np.typing.NDArray[np.integer]) -> Ints:
 
 
 def find_reduct(items: Items, most: int) -> tuple[list[int], bool]:
-    """Columns that leave as many rows certain as all do, of which none can be spared.
+    """Return a minimal set of columns that leaves as many rows certain as all columns do.
 
-    Each step takes the column that leaves the class least in doubt. If `most` columns are not
-    enough, the second answer is false.
+    Each step adds the column that leaves the lowest class entropy. The second result is false if
+    `most` columns are not enough.
     """
     columns = list(range(items.codes.shape[1]))
     unavoidable = _uncertain_rows(items, columns)

@@ -80,7 +80,7 @@ class RoughSet(Learner):
 def _minimal_rules(partition: Partition, columns: list[int]) -> Iterator[Rule]:
     """A rule for each group that no earlier rule covers, heaviest first.
 
-    It drops conditions while it still covers only groups that answer as it does, and that are
+    It drops conditions while it still covers only groups of its own class, and that are
     certain if its own is.
     """
     if not columns:
@@ -109,13 +109,13 @@ def _minimal_rules(partition: Partition, columns: list[int]) -> Iterator[Rule]:
             if not reach or len(kept) == 1:
                 break
             del kept[max(reach, key=reach.__getitem__)]
-        # A possible rule does not speak for the certain groups within its reach.
+        # Certain groups that a possible rule matches still need rules of their own.
         covered |= before[-1] if is_certain[group] else before[-1] & uncertain
         yield Rule([items.condition([item]) for item in kept], int(labels[group]))
 
 
 def _strongest_first(table: Table, rules: list[Rule]) -> list[Rule]:
-    """Certain rules before possible ones, each by support, less those left with no row."""
+    """Sort certain rules before possible ones, then by support; drop any left with no rows."""
     counts = premises_of(rules).tally(table, ordered=False)[:-1]
     order = np.lexsort((-counts.max(axis=1), np.count_nonzero(counts, axis=1) > 1))
     ranked = [rules[at] for at in order]

@@ -1,4 +1,4 @@
-"""The bits needed to send one class's rules and their mistakes.
+"""Description length: the bits needed to encode one class's rules and their errors.
 
 Quinlan, "MDL and categorical theories (continued)", 1995.
 """
@@ -7,14 +7,14 @@ import math
 
 
 def subset_bits(size: float, chosen: float, chance: float) -> float:
-    """To pick `chosen` of `size` things, for someone who expects each with the given chance."""
+    """Return the bits to encode `chosen` of `size` items, each picked with this probability."""
     picked = -chosen * math.log2(chance) if chance > 0 else 0.0
     passed = -(size - chosen) * math.log2(1 - chance) if chance < 1 else 0.0
     return picked + passed
 
 
 def rule_bits(conditions: int, possible: float) -> float:
-    """The rule's length, then which conditions it has; halved, since many say the same thing."""
+    """Return the bits for a rule's length and conditions, halved since many are redundant."""
     if not conditions:
         return 0.0
     length = math.log2(conditions)
@@ -24,7 +24,7 @@ def rule_bits(conditions: int, possible: float) -> float:
 
 
 def exception_bits(right: float, wrong: float, positives: float, total: float) -> float:
-    """For rules that cover `right` of the positive rows and `wrong` of the others.
+    """Return the bits for the errors of rules covering `right` positives and `wrong` negatives.
 
     The errors on the larger side, covered or not, are coded with the share that the class's
     prior leads one to expect there, so lopsided rules cost more.

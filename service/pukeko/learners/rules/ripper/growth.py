@@ -16,7 +16,7 @@ from pukeko.table import Table
 
 MAX_CONDITIONS = 64
 _AT_MOST, _ABOVE, _EQUAL = 0.0, 1.0, 2.0
-_LEAST_GAIN = 1e-9
+_MIN_GAIN = 1e-9
 
 
 def grow_rule(table: Table, signed: Floats, min_rows: float) -> Floats:
@@ -35,7 +35,7 @@ def grow_rule(table: Table, signed: Floats, min_rows: float) -> Floats:
 
 @kernel
 def conditions_met(columns: Floats, rule: Floats, rows: Ints) -> Ints:
-    """(rows,) how many of the rule's conditions each row meets before it fails one."""
+    """Return how many of the rule's conditions each row meets before it fails one."""
     met = np.zeros(len(rows), dtype=np.int32)
     for depth in range(len(rule)):
         cells, low, high = columns[int(rule[depth, 0])], rule[depth, 1], rule[depth, 2]
@@ -85,9 +85,9 @@ def _best_cut(
         high = _gain(all_right - right, all_covered - covered, accuracy, best)
         if max(low, high) > best and cells[rows[place]] > cells[rows[place - 1]]:
             if low > best and right >= min_rows:
-                best, best_test, best_place = low + _LEAST_GAIN, _AT_MOST, place
+                best, best_test, best_place = low + _MIN_GAIN, _AT_MOST, place
             if high > best and all_right - right >= min_rows:
-                best, best_test, best_place = high + _LEAST_GAIN, _ABOVE, place
+                best, best_test, best_place = high + _MIN_GAIN, _ABOVE, place
     return best, best_test, best_place
 
 
@@ -110,14 +110,14 @@ def _best_category(
     for code in range(len(tally)):
         gain = _gain(tally[code, 0], tally[code, 1], accuracy, best)
         if gain > best and tally[code, 0] >= min_rows:
-            best, best_code = gain + _LEAST_GAIN, code
+            best, best_code = gain + _MIN_GAIN, code
         tally[code, 0] = tally[code, 1] = 0.0
     return best, best_code
 
 
 @kernel
 def _grow(columns: Floats, order: Ints, levels: Ints, signed: Floats, min_rows: float) -> Floats:
-    """(conditions, 4) feature, test, and the cells on either side of the cut. Spoils `signed`.
+    """(conditions, 4) feature, test, and the cells on either side of the cut. Alters `signed`.
 
     Each numeric feature keeps its covered rows in sorted order, so nothing is sorted here.
     """
@@ -126,10 +126,10 @@ def _grow(columns: Floats, order: Ints, levels: Ints, signed: Floats, min_rows: 
         rows[row] = row
     ranked = np.empty(order.shape, dtype=np.int32)
     sizes = np.empty(len(order), dtype=np.int64)
-    most_levels = 0
+    max_levels = 0
     for count in levels:
-        most_levels = max(most_levels, count)
-    tally = np.zeros((most_levels, 2))
+        max_levels = max(max_levels, count)
+    tally = np.zeros((max_levels, 2))
     steps = np.empty((MAX_CONDITIONS, 4))
 
     for depth in range(MAX_CONDITIONS):
@@ -142,7 +142,7 @@ def _grow(columns: Floats, order: Ints, levels: Ints, signed: Floats, min_rows: 
             return steps[:depth]
         accuracy = right / (right + wrong)
 
-        best, chosen, test, below, above, line = _LEAST_GAIN, -1, _EQUAL, 0.0, 0.0, 0
+        best, chosen, test, below, above, line = _MIN_GAIN, -1, _EQUAL, 0.0, 0.0, 0
         for feature in range(len(columns)):
             cells = columns[feature]
             if levels[feature]:

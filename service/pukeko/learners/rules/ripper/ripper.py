@@ -113,13 +113,13 @@ class ClassSearch:
         self.times_covered = np.zeros(len(table), dtype=np.int32)
 
     def cover_the_rest(self) -> float:
-        """Add rules for the positives left, delete those that do not pay, and return the bits."""
+        """Add rules for uncovered positives, delete unhelpful ones, and return the total bits."""
         prior = self.positives / self.total
         shortest = self._bits(self.rules, self._covered_weights(self.times_covered))
         while (self.is_positive & (free := self.times_covered == 0)).any():
             growing, held_out = self._split(free)
             tests = grow_rule(self.table, growing, float(self.ripper.min_rows))
-            right, wrong = self._along(tests, held_out)
+            right, wrong = self._prefix_weights(tests, held_out)
             accuracy = (right + IMAGINARY_ROWS * prior) / (right + wrong + IMAGINARY_ROWS)
             rule = self.rule_of(_cut_at_best(tests, accuracy))
             gained, lost = rule.sides @ free[rule.rows]
@@ -135,12 +135,12 @@ class ClassSearch:
         return bits
 
     def optimize(self) -> None:
-        """Let each rule compete with one grown afresh and one grown on from it."""
+        """Replace each rule with the best of itself, a new rule and an extension of it."""
         reached = np.ones(len(self.table), dtype=np.bool_)
         for position, old in enumerate(self.rules):
             self.times_covered[old.rows] -= 1
             growing, held_out = self._split(reached)
-            # What other rules cover is settled, so it has no say in the pruning.
+            # Rows that other rules cover do not depend on this one, so pruning ignores them.
             held_out = held_out[self.times_covered[held_out] == 0]
             under_old = np.zeros(len(growing))
             under_old[old.rows] = growing[old.rows]
@@ -148,7 +148,7 @@ class ClassSearch:
             revision = np.vstack([old.tests, grow_rule(self.table, under_old, min_rows)])
             variants = [old]
             for tests in (revision, grow_rule(self.table, growing, min_rows)):
-                right, wrong = self._along(tests, held_out)
+                right, wrong = self._prefix_weights(tests, held_out)
                 tests = _cut_at_best(tests, right - wrong)
                 if len(tests) and not np.array_equal(tests, old.tests):
                     variants.append(self.rule_of(tests))
@@ -171,8 +171,8 @@ class ClassSearch:
         growing[rows[kept]] = self.signed[rows[kept]]
         return growing, rows[held_out]
 
-    def _along(self, tests: Floats, rows: Ints) -> tuple[Floats, Floats]:
-        """The right and the wrong weight under the first condition, the first two, and so on."""
+    def _prefix_weights(self, tests: Floats, rows: Ints) -> tuple[Floats, Floats]:
+        """Return the covered positive and negative weight for each prefix of the rule."""
         met = conditions_met(self.table.columns, tests, rows)
         right, wrong = (
             np.bincount(met, side[rows], len(tests) + 1)[:0:-1].cumsum(dtype=np.float64)[::-1]
@@ -221,5 +221,5 @@ class ClassSearch:
 
 
 def _cut_at_best(tests: Floats, worth: Floats) -> Floats:
-    """The shortest start of the rule that is worth the most."""
+    """Return the shortest prefix of the rule that has the highest `worth`."""
     return tests[: worth.argmax() + 1] if len(tests) else tests
