@@ -1,4 +1,4 @@
-"""From an SVM's decision values to probabilities that keep its decisions."""
+"""Turn an SVM's decision values into probabilities without changing its predictions."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,7 +22,7 @@ MAX_ROWS_PER_FOLD = 1000
 def sample_by_class(
     labels: Ints, weights: Floats, quotas: Ints, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
-    """Up to its quota of the rows of each class, with weights that stand for the rest too."""
+    """Sample up to a quota of rows per class, with weights scaled up to represent the class."""
     counts = np.bincount(labels)
     taken = np.minimum(counts, quotas)
     shuffled = rng.permutation(len(labels))
@@ -39,7 +39,7 @@ def even_quotas(rows: int, classes: int) -> Ints:
 def calibrated(
     machine: SupportVectorMachine, decisions: Floats, labels: Ints, weights: Floats
 ) -> SupportVectorMachine:
-    """Platt's scaling with no offset, for each pair of classes and then for all together.
+    """Apply Platt scaling with no intercept, to each pair of classes and then to all together.
 
     decisions: (rows, pairs) for rows that the machine has, in effect, not seen.
     """
@@ -72,7 +72,7 @@ def calibrated_by_folds(
 
 
 def _slopes(decisions: Floats, labels: Ints, weights: Floats, classes: int) -> Floats:
-    """(pairs,) each fitted on the rows of its two classes."""
+    """Return a Platt slope for each pair of classes, fitted on the rows of those two."""
     lows, highs = np.triu_indices(classes, 1)
     rows, pairs = np.nonzero((labels[:, np.newaxis] == lows) | (labels[:, np.newaxis] == highs))
     margins = decisions[rows, pairs] * np.where(labels[rows] == highs[pairs], 1, -1)

@@ -1,4 +1,4 @@
-"""The exact machine: libsvm solves the dual problem, and its answer is lifted into our form."""
+"""The exact SVM: libsvm solves the dual, and the result becomes a `SupportVectorMachine`."""
 
 import warnings
 from typing import Any
@@ -84,7 +84,7 @@ def _solve(
             "Lower 'gamma', 'degree' or 'coef0', or set 'scaling' to standard.",
         )
     costs = c * weights
-    whole = kernel.name not in LIBSVM_KERNELS or _matrix_pays(encoded, labels, costs, kernel)
+    whole = kernel.name not in LIBSVM_KERNELS or _should_precompute(encoded, labels, costs, kernel)
     solver = _libsvm(encoded, labels, costs, kernel, iterations, whole_matrix=whole)
     if solver.fit_status_:
         warn(
@@ -94,10 +94,10 @@ def _solve(
     return solver
 
 
-def _matrix_pays(encoded: Floats, labels: Ints, costs: Floats, kernel: SvmKernel) -> bool:
-    """libsvm works out the kernel only for rows that become support vectors, but value by value.
+def _should_precompute(encoded: Floats, labels: Ints, costs: Floats, kernel: SvmKernel) -> bool:
+    """Return whether to precompute the kernel matrix: matrix products are several times faster.
 
-    Matrix products are several times quicker, so they win where a pilot finds many such rows.
+    libsvm computes only the support vectors' rows, so this pays if a pilot fit finds many of them.
     """
     if len(labels) <= 3 * PILOT_ROWS or len(labels) > MAX_ROWS_FOR_OPTIONAL_MATRIX:
         return len(labels) <= MAX_ROWS_FOR_OPTIONAL_MATRIX

@@ -1,4 +1,4 @@
-"""The linear machine for many rows: its weights are sought directly, in time linear in the rows.
+"""A linear SVM for large tables, solved in the primal in time linear in the rows.
 
 The objective is the dual solver's, but for a slight rounding of the hinge's corner, which lets
 L-BFGS minimise it (Chapelle, 2007).
@@ -18,7 +18,7 @@ from pukeko.models.svm.machine import SupportVectorMachine
 from pukeko.notices import warn
 from pukeko.table import Table
 
-# Half the width of the rounded corner. Each answer is the start for the next.
+# Half the width of the rounded corner. Each solution warm-starts the next.
 ROUNDINGS = (0.5, 0.02)
 TOLERANCE = 1e-6
 MAX_STEPS = 5000
@@ -37,10 +37,10 @@ def fit_primal(
 
     quotas = np.minimum(even_quotas(CALIBRATION_ROWS, classes), np.bincount(labels) // 5 + 1)
     sample, sample_weights = sample_by_class(labels, table.weights, quotas, rng)
-    blind = planes
+    held_out_planes = planes
     if len(table) < AMPLE_ROWS_PER_WEIGHT * encoding.width * (classes - 1):
         costs[sample] = 0
-        blind = _planes(matrix, labels, costs, classes, steps)
+        held_out_planes = _planes(matrix, labels, costs, classes, steps)
     machine = SupportVectorMachine(
         table.schema,
         encoding,
@@ -53,7 +53,7 @@ def fit_primal(
         biases=planes[-1],
         slopes=np.ones(planes.shape[1]),
     )
-    decisions = np.ascontiguousarray(matrix[sample] @ blind[:-1] + blind[-1])
+    decisions = np.ascontiguousarray(matrix[sample] @ held_out_planes[:-1] + held_out_planes[-1])
     return calibrated(machine, decisions, labels[sample], sample_weights)
 
 

@@ -1,6 +1,6 @@
-"""What a machine would say of a training row had it been fitted without it, with no refitting.
+"""Estimate an SVM's leave-one-out decision values without refitting.
 
-Leaving out a support vector costs its f(x) alpha times its squared span (Vapnik and Chapelle,
+Leaving out a support vector shifts its f(x) by alpha times its squared span (Vapnik and Chapelle,
 2000), and leaving out any other row changes nothing.
 """
 
@@ -13,7 +13,7 @@ from pukeko.models.svm.kernels import SvmKernel
 from pukeko.models.svm.machine import SupportVectorMachine
 
 MAX_SPANNING_VECTORS = 2000
-# Vectors this near the margin come free when another leaves, and take up some of its load. They
+# Vectors this near the margin become free when another is removed, and partly replace it. They
 # count as they would under a hinge rounded over this width; without them, spans run far too long.
 NEAR_MARGIN = 0.3
 
@@ -21,7 +21,7 @@ NEAR_MARGIN = 0.3
 def leave_out(
     decisions: Floats, machine: SupportVectorMachine, vectors: Ints, bounds: Floats
 ) -> None:
-    """Change the (rows, pairs) decision values of some training rows in place.
+    """Turn training rows' (rows, pairs) decision values into leave-one-out estimates, in place.
 
     vectors: (rows,) which support vector each row is, or -1. bounds: (vectors,) on their alphas.
     """
@@ -51,9 +51,9 @@ def leave_out(
 def _squared_spans(
     kernel: SvmKernel, encoded: Floats, free: Ints, give: Floats, asked: Ints
 ) -> Floats:
-    """In the kernel's space, from each asked vector to the affine hull of the other free ones.
+    """Return squared kernel distances from `asked` to the affine hull of the other `free` ones.
 
-    give: (free,) a price on each one's squared coefficient in that hull.
+    give: (free,) a penalty on each one's squared coefficient in that hull.
     """
     size = len(free)
     same = free[:, np.newaxis] == asked

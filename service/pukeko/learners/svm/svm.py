@@ -25,7 +25,7 @@ MAX_WORK = 2e12
 KERNEL_OVERHEAD = 100
 MAX_CLASSES = 200
 MAX_WEIGHTS = 20_000_000
-LARGEST_RAW_SPLINE = 1e4
+MAX_RAW_SPLINE = 1e4
 
 
 class Svm(Learner):
@@ -104,20 +104,20 @@ class Svm(Learner):
                 f"An SVM has a machine for each pair of classes, and {classes} classes on "
                 f"{width:,} columns make too many. Use one_vs_rest with svm as its base.",
             )
-        way_out = "Use the linear kernel with the primal solver, fewer rows, or gradient_boosting."
+        advice = "Use the linear kernel with the primal solver, fewer rows, or gradient_boosting."
         if self.kernel not in LIBSVM_KERNELS and rows > MAX_ROWS_FOR_MATRIX:
             raise TooLarge(
                 "kernel_matrix_too_large",
                 f"The {self.kernel} kernel's matrix for {rows:,} rows would take "
                 f"{8 * rows**2 / 1e9:,.1f} GB of memory; the limit is {MAX_ROWS_FOR_MATRIX:,} "
-                f"rows. {way_out}",
+                f"rows. {advice}",
             )
-        most_rows = int((MAX_WORK / (width + KERNEL_OVERHEAD)) ** 0.5)
-        if not primal and rows > most_rows:
+        max_rows = int((MAX_WORK / (width + KERNEL_OVERHEAD)) ** 0.5)
+        if not primal and rows > max_rows:
             raise TooLarge(
                 "kernel_matrix_too_large",
                 f"The {self.kernel} kernel compares every pair of rows, and {rows:,} rows would "
-                f"take too long; with these features the limit is {most_rows:,}. {way_out}",
+                f"take too long; with these features the limit is {max_rows:,}. {advice}",
             )
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
@@ -163,7 +163,7 @@ class Svm(Learner):
 def _spline_explodes(table: Table, encoding: Encoding) -> bool:
     """Whether the product over the features grows past what the solver can work with."""
     _, values = encoding.entries(table.x)
-    explodes = np.log(spline_diagonal(values)).sum(axis=1).max() > np.log(LARGEST_RAW_SPLINE)
+    explodes = np.log(spline_diagonal(values)).sum(axis=1).max() > np.log(MAX_RAW_SPLINE)
     if explodes:
         warn(
             "spline_normalized",
