@@ -16,7 +16,7 @@ TINIEST = float(np.finfo(np.float64).tiny)
 
 
 def m_estimate(counts: Floats, smoothing: float | None) -> Floats:
-    """Probabilities along the last axis, drawn towards equal shares by `smoothing` made-up rows.
+    """Normalise the last axis, smoothed towards uniform by `smoothing` pseudo-counts in total.
 
     None adds one row for each value. With no rows at all, the shares are equal.
     """
@@ -29,7 +29,7 @@ def m_estimate(counts: Floats, smoothing: float | None) -> Floats:
 
 
 def value_tables(table: Table, smoothing: float | None) -> Floats:
-    """(values of all nominal features, classes) P(value | class)."""
+    """Return P(value | class), as (values of all nominal features, classes)."""
     schema = table.schema
     places = feature_places(schema)
     tables = np.zeros((schema.levels.sum(), len(schema.classes)))
@@ -68,7 +68,7 @@ def _known(table: Table, feature: int) -> _Known:
 
 
 def _normal_curves(known: _Known, classes: int) -> tuple[Floats, Floats]:
-    """(classes,) means and sample standard deviations. A class with no value takes all rows'."""
+    """Return each class's mean and sample deviation. A class with no values uses all rows."""
     rows, totals, means, squares = _moments(known.values, known.labels, known.weights, classes)
     if (absent := rows == 0).any():
         pooled = _moments(known.values, np.zeros_like(known.labels), known.weights, 1)[:, 0]

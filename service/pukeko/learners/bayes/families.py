@@ -29,7 +29,7 @@ class _Scoring(NamedTuple):
 
 
 class Families:
-    """The nodes are a nominal table's features, then its target."""
+    """Counts and scores of a node given its parents. Nodes: nominal features, then the target."""
 
     def __init__(self, table: Table) -> None:
         self.levels = np.append(table.schema.levels, table.schema.outputs).astype(np.int32)
@@ -38,7 +38,7 @@ class Families:
         self._codes = np.empty((len(self.levels), len(table)), dtype=np.int32)
         self._codes[:-1], self._codes[-1] = np.fmax(table.x, MISSING).T, table.labels
 
-        # Scores compare only on the same rows, so the search sees the commonest value in a gap.
+        # Scores compare only on the same rows, so the search fills missing values with the mode.
         self._filled = self._codes.copy()
         varies = []
         for codes in self._filled:
@@ -55,7 +55,7 @@ class Families:
         }
 
     def counts(self, child: int, parents: Sequence[int]) -> Floats:
-        """(combinations of the parents' values, the child's), over the rows that have them all."""
+        """Count complete rows, as (combinations of the parents' values, the child's values)."""
         family = [*parents, child]
         cells, size = self._cases(family)
         known = (self._codes[family] != MISSING).all(axis=0)
@@ -63,7 +63,7 @@ class Families:
         return counts.reshape(-1, self.levels[child])
 
     def scores(self, child: int, parents: Sequence[int], extras: Ints, score: Score) -> Floats:
-        """(extras,) the child's score with each as one more parent; itself stands for none.
+        """Return the child's score with each of `extras` added as a parent; itself adds none.
 
         A table too large to learn scores -inf.
         """

@@ -12,10 +12,10 @@ STEPS_PER_NODE = 20
 
 
 def add_tree(families: Families, parents: list[list[int]], nodes: Ints) -> None:
-    """Friedman's TAN: the spanning tree of most mutual information given the class, by Prim.
+    """Add Friedman's TAN edges: Prim's spanning tree of most mutual information given the class.
 
-    An edge is charged for its parameters. Otherwise a column of many values, which seems to tell
-    of everything, becomes every node's parent and leaves their tables empty.
+    An edge is penalised for its parameters. Otherwise a column of many values, which seems to
+    predict everything, becomes every node's parent and leaves their tables empty.
     """
     given = [families.target]
     newest, waiting = nodes[:1], nodes[1:]
@@ -36,7 +36,7 @@ def add_tree(families: Families, parents: list[list[int]], nodes: Ints) -> None:
 def add_by_k2(
     families: Families, parents: list[list[int]], nodes: Ints, score: Score, most: int
 ) -> None:
-    """Cooper and Herskovits: each node takes the best of the earlier ones while it gains."""
+    """Run K2 (Cooper and Herskovits): add the best earlier node as a parent while that gains."""
     for place, child in enumerate(nodes.tolist()):
         own, earlier = parents[child], nodes[:place]
         current = families.score(child, own, score)
@@ -77,11 +77,11 @@ def climb(
 
     for place in range(len(nodes)):
         rescore(place)
-    least = NO_GAIN * max(abs(families.score(node, parents[node], score)) for node in places)
+    min_gain = NO_GAIN * max(abs(families.score(node, parents[node], score)) for node in places)
     for _ in range(STEPS_PER_NODE * len(nodes)):
         # Adding an edge whose opposite is present stands for reversing that one.
         moves: Floats = np.where(present.T, gains + gains.T, gains)
-        if not (move := _best_move(moves, least, parents, nodes)):
+        if not (move := _best_move(moves, min_gain, parents, nodes)):
             return
         child, parent = move
         if present[parent, child]:
@@ -90,11 +90,11 @@ def climb(
 
 
 def _best_move(
-    moves: Floats, least: float, parents: list[list[int]], nodes: Ints
+    moves: Floats, min_gain: float, parents: list[list[int]], nodes: Ints
 ) -> tuple[int, int] | None:
     """The best [child, parent] that makes no cycle."""
     best_by_child = moves.max(axis=1)
-    while best_by_child.max() > least:
+    while best_by_child.max() > min_gain:
         child = int(best_by_child.argmax())
         parent = int(moves[child].argmax())
         head, tail = int(nodes[child]), int(nodes[parent])
