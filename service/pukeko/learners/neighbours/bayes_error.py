@@ -36,7 +36,7 @@ def estimate_bayes_error(table: Table) -> BayesError:
         )
     if len(table) < 2:
         raise InvalidInput("too_few_rows", "The Bayes error needs at least two rows.")
-    guessing = 1 - table.class_weights.max() / table.class_weights.sum()
+    majority_error = 1 - table.class_weights.max() / table.class_weights.sum()
     classes = max(int(np.count_nonzero(table.class_weights)), 2)
 
     rng = np.random.default_rng(0)
@@ -50,6 +50,6 @@ def estimate_bayes_error(table: Table) -> BayesError:
     error = float(np.average(1 - agreement, weights=table.weights[tested]))
 
     worst = (classes - 1) / classes
-    high = min(error, guessing)
+    high = min(error, majority_error)
     low = min(worst * (1 - np.sqrt(max(1 - error / worst, 0))), high)
     return BayesError(low=low, high=high, nearest_neighbour_error=error, rows=size)
