@@ -1,1 +1,1 @@
-"""Learners that change how another is trained or asked."""
+"""Meta-learners that change how another learner is trained or how it predicts."""

@@ -45,7 +45,7 @@ class CostSensitive(Learner):
 
     def check(self, table: Table) -> None:
         costs = self.matrix(table.schema.classes, table.class_weights)
-        if self.method == "reweight" and self.costs is not None and not _stakes(costs).any():
+        if self.method == "reweight" and self.costs is not None and not _excess_costs(costs).any():
             raise InvalidInput(
                 "bad_costs",
                 "No error costs more than the right answer, so there is nothing to weigh the rows "
@@ -57,14 +57,14 @@ class CostSensitive(Learner):
         costs = self.matrix(table.schema.classes, table.class_weights)
         if self.method == "expected_cost":
             return LeastCost(table.schema, fit_weighted(self.base, table, rng), costs)
-        weights = table.weights * _stakes(costs)[table.labels]
+        weights = table.weights * _excess_costs(costs)[table.labels]
         if weights.any():
             # The total stays, since leaf sizes and smoothing are counted in rows.
             table = table.reweighted(weights * (table.weights.sum() / weights.sum()))
         return fit_weighted(self.base, table, rng)
 
     def matrix(self, classes: tuple[str, ...], totals: Floats) -> Floats:
-        """(actual, predicted) its costs, given each class's total weight."""
+        """Return the (actual, predicted) cost matrix, given each class's total weight."""
         if self.costs is not None:
             return cost_matrix(classes, self.costs)
         misses = np.divide(totals.max(), totals, out=np.ones_like(totals), where=totals > 0)
@@ -72,7 +72,7 @@ class CostSensitive(Learner):
         return costs
 
 
-def _stakes(costs: Floats) -> Floats:
+def _excess_costs(costs: Floats) -> Floats:
     """(classes,) how much more the errors on each class cost than the right answer."""
-    stakes: Floats = np.maximum(costs - np.diag(costs)[:, np.newaxis], 0).sum(axis=1)
-    return stakes
+    excess: Floats = np.maximum(costs - np.diag(costs)[:, np.newaxis], 0).sum(axis=1)
+    return excess

@@ -25,7 +25,7 @@ def fit_discretizer(table: Table, method: Method = "mdl", bins: int = 10) -> Dis
 
 
 def step_from_cuts(schema: Schema, cuts: Sequence[Floats]) -> Discretize:
-    """`cuts` follow `schema.numeric`."""
+    """Build a `Discretize` step from one array of cuts per feature in `schema.numeric`."""
     starts = np.cumsum([0, *map(len, cuts)], dtype=np.int32)
     return Discretize(schema.numeric, starts, np.concatenate([np.empty(0), *cuts]))
 

@@ -115,7 +115,7 @@ def _random(classes: int, bits: int, rng: np.random.Generator) -> Bools:
 
 
 def _useful_bits(code: Bools) -> list[int]:
-    """Those that are not constant, and neither equal nor complementary to an earlier one."""
+    """Return the bits that are not constant, nor a copy or complement of an earlier bit."""
     splits = np.packbits(code != code[0], axis=0).T
     first: dict[bytes, int] = {}
     for bit in np.flatnonzero(splits.any(axis=1)).tolist():

@@ -20,7 +20,7 @@ from pukeko.models import Model
 from pukeko.models.ensembles.output_codes import OutputCodes, Scheme
 from pukeko.table import Column, Schema, Table
 
-# `fits` is asked before there is a table.
+# The class count that `fits` assumes, since it is called before there is a table.
 USUAL_CLASSES = 5
 MAX_MEMBERS = 5000
 MAX_CLASSES_NAMED = 4
@@ -38,11 +38,11 @@ class Decomposition(Learner):
 
     @abstractmethod
     def members(self, classes: int) -> int:
-        """How many two-class problems there are."""
+        """Return the number of two-class problems."""
 
     @abstractmethod
     def code_matrix(self, classes: list[str], rng: np.random.Generator) -> Ints:
-        """(classes, members), as `OutputCodes.codes`."""
+        """Return the (classes, members) code matrix, as in `OutputCodes.codes`."""
 
     def fits(self) -> int:
         return self.members(USUAL_CLASSES) * self.base.fits()
@@ -61,7 +61,7 @@ class Decomposition(Learner):
             classes = [table.schema.classes[code] for code in present]
             codes = self.code_matrix(classes, np.random.default_rng(0))
             largest = (np.bincount(labels) @ np.abs(codes)).argmax()
-            self.base.check(_contest(table, classes, labels, codes[:, largest]))
+            self.base.check(_binary_table(table, classes, labels, codes[:, largest]))
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
         present, labels = present_classes(table)
@@ -70,7 +70,7 @@ class Decomposition(Learner):
         classes = [table.schema.classes[code] for code in present]
         codes = self.code_matrix(classes, rng)
         members = tuple(
-            fit_weighted(self.base, _contest(table, classes, labels, column), rng)
+            fit_weighted(self.base, _binary_table(table, classes, labels, column), rng)
             for column in codes.T
         )
         return OutputCodes(table.schema, members, cast(Scheme, self.algorithm), present, codes)
@@ -114,8 +114,8 @@ class OneVsOne(Decomposition):
         return np.ascontiguousarray(identity[:, second] - identity[:, first])
 
 
-def _contest(table: Table, classes: list[str], labels: Ints, column: Ints) -> Table:
-    """The rows of the classes that take part, labelled by their side."""
+def _binary_table(table: Table, classes: list[str], labels: Ints, column: Ints) -> Table:
+    """Return the two-class table for one column of the code matrix."""
     first, second = (_side(compress(classes, column == sign)) for sign in (-1, 1))
     if np.count_nonzero(column > 0) == 1 < np.count_nonzero(column < 0) or first == second:
         first = f"not {second}"
@@ -123,7 +123,7 @@ def _contest(table: Table, classes: list[str], labels: Ints, column: Ints) -> Ta
         table.schema.features, Column(table.schema.target.name, "nominal", (first, second))
     )
     sides = column[labels]
-    # Derived from `table` in this way, the contests share its sorted columns.
+    # Derived from `table` in this way, the subproblems share its sorted columns.
     rows = table.reweighted(table.weights * (sides != 0))
     return replace(rows, schema=schema, y=(sides[sides != 0] > 0).astype(np.float64))
 
