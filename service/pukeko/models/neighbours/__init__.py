@@ -1,1 +1,1 @@
-"""The form that answers from the training rows nearest to a row."""
+"""The nearest-neighbour model, its distance and its search index."""

@@ -4,7 +4,7 @@ Codes that differ are at least 1 apart, so capping a nominal gap at 1 makes it a
 box of codes bounds it as a box of numbers does. A leaf holds its rows column by column, to be
 scanned with vector instructions: where the boxes rule out nothing, this is a fast plain scan.
 
-The kernels work in costs, which are squared for the Euclidean distance.
+The kernels work in "costs": distances, squared if Euclidean.
 """
 
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ TIE = 1e-9
 DEEPEST = 48
 PAIRS_PER_BATCH = 1 << 16
 FLOORS_PER_BATCH = 1 << 22
-# Costing one row alone takes about as long as this many in a scan.
+# Measuring the distance to one row alone takes about as long as this many in a scan.
 LONE_ROW = 16
 
 
@@ -55,7 +55,7 @@ class Index(NamedTuple):
 class Found(NamedTuple):
     """The neighbours of a run of queries, in no order. Each query has at least one.
 
-    starts: (queries,) where each one's begin in the others, which are (pairs,).
+    starts: (queries,) the offset of each query's neighbours in the other, (pairs,), arrays.
     owners: the query, counted from the run's first. rows: the training row.
     """
 
@@ -69,9 +69,9 @@ def build_index(space: Space, x: Floats, levels: Ints) -> Index:
     points = space.points(x)
     rows, features = points.shape
     leaf_rows = min(max(6 * features, 32), 1024)
-    most_nodes = 8 * rows // leaf_rows + 1
-    firsts, ends, children = np.zeros((3, most_nodes), dtype=np.int32)
-    lows, highs = np.empty((2, most_nodes, features))
+    max_nodes = 8 * rows // leaf_rows + 1
+    firsts, ends, children = np.zeros((3, max_nodes), dtype=np.int32)
+    lows, highs = np.empty((2, max_nodes, features))
     index = Index(
         _METRICS[space.distance],
         np.where(space.nominal, 1.0, np.inf),
@@ -100,7 +100,7 @@ def build_index(space: Space, x: Floats, levels: Ints) -> Index:
 def search(
     index: Index, queries: Floats, k: int, slack: float = 0.0, left_out: Ints | None = None
 ) -> Iterator[Found]:
-    """Every row whose cost is at most `slack` beyond the k-th nearest's.
+    """Yield, in batches, all rows whose cost is at most `slack` above the k-th nearest's.
 
     left_out: (queries,) a training row that each must not find. Another must remain.
     """
@@ -123,7 +123,7 @@ def search(
 def _runs(
     index: Index, queries: Floats, left_out: Ints, k: int, slack: float, least: Singles
 ) -> Iterator[Found]:
-    """A query may tie with every row, so results come in runs that fit a bounded room."""
+    """Yield results in batches of bounded size, since a query may tie with every row."""
     room = len(index.rows) + min(PAIRS_PER_BATCH, len(index.rows) * len(queries))
     while len(queries):
         starts = np.empty(min(len(queries), room), dtype=np.int32)
@@ -195,7 +195,7 @@ def _search(
     least: Singles,
     found: Found,
 ) -> tuple[int, int]:
-    """Fill `found` with costs for as many queries as surely fit; give their count, and pairs'."""
+    """Fill `found` for as many queries as surely fit. Return the counts of queries and pairs."""
     metric, caps, means, deviations, rows, firsts, ends, children, lows, highs, cells, _ = index
     starts, owners, found_rows, found_costs = found
     features = queries.shape[1]
@@ -229,12 +229,12 @@ def _search(
             first, end = firsts[node], ends[node]
             leaf_costs = costs[: end - first]
             leaf_cells = cells[first * features : end * features]
-            leaf_floors, hopeful = least[number, first:end], 0
+            leaf_floors, unscreened = least[number, first:end], 0
             for place in range(len(leaf_floors)):
-                hopeful += leaf_floors[place] <= reach
-            if not len(leaf_floors) or hopeful * LONE_ROW > end - first:
+                unscreened += leaf_floors[place] <= reach
+            if not len(leaf_floors) or unscreened * LONE_ROW > end - first:
                 _scan(metric, query, caps, missing_gaps, leaf_cells, end - first, leaf_costs)
-            elif not hopeful:
+            elif not unscreened:
                 continue
             else:
                 for place in range(len(leaf_floors)):
@@ -262,7 +262,7 @@ def _search(
 
 @kernel
 def _box_cost(metric: int, query: Floats, caps: Floats, lows: Floats, highs: Floats) -> float:
-    """The least that any row in the box can cost."""
+    """Return a lower bound on the cost of any row in the box."""
     cost = 0.0
     for feature in range(len(query)):
         gap = max(lows[feature] - query[feature], query[feature] - highs[feature])

@@ -1,4 +1,4 @@
-"""The training rows themselves, and how the nearest of them vote."""
+"""The nearest-neighbour model: the stored training rows, and how the nearest ones vote."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from pukeko.stored import FloatMatrix, FloatVector, Nested, require
 
 Weighting = Literal["uniform", "distance", "squared_distance", "gaussian"]
 
-# A row whose kernel is this far below the nearest row's, in natural logarithms, is not sought.
+# A row whose kernel is this far below the nearest row's, in natural logarithms, is ignored.
 NEGLIGIBLE = 20.0
 
 
@@ -39,14 +39,14 @@ class Neighbours(Form):
 
     @cached_property
     def index(self) -> Index:
-        """Built on first use, which is quick, so that an archive cannot hold a wrong one."""
+        """The search index. Quick to build, so never stored: an archive could hold a wrong one."""
         return build_index(self.space, self.x, self.schema.levels)
 
     def predict(self, x: Floats) -> Floats:
         return self._answers(x, None)
 
     def predict_left_out(self, rows: Ints) -> Floats:
-        """The answer for some training rows, each from all the others."""
+        """Return leave-one-out predictions for these training rows."""
         return self._answers(self.x[rows], rows)
 
     def find(self, x: Floats, left_out: Ints | None = None) -> Iterator[Found]:
@@ -54,7 +54,7 @@ class Neighbours(Form):
         return search(self.index, self.space.queries(x), self.k, slack, left_out)
 
     def tally(self, found: Found) -> Floats:
-        """(queries, outputs) the outcome of the neighbours' votes."""
+        """Return each query's class shares or weighted mean, as (queries, outputs)."""
         votes, targets, outputs = self.votes(found), self.y[found.rows], self.schema.outputs
         if not self.schema.classes:
             return np.add.reduceat(votes * targets, found.starts)[:, np.newaxis]
@@ -87,7 +87,7 @@ class Neighbours(Form):
         return np.concatenate(runs) if runs else np.empty((0, self.schema.outputs))
 
     def votes(self, found: Found) -> Floats:
-        """(pairs,) summing to 1 for each query."""
+        """Return the vote of each (query, neighbour) pair; a query's votes sum to 1."""
         starts, owners, rows, distances = found
         votes = self.weights[rows]
         if self.weighting != "gaussian" and len(rows) > self.k * len(starts):

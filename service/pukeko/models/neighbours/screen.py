@@ -1,7 +1,7 @@
-"""A quick floor under every Euclidean cost, for tables too wide for a tree's boxes to help.
+"""Fast lower bounds on squared Euclidean distances, for tables too wide for a k-d tree.
 
 |q - t|² is |q|² + |t|² - 2 q·t, so one matrix product in single precision covers a whole batch.
-It only rules rows out, and is shaded by the most that it can be wrong, so the search stays exact.
+It only rules rows out, and is lowered by its worst rounding error, so the search stays exact.
 """
 
 import numpy as np
@@ -16,28 +16,28 @@ UNDERFLOW = 1e-30
 
 
 def build_screen(offsets: Floats) -> Singles:
-    """offsets: (rows, numeric features) from their means, with NaN for missing."""
+    """Build the matrix for `floors` from (rows, numeric features) centred values; NaN: missing."""
     rows, numbers = offsets.shape
     screen = np.ones((rows, numbers + 2), dtype=np.float32)
     known = screen[:, :numbers]
     known[:] = offsets
     known[np.isnan(known)] = 0
-    screen[:, numbers] = _shaded_squares(known)
+    screen[:, numbers] = _lowered_squares(known)
     return screen
 
 
 def floors(screen: Singles, offsets: Floats) -> Singles:
-    """(queries, rows). offsets: (queries, numeric features), with NaN for one to leave out."""
+    """Return (queries, rows) lower bounds for centred queries, in which NaN omits a feature."""
     left_out = np.isnan(offsets)
     known = np.where(left_out, 0, offsets).astype(np.float32)
-    terms: list[ArrayLike] = [-2 * known, np.ones(len(known)), _shaded_squares(known) - UNDERFLOW]
+    terms: list[ArrayLike] = [-2 * known, np.ones(len(known)), _lowered_squares(known) - UNDERFLOW]
     least = np.column_stack(terms).astype(np.float32) @ screen.T
     if len(lacking := np.flatnonzero(left_out.any(axis=0))):
         least -= left_out[:, lacking].astype(np.float32) @ np.square(screen[:, lacking]).T
     return least
 
 
-def _shaded_squares(known: Singles) -> Singles:
+def _lowered_squares(known: Singles) -> Singles:
     rounding = 4 * (known.shape[1] + 8) * np.finfo(np.float32).eps
     shaded: Singles = np.einsum("ij,ij->i", known, known) * (1 - rounding)
     return shaded

@@ -37,11 +37,11 @@ class Space(Stored):
     deviations: FloatVector
 
     def points(self, x: Floats) -> Floats:
-        """Training rows in the space."""
+        """Return training rows, scaled for measuring distances."""
         return np.where(self.nominal & np.isnan(x), MISSING_VALUE, self._scaled(x))
 
     def queries(self, x: Floats) -> Floats:
-        """Rows to answer in the space, with NaN for a feature to leave out."""
+        """Return query rows, scaled, with NaN for a feature to leave out."""
         return np.where(self.missing_is_value & np.isnan(x), MISSING_VALUE, self._scaled(x))
 
     def _scaled(self, x: Floats) -> Floats:
