@@ -1,1 +1,1 @@
-"""Bayesian networks: the form, and exact inference."""
+"""Bayesian networks: the model, and exact inference."""

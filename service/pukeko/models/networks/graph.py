@@ -1,4 +1,4 @@
-"""The arrows of a network, and the limits on them."""
+"""A network's graph: its orderings and size limits."""
 
 import heapq
 import math
@@ -17,7 +17,7 @@ Parents = Sequence[Sequence[int]]
 
 
 def parents_first(parents: Parents) -> list[int]:
-    """Raises `CycleError`, a `ValueError`, if there is no such order."""
+    """Return a topological order, or raise `CycleError` (a `ValueError`) if there is none."""
     return list(TopologicalSorter(dict(enumerate(parents))).static_order())
 
 
@@ -59,7 +59,7 @@ def with_ancestors(parents: Parents, nodes: Collection[int]) -> set[int]:
 def elimination_order(
     levels: Sequence[int], families: Parents, hidden: Collection[int]
 ) -> tuple[list[int], int]:
-    """An order in which to sum out `hidden`, always the cheapest next, and the cells it builds.
+    """Return a greedy, cheapest-first order to sum out `hidden`, and the cells it builds.
 
     Planning stops once the cells pass `MAX_CELLS`; the nodes left follow in no useful order.
     """

@@ -76,7 +76,7 @@ class Solver:
             )
 
     def log_joints(self, evidence: Ints, target: int) -> tuple[Floats, int]:
-        """(rows, the target's values) log P(value and evidence), and the cells built on the way.
+        """Return log P(value, evidence) as (rows, target values), and the count of cells built.
 
         evidence: (rows, nodes) codes, or `HIDDEN`. Any on the target itself is ignored.
         """
@@ -92,7 +92,7 @@ class Solver:
 
     @cached_property
     def _general_plan(self) -> tuple[Ints, int]:
-        """With no evidence. Evidence only makes the same order cheaper."""
+        """The elimination order for no evidence. Evidence only makes the same order cheaper."""
         return self._plan(self._families, set(range(len(self._levels))))
 
     def _own_plan(self, codes: Ints, target: int) -> tuple[Ints, int]:
