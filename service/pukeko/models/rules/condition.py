@@ -30,7 +30,7 @@ class Condition(NamedTuple):
         return sorted(set(range(len(column.values))).difference(self.values))
 
     def met_by(self, columns: Floats) -> Bools:
-        """(rows,) for `columns`, (features, rows): which rows meet it in full."""
+        """Return a mask of the rows that fully meet it. `columns` is (features, rows)."""
         cells = columns[self.feature]
         met: Bools = (cells > self.low) & (cells <= self.high)
         if len(self.values) > 1:
@@ -52,7 +52,7 @@ def is_missing(feature: int) -> Condition:
 
 
 def merged(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    """The same conjunction with one condition per feature, in order of first mention."""
+    """Merge the conditions into one per feature, in order of first mention."""
     by_feature: dict[int, Condition] = {}
     for new in conditions:
         if old := by_feature.get(new.feature):

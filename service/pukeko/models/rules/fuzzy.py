@@ -26,7 +26,7 @@ SET_NAMES = {
     4: ("very low", "low", "high", "very high"),
     5: ("very low", "low", "medium", "high", "very high"),
 }
-# The class shares always count for this much, so the answer glides to them as rules fade out.
+# The class priors always have this strength, so predictions tend to them as rules stop firing.
 DEFAULT_STRENGTH = 0.02
 _STRENGTHS_AT_ONCE = 1_000_000
 
@@ -62,7 +62,7 @@ class FuzzyRuleSet(Form):
         return totals
 
     def memberships(self, x: Floats) -> Floats:
-        """(rows, rules). A missing value belongs to no set."""
+        """Return (rows, rules) degrees of membership. A missing value belongs to no set."""
         return _memberships(x, self.starts, self.features, self._triangles)
 
     def size(self) -> dict[str, int]:

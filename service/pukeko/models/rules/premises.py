@@ -65,17 +65,17 @@ class Premises(Stored):
         return conditions
 
     def blend(self, x: Floats, outputs: Floats, ordered: bool) -> Floats:
-        """(rows, width) the sum of `outputs`, (rules, width), each as far as its rule fires."""
+        """Sum `outputs`, (rules, width), for each row, weighted by how far each rule fires."""
         return _blend(x, outputs, ordered, self._ladder, *self._arrays)
 
     def tally(self, table: Table, ordered: bool) -> Floats:
-        """(rules, classes) the weight of the rows for which each rule fires."""
+        """Return the weight of the rows for which each rule fires, as (rules, classes)."""
         counts = np.zeros((len(self), len(table.schema.classes)))
         _tally(table.x, table.labels, table.weights, counts, ordered, self._ladder, *self._arrays)
         return counts
 
     def firing(self, row: Floats, ordered: bool) -> Floats:
-        """(rules,) how far each rule fires for one row."""
+        """Return how far each rule fires for one row, from 0 to 1."""
         shares, first = np.zeros((len(self), 1)), np.zeros(1, dtype=np.int32)
         x = np.array(row, ndmin=2)
         _tally(x, first, np.ones(1), shares, ordered, self._ladder, *self._arrays)
@@ -222,7 +222,7 @@ def _tally(
 
 
 def check_counts(rules: int, classes: int, *tables: Floats) -> None:
-    """The last line of the last table counts all training rows."""
+    """Validate tables of counts. The last line of the last table counts all training rows."""
     for counts in tables:
         require(counts.shape == (rules, classes), "each rule has a count per class")
         require(((counts >= 0) & (counts < MAX_WEIGHT)).all(), "counts are weights")

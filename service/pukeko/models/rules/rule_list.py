@@ -45,7 +45,7 @@ class RuleList(Form):
     def predict(self, x: Floats) -> Floats:
         if self.votes is None:
             return self.premises.blend(x, self.probabilities, ordered=True)
-        blended = self.premises.blend(x, self._ballots_and_doubts, ordered=False)
+        blended = self.premises.blend(x, self._ballots_and_smoothing, ordered=False)
         totals: Floats = blended[:, :-1] + blended[:, -1:] * self._seen
         totals[~totals.any(axis=1)] = self.probabilities[-1]
         totals /= totals.sum(axis=1, keepdims=True)
@@ -90,10 +90,10 @@ class RuleList(Form):
         return np.append(np.maximum(np.round(self.votes[:-1] * FULL_VOTE), 1), 0)
 
     @cached_property
-    def _ballots_and_doubts(self) -> Floats:
-        """(rules, classes + 1) each rule's ballot, then what it adds to every class alike.
+    def _ballots_and_smoothing(self) -> Floats:
+        """(rules, classes + 1) each rule's vote, then what it adds to every class alike.
 
-        That doubt changes no winner. It gives a rule that fires alone its own probability.
+        That addition changes no winner. It gives a rule that fires alone its own probability.
         """
         rules = np.arange(len(self.labels))
         own = self.probabilities[rules, self.labels]
