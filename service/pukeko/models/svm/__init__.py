@@ -1,1 +1,1 @@
-"""The support vector machine form, and its kernels."""
+"""The support vector machine model, and its kernels."""

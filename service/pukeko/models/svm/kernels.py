@@ -16,7 +16,7 @@ STRIP_ROWS = 64
 
 @dataclass(frozen=True)
 class SvmKernel(Stored):
-    """normalized: for a spline, divide by the root of k(x, x) k(z, z)."""
+    """A kernel k(x, z). A `normalized` spline is divided by sqrt(k(x, x) k(z, z))."""
 
     form = "svm_kernel"
 
@@ -27,7 +27,7 @@ class SvmKernel(Stored):
     normalized: bool = False
 
     def gram(self, x: Floats, z: Floats, z_norms: Floats | None = None) -> Floats:
-        """(x rows, z rows) k(x, z); `z_norms` saves working out `squared_norms(z)` again.
+        """Return the (x rows, z rows) kernel matrix. `z_norms` is a cached `squared_norms(z)`.
 
         The multiquadric comes negated, since only then is the machine's problem convex.
         """
@@ -42,7 +42,7 @@ class SvmKernel(Stored):
         return self._shaped(values)
 
     def matrix(self, x: Floats) -> Floats:
-        """`gram(x, x)`, in strips small enough to stay in the processor's cache."""
+        """Return `gram(x, x)`, computed in strips small enough to stay in the CPU cache."""
         values, norms = np.empty((len(x), len(x))), squared_norms(x)
         for start in range(0, len(x), STRIP_ROWS):
             strip = slice(start, start + STRIP_ROWS)
@@ -51,7 +51,7 @@ class SvmKernel(Stored):
         return values
 
     def diagonal(self, x: Floats) -> Floats:
-        """(rows,) k(x, x)."""
+        """Return k(x, x) for each row."""
         if self.name == "spline":
             return np.ones(len(x)) if self.normalized else spline_diagonal(x).prod(axis=1)
         return self._shaped(np.zeros(len(x)) if self._is_radial else squared_norms(x))
@@ -108,7 +108,7 @@ def squared_norms(x: Floats) -> Floats:
 
 
 def spline_diagonal(x: Floats) -> Floats:
-    """Each cell's factor in k(x, x)."""
+    """Return each cell's factor in the spline kernel's k(x, x)."""
     return 1 + x * x * (1 + x / 3)
 
 

@@ -38,11 +38,11 @@ class SupportVectorMachine(EncodedModel):
     slopes: FloatVector
 
     def decision_function(self, x: Floats) -> Floats:
-        """(rows, pairs) f(x) for each pair: 0 on its boundary, and -1 and +1 on its margins."""
+        """Return f(x) as (rows, pairs): 0 on a pair's boundary, -1 and +1 on its margins."""
         return self.encoding.in_batches(x, self.decisions, self.cells_per_row)
 
     def margin(self, x: Floats) -> Floats:
-        """(rows,) the answer's least f(x) against another class. Below 1 is inside the margin."""
+        """Return the predicted class's least f(x) against another. Below 1 is in the margin."""
         decisions = self.decision_function(x)
         answers = worst_pair_log_odds(decisions, self.slopes, len(self.present)).argmax(axis=1)[
             :, np.newaxis
@@ -126,7 +126,7 @@ def _kernel_decisions(gram: Floats, sides: Ints, alphas: Floats, biases: Floats)
 
 @kernel
 def worst_pair_log_odds(decisions: Floats, slopes: Floats, classes: int) -> Floats:
-    """(rows, classes) the log-odds of each class in the pair that it loses worst, or else 0.
+    """Return (rows, classes): each class's log-odds in its worst pair, or 0 if it loses none.
 
     After Abe and Inoue (2002). A class that wins all of its pairs leads, as it would in a vote.
     """
