@@ -22,7 +22,7 @@ def no_better_than_baseline(
     baseline: Mapping[str, float | None],
     commonest: str | None,
 ) -> list[Notice]:
-    """A warning unless the model clearly beats one constant answer, by its own costs if any."""
+    """Warn unless the model clearly beats a constant prediction, by its own costs if any."""
     message = None
     if held.costs is not None:
         message = _no_cheaper(held)
@@ -47,8 +47,8 @@ def no_better_than_baseline(
 def _no_cheaper(held: HeldOut) -> str | None:
     model, sample = (Scored(part, "cost", held.costs) for part in (held, held.one_repeat()))
     constant, savings = model.baseline, sample.baseline.replicates - sample.replicates
-    reach = stdtrit(max(len(savings) - 1, 1), 0.975) * math.sqrt(jackknife_variance(savings))
-    if constant.score - model.score > reach:
+    half_width = stdtrit(max(len(savings) - 1, 1), 0.975) * math.sqrt(jackknife_variance(savings))
+    if constant.score - model.score > half_width:
         return None
     return (
         f"By the model's own costs, a mean cost of {model.score:.4g} is not clearly better than "
@@ -66,7 +66,7 @@ def never_predicted(labels: Sequence[str]) -> list[Notice]:
 
 
 def undefined_metrics(held: HeldOut, metrics: Mapping[str, float | None]) -> list[Notice]:
-    """A warning that gives the reason, where a headline metric has no value."""
+    """Warn, with the reason, if a headline metric has no value."""
     names = [name for name in _HEADLINES if name in metrics and metrics[name] is None]
     if not names:
         return []
@@ -75,7 +75,7 @@ def undefined_metrics(held: HeldOut, metrics: Mapping[str, float | None]) -> lis
 
 
 def why_undefined(held: HeldOut, metric: str) -> str:
-    """The clause that says why a metric has no value."""
+    """Return a clause that says why a metric has no value."""
     if metric == "log_loss" and not held.has_probabilities:
         return "only labels were given, and no probabilities"
     if np.ptp(held.actual) == 0:

@@ -24,7 +24,7 @@ _MIN_EXTRA_ERROR = 0.05
 
 
 def repeated_entity(dataset: Dataset, prepared: PreparedData) -> str | None:
-    """The column whose values most plainly name something that several rows describe.
+    """Return the column most likely to identify an entity that several rows describe, if any.
 
     Rows that share a value are alike in their target. The column's name, or their being alike in
     most features too, tells an entity from an ordinary category.
@@ -32,27 +32,27 @@ def repeated_entity(dataset: Dataset, prepared: PreparedData) -> str | None:
     table, found = prepared.table, {}
     for column in dataset.columns[:_MAX_COLUMNS]:
         is_named = is_named_like_id(column.name)
-        fewest = MIN_ENTITIES if is_named else _MIN_UNNAMED_ENTITIES
+        min_values = MIN_ENTITIES if is_named else _MIN_UNNAMED_ENTITIES
         if column.name == table.schema.target.name or column.type == "date":
             continue
-        if column.is_coded and len(column.values) < fewest:
+        if column.is_coded and len(column.values) < min_values:
             continue
         cells = dataset[column.name][1][prepared.rows]
-        if np.any(cells[:_MAX_PAIRS] % 1 > 0) or (paired := _pairs(cells, fewest)) is None:
+        if np.any(cells[:_MAX_PAIRS] % 1 > 0) or (paired := _pairs(cells, min_values)) is None:
             continue
         pairs, neighbours = paired
         target = _likeness(table.y, pairs, bool(table.schema.classes))
         if target < max(_MIN_TARGET_LIKENESS, 3 / np.sqrt(len(pairs))):
             continue
         alike = _feature_likeness(table, column.name, pairs)
-        if not column.is_coded:  # Of a measurement, the next value is about as alike as the same.
+        if not column.is_coded:  # For a measurement, adjacent values are as alike as equal ones.
             alike -= max(_feature_likeness(table, column.name, neighbours), 0)
         if is_named or alike > 0.5 or (column.is_coded and target > 0.8):
             found[column.name] = is_named, target + alike
     return max(found, key=found.__getitem__, default=None)
 
 
-def _pairs(cells: Floats, fewest: int) -> tuple[Ints, Ints] | None:
+def _pairs(cells: Floats, min_values: int) -> tuple[Ints, Ints] | None:
     """(pairs, 2) rows that share a value, and rows of neighbouring values.
 
     None if there are few values, or few recur.
@@ -60,7 +60,7 @@ def _pairs(cells: Floats, fewest: int) -> tuple[Ints, Ints] | None:
     shuffled = np.random.default_rng(0).permutation(len(cells)).astype(np.int32)
     order = shuffled[np.argsort(cells[shuffled])][: np.count_nonzero(~np.isnan(cells))]
     same = cells[order[1:]] == cells[order[:-1]]
-    if len(order) - same.sum() < fewest or same.sum() < _MIN_REPEATED_SHARE * len(cells):
+    if len(order) - same.sum() < min_values or same.sum() < _MIN_REPEATED_SHARE * len(cells):
         return None
     pairs = np.column_stack([order[:-1], order[1:]])
     shared, neighbours = (own[:: -(-len(own) // _MAX_PAIRS)] for own in (pairs[same], pairs[~same]))
@@ -100,7 +100,7 @@ class Score:
 
 
 def entity_warning(column: str, mixed: Score, grouped: Score) -> Notice | None:
-    """A warning, if the learner does clearly worse once an entity's rows are kept together."""
+    """Warn if the learner does clearly worse once each entity's rows are kept together."""
     extra = grouped.error - mixed.error
     if extra <= max(2 * grouped.standard_error, _MIN_EXTRA_ERROR * mixed.error):
         return None

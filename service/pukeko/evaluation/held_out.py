@@ -1,4 +1,4 @@
-"""An evaluation is its predictions. Every measure, curve and test is a function of these."""
+"""An evaluation's held-out predictions, from which every metric, curve and test is computed."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ class HeldOut(PredictedRows):
         return replace(self, notices=(*self.notices, *notices))
 
     def one_repeat(self) -> HeldOut:
-        """The part that says how much evidence there is: repeats bring no new rows.
+        """Return only the first repeat, for estimating variance: repeats bring no new rows.
 
         The rounds of a bootstrap are one estimate, and stay together.
         """
@@ -122,7 +122,7 @@ class HeldOut(PredictedRows):
         return self._predictions_of_first(int(np.count_nonzero(self.splits.repeat == 0)))
 
     def out_of_bag(self) -> HeldOut:
-        """Without a bootstrap's last split, which tests on its training rows. Else unchanged."""
+        """Drop a bootstrap's last split, which tests on training rows. Leave others unchanged."""
         if self.method != "bootstrap":
             return self
         rounds = self.protocol["rounds"]
@@ -158,7 +158,7 @@ _PLAIN = ("protocol", "target", "classes", "positive", "has_probabilities")
 
 
 def dump_held_out(held: HeldOut) -> bytes:
-    """Versioned JSON and arrays, as npz with no pickle."""
+    """Serialise to a versioned npz of JSON and arrays, with no pickle."""
     header = {name: getattr(held, name) for name in _PLAIN} | {
         "version": VERSION,
         "notices": [notice.model_dump() for notice in held.notices],

@@ -1,4 +1,4 @@
-"""How far a measure might move on other rows from the same source."""
+"""Confidence intervals for metrics, by the jackknife and Wilson's formula."""
 
 import math
 from typing import Any
@@ -19,9 +19,9 @@ _OVER_CLASSES = ("balanced_accuracy", "macro_precision", "macro_recall", "macro_
 
 
 def blocks_of(held: HeldOut) -> tuple[Ints, int]:
-    """(predictions,) a block for each, and how many there are.
+    """Return each prediction's jackknife block, and the number of blocks.
 
-    A row's repeats share a block, as do the rows of a group, so neither passes for fresh evidence.
+    A row's repeats share a block, as do the rows of a group, so neither counts as independent.
     """
     units = np.flatnonzero(np.bincount(held.unit))
     blocks = min(len(units), MAX_BLOCKS)
@@ -36,7 +36,7 @@ def without_each_block(sums: NDArray[Any]) -> Floats:
 
 
 def jackknife(held: HeldOut, auc: Auc | None) -> Sums:
-    """(blocks,) each metric with one block left out. `auc` must carry its influence."""
+    """Return each metric with each block left out in turn. `auc` must include its influence."""
     block, blocks = blocks_of(held)
     sums = held.sums_by(block, blocks, held.pooled_weight)
     replicates = measures({name: without_each_block(values) for name, values in sums.items()})
@@ -54,7 +54,7 @@ def jackknife_variance(replicates: Floats) -> float:
 def intervals(
     sample: HeldOut, values: dict[str, float], auc: Auc | None
 ) -> dict[str, tuple[float, float] | None]:
-    """95% intervals about `values`, as wide as the spread in `sample`, which is one repeat."""
+    """Return 95% intervals around `values`, from the variance in `sample`, a single repeat."""
     replicates = jackknife(sample, auc)
     blocks = len(replicates["mae"])
     units, rows = (_effective_size(by, sample.pooled_weight) for by in (sample.unit, sample.row))
@@ -80,8 +80,8 @@ def intervals(
 def wilson(share: float, size: float) -> tuple[float, float]:
     pull = Z**2 / size
     centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(max(share * (1 - share), 0) * pull + pull**2 / 4) / (1 + pull)
-    return max(min(centre - reach, share), 0.0), min(max(centre + reach, share), 1.0)
+    half_width = math.sqrt(max(share * (1 - share), 0) * pull + pull**2 / 4) / (1 + pull)
+    return max(min(centre - half_width, share), 0.0), min(max(centre + half_width, share), 1.0)
 
 
 def _between_bounds(
@@ -99,21 +99,21 @@ def _between_bounds(
     return min(low, value), max(high, value)
 
 
-def _above_zero(value: float, reach: float) -> tuple[float, float]:
-    """Symmetric in the logarithm, since losses are skewed."""
-    factor = math.exp(min(reach / value, 10)) if value > 0 else 1.0
+def _above_zero(value: float, half_width: float) -> tuple[float, float]:
+    """Return an interval that is symmetric on a log scale, since losses are skewed."""
+    factor = math.exp(min(half_width / value, 10)) if value > 0 else 1.0
     return value / factor, value * factor
 
 
 def _effective_size(unit: Ints, weight: Floats) -> float:
-    """Kish's: how many units of equal weight would tell as much."""
+    """Return Kish's effective sample size: the equivalent number of equally weighted units."""
     weights = np.bincount(unit, weight)
     shares = weights[weights > 0] / weights.sum()
     return float(1 / (shares @ shares))
 
 
 def _class_balance(held: HeldOut) -> float:
-    """What is left of the sample size when every class counts alike: 1 if they are balanced."""
+    """Return the share of the sample size left when classes weigh equally: 1 if balanced."""
     support = np.bincount(held.codes, held.pooled_weight)
     shares = support[support > 0] / support.sum()
     return float(len(shares) ** 2 / (1 / shares).sum())

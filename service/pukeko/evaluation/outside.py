@@ -36,7 +36,7 @@ SLACK_PER_CLASS = 0.005
 
 
 class TestSet(NamedTuple):
-    """The rows that have an answer and some weight. target: with any classes new to the model."""
+    """The rows with a known target and some weight. `target` includes classes new to the model."""
 
     target: Column
     rows: Ints
@@ -47,7 +47,7 @@ class TestSet(NamedTuple):
 
 
 def read_test_set(schema: Schema, dataset: Dataset, weight: str | None) -> TestSet:
-    """A dataset's text, read as the model reads it."""
+    """Encode a dataset's text with the model's schema."""
     table = raw_table(dataset).data_rows()
     target = encode_target(schema.target, table)
     weights = row_weights(dataset, weight)
@@ -85,7 +85,7 @@ def evaluate_model(
     held = _held_out("test_set", target, positive, rows, y, weights, outputs, labels, notices)
     prior = held.splits.prior[0, : schema.outputs] if facts is None else np.array(facts.prior)
     if (costs := own_costs(model, learner, prior)) is not None:
-        # A class that the model never saw is missed at the price of its dearest error.
+        # Missing a class that the model never saw costs as much as its most costly error.
         held = replace(held, costs=np.pad(costs, (0, len(unseen)), constant_values=costs.max()))
     if facts is None:
         return held
@@ -273,7 +273,7 @@ def _held_out(
     labels: Ints,
     notices: list[Notice],
 ) -> HeldOut:
-    """With the test rows themselves as the baseline's training rows."""
+    """Build a `HeldOut` whose baseline is fitted on the test rows themselves."""
     prior = np.array([np.average(y, weights=weights)])
     if classes := target.values:
         prior = np.bincount(y.astype(np.intp), weights, len(classes)).astype(np.float64)

@@ -13,9 +13,9 @@ from pukeko.models.wrappers.wrapped import unwrap
 
 
 def own_costs(model: Model, learner: Learner | None, class_weights: Floats) -> Floats | None:
-    """(actual, predicted), or None for a model that only aims to be right.
+    """Return the (actual, predicted) costs that a model minimises, or None if it has none.
 
-    A model that learnt from reweighted rows keeps no costs, so its learner is asked too.
+    A model that learnt from reweighted rows keeps no costs, so its learner is checked too.
     class_weights: those of the training rows.
     """
     costs = _decided_by(model)
@@ -36,9 +36,9 @@ def _asked_for(learner: Learner, classes: tuple[str, ...], class_weights: Floats
     if isinstance(learner, CostSensitive):
         return learner.matrix(classes, class_weights)
     if isinstance(learner, Decomposition):
-        # Its base's costs are for two-class contests, whose classes are not the table's.
+        # Its base's costs are for two-class subproblems, whose classes are not the table's.
         return None
-    # Members only advise a combiner, which has the last word.
+    # The combiner makes the final prediction, so its members' costs do not count.
     combiner = getattr(learner, "combiner", None)
     deciders = [combiner] if isinstance(combiner, Learner) else learner.inner_learners()
     found = [_asked_for(inner, classes, class_weights) for inner in deciders]

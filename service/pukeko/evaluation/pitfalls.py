@@ -27,7 +27,7 @@ MIN_OVERLAP_SHARE = 0.02
 
 
 def rare_classes(table: Table, needed: int) -> list[Notice]:
-    """`needed`: the rows that a class must have to be on both sides of every split."""
+    """Warn of classes with fewer than the rows `needed` to be on both sides of every split."""
     if not (classes := table.schema.classes):
         return []
     counts = np.bincount(table.labels)
@@ -44,7 +44,7 @@ def rare_classes(table: Table, needed: int) -> list[Notice]:
 
 
 def leaks(table: Table) -> list[Notice]:
-    """The columns that alone give the target away.
+    """Warn of columns that predict the target almost perfectly on their own.
 
     With the rows sorted by such a column, each has the target of its neighbours.
     """
@@ -113,7 +113,7 @@ def _ranks_follow(ranks: Floats) -> bool:
 
 
 def row_hashes(x: Floats, y: Floats) -> Hashes:
-    """(rows,) equal where features and target are, on any machine."""
+    """Hash each row's features and target, with the same result on any machine."""
     hashes = _mixed(np.zeros(len(y), dtype=np.uint64), y)
     for cells in x.T:
         hashes = _mixed(hashes, cells)
@@ -145,7 +145,7 @@ def _duplicates_by_chance(table: Table) -> float:
 
 
 def duplicates_across_folds(prepared: PreparedData, tests: Sequence[Ints]) -> list[Notice]:
-    """`tests`: each split's test rows. All other rows are taken to be its training rows."""
+    """Warn if many test rows have a training copy. `tests`: each split's; all other rows train."""
     table = prepared.table
     if table.groups is not None:
         return []  # Copies in different groups are different cases.
@@ -170,7 +170,7 @@ def duplicates_across_folds(prepared: PreparedData, tests: Sequence[Ints]) -> li
 
 
 def overlap(test: Hashes, rows: Ints, training: Hashes) -> list[Notice]:
-    """test, training: the `row_hashes` of each.
+    """Warn if more test rows equal a training row than chance explains. Takes `row_hashes`.
 
     A new row equals some training row about as often as a training row equals another (Good, 1953).
     """

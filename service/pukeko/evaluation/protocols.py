@@ -31,15 +31,15 @@ class _Protocol(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def columns(self) -> tuple[str, ...]:
-        """The group or fold column, which is never a feature nor the default target."""
+        """Return the group or fold column, which is never a feature nor the default target."""
         return ()
 
     def row_roles(self) -> dict[str, str | bool]:
-        """The roles `group` and `time`, where it implies them."""
+        """Return the roles `group` and `time`, where the protocol implies them."""
         return {}
 
     def following(self, roles: Roles) -> Self:
-        """With the table's group and time, wherever it does not say otherwise."""
+        """Return a copy that takes any unset group and order from `roles`."""
         return self
 
 

@@ -1,4 +1,4 @@
-"""Estimating a learner: one pure task for each split, and a step that gathers them."""
+"""Evaluate a learner: one pure task for each split, and a step that gathers the results."""
 
 import time
 from collections.abc import Sequence
@@ -71,14 +71,14 @@ def fit_and_test(
 
 
 def prior_of(table: Table) -> Floats:
-    """(outputs,) all that the baseline knows: the class weights, or the mean."""
+    """Return the class weights, or the target's mean: all that the baseline learns."""
     if table.schema.classes:
         return table.class_weights
     return np.array([np.average(table.y, weights=table.weights)])
 
 
 def gather(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
-    """`results` are those of `run_split` on each of the plan's splits, in order."""
+    """Pool the `run_split` results, in the plan's order, and warn of leaks and duplicates."""
     held = pool(plan, results)
     found = [*leaks(plan.prepared.table)]
     if held.method != "training_set":
@@ -87,7 +87,7 @@ def gather(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
 
 
 def pool(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
-    """`gather`, without its search of the data for pitfalls."""
+    """Pool the results as `gather` does, without checking for leaks and duplicates."""
     prepared, table = plan.prepared, plan.prepared.table
     tested = np.concatenate([result.test for result in results])
     sizes = [len(result.test) for result in results]
@@ -123,7 +123,7 @@ def pool(plan: SplitPlan, results: Sequence[SplitResult]) -> HeldOut:
 def evaluate(
     learner: Learner, table: Table, protocol: Protocol | None = None, seed: int = 1
 ) -> HeldOut:
-    """The whole evaluation in this process. For a group or fold column, use `plan_splits`."""
+    """Run a whole evaluation in this process. For a group or fold column, use `plan_splits`."""
     schema = table.schema
     positive = default_positive(schema.classes, table.class_weights) if schema.classes else None
     prepared = PreparedData(table, np.arange(len(table), dtype=np.int32), positive, ())

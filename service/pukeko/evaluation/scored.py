@@ -81,7 +81,7 @@ class Scored:
 
     @cached_property
     def kappa(self) -> Scored:
-        """The same labels, by how much better they are than chance."""
+        """The same predicted labels, scored by Cohen's kappa."""
         return Scored(replace(self.held, label=self._labels), "kappa")
 
     @cached_property

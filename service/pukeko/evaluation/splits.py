@@ -86,7 +86,7 @@ class SplitPlan:
 def plan_splits(
     protocol: Protocol, dataset: Dataset, prepared: PreparedData, seed: int
 ) -> SplitPlan:
-    """The same splits for every learner. Refuses a protocol that these rows cannot serve."""
+    """Plan the splits, the same for every learner. Raise if the rows cannot serve the protocol."""
     match protocol:
         case protocols.CrossValidation():
             return _cross_validation(protocol, dataset, prepared, seed)
@@ -112,11 +112,11 @@ def _cross_validation(
     if table.times is not None and (moments := len(time_cuts(table.times, folds))) < available:
         available, unit = moments, "different times after the first"
     if folds > available:
-        way_out = f"Set 'folds' to {available} or fewer" if available > 1 else "Use a holdout"
-        way_out = "Leave out 'group'" if table.units == 1 else way_out
+        advice = f"Set 'folds' to {available} or fewer" if available > 1 else "Use a holdout"
+        advice = "Leave out 'group'" if table.units == 1 else advice
         raise InvalidInput(
             "too_many_folds",
-            f"{folds} folds need at least {folds} {unit}, and there are {available}. {way_out}.",
+            f"{folds} folds need at least {folds} {unit}, and there are {available}. {advice}.",
         )
     require_room(table, folds * repeats, len(table) * repeats)
     notices = tuple(rare_classes(table, folds))
@@ -305,10 +305,10 @@ def require_room(table: Table, splits: int, predictions: int) -> None:
             f"This protocol would train {splits:,} models, and the limit is {MAX_SPLITS:,}. "
             "Use cross_validation with fewer folds or repeats.",
         )
-    most = min(MAX_PREDICTIONS, MAX_PROBABILITIES // table.schema.outputs)
-    if predictions > most:
+    limit = min(MAX_PREDICTIONS, MAX_PROBABILITIES // table.schema.outputs)
+    if predictions > limit:
         raise TooLarge(
             "too_many_predictions",
-            f"This protocol would keep {predictions:,} predictions, and the limit is {most:,}. "
+            f"This protocol would keep {predictions:,} predictions, and the limit is {limit:,}. "
             "Use fewer repeats or rounds, or a holdout.",
         )

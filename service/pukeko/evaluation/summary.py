@@ -1,4 +1,4 @@
-"""An evaluation in figures."""
+"""Summarise an evaluation: metrics, intervals, per-class and per-fold results, and baseline."""
 
 from dataclasses import replace
 
@@ -114,7 +114,7 @@ def _figures(held: HeldOut) -> Summary:
 
 
 def reweighed(summary: Summary, held: HeldOut, beta: float, w: float) -> Summary:
-    """With another F and Pd, and no row sorted again.
+    """Return the summary with F and Pd recomputed, reusing the AUCs to avoid a sort.
 
     beta: how much more recall counts than precision in F. w: the weight of misses in Pd.
     """
@@ -128,7 +128,7 @@ def reweighed(summary: Summary, held: HeldOut, beta: float, w: float) -> Summary
 
 
 def metrics_of(held: HeldOut) -> Metrics:
-    """The pooled metrics alone."""
+    """Return only the pooled metrics."""
     return _in_order(held, held.scores() | ({"auc": auc_of(held).weighted} if held.classes else {}))
 
 
@@ -186,7 +186,7 @@ def _baseline(held: HeldOut, by_split: m.Sums) -> Baseline:
     split, code = (part.astype(np.int32) for part in np.nonzero(by_split["support"]))
     shares = prior / prior.sum(axis=1, keepdims=True)
     commonest = int(shares.sum(axis=0).argmax())
-    # Where classes are level, leaving rows out tips each fold against them; one label is fairer.
+    # With balanced classes, each fold's training majority is its test minority; use one label.
     constant = replace(
         held,
         split=split,
@@ -204,16 +204,16 @@ def _baseline(held: HeldOut, by_split: m.Sums) -> Baseline:
 
 
 def _cautions(held: HeldOut, summary: Summary) -> list[Notice]:
-    unsaid = [
+    unpredicted = [
         label for label, own in summary.per_class.items() if own.support and own.precision is None
     ]
-    # A bootstrap's figures owe a part to its training rows, which a memoriser gets right.
+    # A bootstrap's figures include its training rows, which an overfitted model gets right.
     unseen = held.out_of_bag()
     judged = summary if unseen is held else _figures(unseen)
     return [
         *cautions.no_better_than_baseline(
             unseen, judged.metrics, judged.intervals, judged.baseline.metrics, judged.baseline.label
         ),
-        *cautions.never_predicted(unsaid),
+        *cautions.never_predicted(unpredicted),
         *cautions.undefined_metrics(held, summary.metrics),
     ]

@@ -76,7 +76,7 @@ class Sweep:
         return with_parameters(self.learner, {self.parameter: value})
 
     def check(self) -> None:
-        """Refuses what can be known, without fitting, not to work."""
+        """Raise for any problem that can be detected without fitting."""
         table, first = self.plan.prepared.table, self.plan[0]
         task = table.schema.task
         require_metric(self.metric, METRICS[task])
@@ -111,7 +111,7 @@ def run_sweep_task(sweep: Sweep, index: int, seed: int) -> SweepResult:
 
 
 def gather_sweep(sweep: Sweep, results: Sequence[SweepResult]) -> SweepCurve:
-    """`results` are those of `run_sweep_task` for each index, in order."""
+    """Build the curve from the results of `run_sweep_task` for each index, in order."""
     plan, splits = sweep.plan, len(sweep.plan)
     points = [
         _point(sweep, value, results[position * splits : (position + 1) * splits])

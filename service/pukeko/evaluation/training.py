@@ -49,9 +49,9 @@ def training_facts(table: Table) -> TrainingFacts:
 
 
 def without_rows(facts: TrainingFacts, schema: Schema) -> TrainingFacts:
-    """The facts that an export may hold: no sample, and round numbers in place of cells.
+    """Return facts that are safe to export: no sample, and rounded numbers in place of cells.
 
-    A median, a least and a greatest value are each some row's own.
+    An exact median, minimum or maximum would reveal some row's value.
     """
     if not facts.sample:
         return facts
@@ -79,7 +79,7 @@ def _round_range(known: Floats) -> tuple[float, float]:
 
 
 def _round_middle(middle: float, known: Floats) -> float:
-    """To the second digit of the quartiles' distance, which a few huge values cannot stretch."""
+    """Round to the second digit of the interquartile range, which outliers cannot stretch."""
     low, high = np.quantile(known, [0.25, 0.75], method="nearest") if len(known) else (0, 0)
     step = _power_below(float(high) - float(low) or abs(middle)) / 10
     return _finite(step * np.round(middle / step))
@@ -90,12 +90,12 @@ def _power_below(size: float) -> float:
 
 
 def _finite(number: float) -> float:
-    """Also without the stray digits that multiplying by a step leaves."""
+    """Clip to a finite range, and drop the stray digits that multiplying by a step leaves."""
     return float(f"{min(max(number, -MAX_ROUND_NUMBER), MAX_ROUND_NUMBER):.15g}")
 
 
 def training_hashes(table: Table) -> bytes:
-    """Eight bytes a row, by which a test set's overlap with these rows is found."""
+    """Return an 8-byte hash per row, for detecting a test set's overlap with these rows."""
     return row_hashes(table.x, table.y).astype("<u8").tobytes()
 
 

@@ -35,7 +35,7 @@ class Entry:
 
     @property
     def parts(self) -> float:
-        """How much a reader must take in: the largest of the model's counts."""
+        """The model's complexity for a reader: the largest of its counts (nodes, rules...)."""
         return max((n for unit, n in self.size.items() if unit != "bytes"), default=math.inf)
 
     @property

@@ -28,7 +28,7 @@ def friedman(places: Floats) -> Friedman:
     """Friedman's test of (datasets, learners) ranks, with Nemenyi's critical difference.
 
     After Demšar, "Statistical comparisons of classifiers over multiple data sets", 2006. His
-    tables are for many datasets: on four, they part two equal learners one time in eight.
+    tables are for many datasets: on four, they call two equal learners different one time in eight.
     """
     from scipy.stats import studentized_range
 
@@ -51,7 +51,7 @@ def friedman(places: Floats) -> Friedman:
 
 
 def _shuffled_sums(ranks: Floats) -> Floats:
-    """(shuffles, learners) the sums of ranks, were each dataset's dealt out at random."""
+    """Return (shuffles, learners) rank sums, with each dataset's ranks permuted at random."""
     rng, sums = np.random.default_rng(0), np.zeros((SHUFFLES, ranks.shape[1]))
     for line in ranks:
         sums += rng.permuted(np.broadcast_to(line, sums.shape), axis=1)

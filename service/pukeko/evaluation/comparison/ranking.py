@@ -152,7 +152,7 @@ def rank(
 
 
 def relative(merits: Floats) -> Floats:
-    """(datasets, learners) R, from merits of which more is better.
+    """Scale (datasets, learners) merits to R: 1 for a dataset's highest, 0 for its lowest.
 
     A merit of minus infinity is a failure, and NaN is a learner that takes no part.
     """
@@ -167,7 +167,7 @@ def relative(merits: Floats) -> Floats:
 
 
 def success_rank(relatives: Floats) -> Floats:
-    """(learners,) S."""
+    """Return each learner's S = 0.5 + (times best - times worst) / (2 * datasets)."""
     points = np.where(np.isnan(relatives), np.nan, 1.0 * (relatives == 1) - (relatives == 0))
     return 0.5 + mean_of_defined(points.T) / 2
 
@@ -236,7 +236,7 @@ class _Grid:
         return np.array(lines, dtype=np.float64).reshape(len(lines), self.learners)
 
     def merits(self, measure: str) -> Floats:
-        """Rounded, so that sums taken in another order still tie."""
+        """Return values signed so that higher is better, and rounded so float noise still ties."""
         higher = measure in _CLASS_MEASURES or (
             measure in _METRICS and _METRICS[measure].higher_is_better
         )

@@ -1,4 +1,4 @@
-"""A ranking as CSV and as Markdown, in which names stay text."""
+"""Export a ranking as CSV or Markdown, with names escaped so that they stay plain text."""
 
 import re
 
@@ -11,7 +11,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def ranking_csv(ranking: Ranking) -> str:
-    """A line for each learner: its figures, then its score on each dataset."""
+    """Return CSV with a line per learner: its figures, then its score on each dataset."""
     scores = [f"{ranking.metric} on {dataset.name}" for dataset in ranking.datasets]
     rows = (
         [*item.model_dump().values(), *(line.scores[item.learner] for line in ranking.datasets)]

@@ -28,7 +28,7 @@ class Recommendation(BaseModel):
 def recommend(
     ranked: Sequence[Entry], scored: Mapping[str, Scored]
 ) -> tuple[Recommendation, list[Notice]]:
-    """The recommendation, and a warning if no result clearly beats the baseline.
+    """Return the recommendation, and a warning if no result clearly beats the baseline.
 
     ranked: best first, and of equal scores the simplest.
     """
@@ -36,7 +36,7 @@ def recommend(
     baseline = top.baseline.score
     margin = MARGIN_SHARE * max(min(_lead(top, baseline), -_lead(top, top.perfect_score)), 0.0)
     simpler = [entry for entry in ranked if entry.parts < best.parts]
-    # Each of them is a chance to be wrong, so they share the level.
+    # Bonferroni correction: each simpler result is one more test.
     shortfalls = {
         entry.id: difference_test(top, scored[entry.id]).max_size(LEVEL / len(simpler))
         for entry in simpler
@@ -73,9 +73,9 @@ def _lead(side: Scored, other: float) -> float:
 
 
 def any_beats_baseline(results: Sequence[Scored]) -> bool | None:
-    """Whether one is significantly better than its baseline, or None if a lead is untested."""
+    """Return whether any significantly beats its baseline, or None if a lead is untested."""
     leads = {result: _lead(result, result.baseline.score) for result in results}
-    # The results share the level, but for any that is the baseline itself.
+    # Bonferroni correction, not counting any result that is the baseline itself.
     rivals = sum(lead != 0 for lead in leads.values())
     untested = False
     for found in (baseline_test(result) for result, lead in leads.items() if lead > 0):

@@ -2,7 +2,7 @@
 
 The published tests call equal learners different too often, since trees and rules change with
 their training rows in ways that no one evaluation shows. So variances are widened here, by
-factors that `bench.significance` holds to the level.
+factors for which `bench.significance` checks that the false positive rate stays within LEVEL.
 """
 
 import math
@@ -27,7 +27,7 @@ MIN_SPLITS = 3
 MAX_FOLDS = 30
 MIN_MINORITY_UNITS = 3
 WIDENING = 1.3
-# A tree that leans to one class leans so in every fold, which moves the metrics in `BY_CLASS`.
+# A tree biased towards one class is so in every fold, which moves the metrics in `BY_CLASS`.
 WIDENING_BY_CLASS = 1.8
 # In a single split, a tree's probabilities and rare classes vary far more than the test rows show.
 WIDENING_BY_ROWS = 2.5
@@ -80,11 +80,11 @@ class Difference:
     why_untested: str | None = None
 
     def max_size(self, level: float) -> float:
-        """How large the difference may be: a one-sided bound, wrong with a chance of `level`."""
+        """Return a one-sided upper bound on the absolute difference, at significance `level`."""
         if self.spread is None or self.spread.freedom < 1:
             return math.inf
-        reach = stdtrit(self.spread.freedom, 1 - level) * math.sqrt(self.spread.variance)
-        bound = float(max(map(abs, self.estimates)) + reach)
+        half_width = stdtrit(self.spread.freedom, 1 - level) * math.sqrt(self.spread.variance)
+        bound = float(max(map(abs, self.estimates)) + half_width)
         return bound if math.isfinite(bound) else math.inf
 
 
@@ -93,8 +93,8 @@ def same_splits(a: HeldOut, b: HeldOut) -> bool:
 
 
 def difference_test(a: Scored, b: Scored) -> Difference:
-    """The two-sided test that suits the protocol and the metric, or none and the reason."""
-    if reason := _why_untestable(a) or _why_untestable(b) or _why_only_leanings(a, b):
+    """Run the two-sided test that suits the protocol and metric, or say why none does."""
+    if reason := _why_untestable(a) or _why_untestable(b) or _why_both_guess(a, b):
         return Difference("none", why_untested=reason)
     held, pooled = a.held, a.score - b.score
     if not same_splits(held, b.held):
@@ -113,7 +113,7 @@ def difference_test(a: Scored, b: Scored) -> Difference:
 
 
 def baseline_test(side: Scored) -> Difference:
-    """The two-sided test of a result against always giving one answer.
+    """Run a two-sided test of a result against a constant prediction.
 
     Where there is nothing to learn, no training rows make a better model than others do. So the
     test rows tell the variance, which folds at most double by training on each other.
@@ -131,7 +131,7 @@ def baseline_test(side: Scored) -> Difference:
 
 
 def splits_test(pooled: float, differences: SplitScores) -> Difference:
-    """The corrected resampled t-test. pooled: the difference over all rows."""
+    """Run the corrected resampled t-test. `pooled` is the difference over all rows."""
     if reason := _why_splits_fail(differences):
         return Difference("none", why_untested=reason)
     estimates = pooled, float(differences.values[np.isfinite(differences.values)].mean())
@@ -139,14 +139,14 @@ def splits_test(pooled: float, differences: SplitScores) -> Difference:
 
 
 def mcnemar(only_a: int, only_b: int) -> float:
-    """The exact form, from the rows that just one of the two gets right."""
+    """Return McNemar's exact p-value, from the counts of rows that only one side gets right."""
     if only_a == only_b:
         return 1.0
     return min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the level bounds the chance of any false finding among them."""
+    """Return p-values adjusted by Holm's method, which bounds the family-wise error rate."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
@@ -159,13 +159,13 @@ def _why_untestable(side: Scored) -> str | None:
         return "scores on the training rows say nothing of new rows"
     if len(held.splits) >= MIN_SPLITS:
         return _why_splits_fail(_split_scores(side))
-    if _leans_on_rare_classes(side) and held.minority_units < MIN_MINORITY_UNITS:
+    if _needs_rare_classes(side) and held.minority_units < MIN_MINORITY_UNITS:
         return f"fewer than {MIN_MINORITY_UNITS} rows or groups are outside the commonest class"
     return None
 
 
-def _why_only_leanings(a: Scored, b: Scored) -> str | None:
-    """Between two learners that only guess, a metric by class measures their favourite guesses."""
+def _why_both_guess(a: Scored, b: Scored) -> str | None:
+    """Return a reason if both only guess: a metric by class then measures only their class bias."""
     if a.metric not in BY_CLASS or len(a.held.splits) < MIN_SPLITS:
         return None
     for kappa in (a.kappa, b.kappa):
@@ -202,7 +202,7 @@ def _own_spread(side: Scored) -> Spread:
 def _spread_of_splits(scores: SplitScores) -> Spread:
     """Nadeau and Bengio's (2003) variance, which allows for training sets that overlap.
 
-    Repeats steady the estimates but bring no new rows, so count for neither size nor freedom.
+    Repeats bring no new rows, so they add to neither the sample size nor the degrees of freedom.
     """
     values, metric, test_ratio, protocol = scores
     known = values[np.isfinite(values)]
@@ -228,10 +228,10 @@ def _spread_of_rows(side: Scored, replicates: Floats) -> Spread:
 
 def _freedom_of_rows(side: Scored) -> int:
     blocks = len(side.replicates)
-    return (min(blocks, side.held.minority_units) if _leans_on_rare_classes(side) else blocks) - 1
+    return (min(blocks, side.held.minority_units) if _needs_rare_classes(side) else blocks) - 1
 
 
-def _leans_on_rare_classes(side: Scored) -> bool:
+def _needs_rare_classes(side: Scored) -> bool:
     return bool(side.held.classes) and side.metric not in _COUNTS
 
 
@@ -240,7 +240,7 @@ def _t_test(test: Test, estimates: tuple[float, ...], spread: Spread) -> Differe
     if spread.freedom < 1 or size == 0 or not math.isfinite(size + spread.variance):
         p_value = 1.0
     elif math.sqrt(spread.variance) <= 1e-9 * size:
-        # Differences that are all alike show only their sign, as so many tossed coins would.
+        # Identical differences have no variance, so fall back on a sign test.
         p_value = 0.5**spread.freedom
     else:
         p_value = float(2 * stdtr(spread.freedom, -size / math.sqrt(spread.variance)))

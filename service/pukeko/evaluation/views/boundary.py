@@ -57,7 +57,7 @@ class Boundary(BaseModel):
 def boundary(
     model: Model, facts: TrainingFacts | None, x: str | None = None, y: str | None = None
 ) -> Boundary:
-    """x, y: by default the numeric features that weigh most in the model."""
+    """Compute decision regions over `x` and `y`, by default the most important numeric features."""
     schema = model.schema
     if not schema.classes:
         raise InvalidInput(

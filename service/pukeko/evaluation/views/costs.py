@@ -125,7 +125,7 @@ def _by_threshold(
 
 
 def _held_out_mean(held: HeldOut, values: Floats, sign: float, yes: int, no: int) -> float | None:
-    """The mean when each fold of the rows is decided by the cut that is best on the other folds.
+    """Return the cross-validated mean cost: each fold uses the threshold best on the others.
 
     A row's repeats share a fold, as do the rows of a group.
     """
@@ -144,7 +144,7 @@ def _held_out_mean(held: HeldOut, values: Floats, sign: float, yes: int, no: int
 
 
 def _short_threshold(thresholds: Floats, index: int) -> float:
-    """The cut's score, rounded down as far as the next score allows.
+    """Return the threshold, rounded down as far as the next lower score allows.
 
     The row that sets the cut then stays on its side, should its last digit differ when it is
     predicted again.

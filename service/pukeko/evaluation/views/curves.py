@@ -106,7 +106,7 @@ def roc(held: HeldOut, positive: str | None = None, most: int = MAX_POINTS) -> R
 def lift(
     held: HeldOut, positive: str | None = None, bins: int | None = None, most: int = MAX_POINTS
 ) -> Lift:
-    """A point at each distinct score, or with `bins` at equal shares of the rows."""
+    """Return a lift chart, with a point per distinct score or at `bins` equal shares of rows."""
     code = held.positive_code(positive, "A lift chart")
     counts = count_by_threshold(held, code)
     total = counts.positives + counts.negatives
@@ -186,7 +186,7 @@ def calibration(held: HeldOut, positive: str | None = None, bins: int = 10) -> C
 
 
 def points(kind: type[Point], **columns: Any) -> list[Point]:
-    """A point for each line of the arrays."""
+    """Build one `kind` for each position in the arrays, which are named after its fields."""
     return [
         kind(**dict(zip(columns, map(defined, line), strict=True)))
         for line in zip(*(column.tolist() for column in columns.values()), strict=True)

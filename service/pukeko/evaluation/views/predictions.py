@@ -32,7 +32,7 @@ class PredictionPage(BaseModel):
 def prediction_page(
     held: HeldOut, limit: int = 100, after: int = -1, wrong: bool | None = None
 ) -> PredictionPage:
-    """wrong: true for only the errors, false for only the others."""
+    """Return a page of predictions. `wrong`: true for only errors, false for only the others."""
     places = held.splits.repeat.astype(np.int64)[held.split] << 32 | held.row
     wanted = places > after
     if wrong is not None:

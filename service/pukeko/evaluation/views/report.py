@@ -138,5 +138,5 @@ def _percent(value: float | None) -> str:
 def _number(value: float | None, decimals: int = 4) -> str:
     if value is None:
         return "?"
-    out_of_reach = decimals > 3 and (1e-12 < abs(value) < 1e-3 or abs(value) > 1e12)
-    return f"{value:.4g}" if out_of_reach else f"{value:z.{decimals}f}"
+    needs_exponent = decimals > 3 and (1e-12 < abs(value) < 1e-3 or abs(value) > 1e12)
+    return f"{value:.4g}" if needs_exponent else f"{value:z.{decimals}f}"
