@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 16
 
 
 def back_up(database: Database, path: Path) -> None:
-    """As of one moment, while servers go on working. The source is not migrated."""
+    """Write a consistent snapshot to `path` while servers run. The source is not migrated."""
     if path.exists():
         raise Conflict("file_exists", f"{path} exists already. Choose another name.")
     if not path.parent.is_dir():
@@ -34,14 +34,14 @@ def back_up(database: Database, path: Path) -> None:
 
 
 def restore(path: Path, database: Database) -> None:
-    """All or nothing, into an empty database, and then up to this release's tables."""
+    """Restore a backup into an empty database and migrate it, in one transaction."""
     if not path.is_file():
         raise InvalidInput("no_such_file", f"There is no file {path}.")
     with closing(_file(path)) as backup, backup.snapshot() as old, database.write() as new:
         keys = [] if known_revision(new) is None else _drop_if_unused(new)
         _copy(old, new)
         upgrade(new)
-        # Its own keys stay, or a backup with none would unlock the server.
+        # The target's API keys stay, or a backup with none would unlock the server.
         restored = set(new.scalars(select(tables.keys.c.secret_hash)))
         for key in keys:
             if key["secret_hash"] not in restored:
@@ -53,7 +53,7 @@ def _file(path: Path) -> Database:
 
 
 def _drop_if_unused(connection: Connection) -> list[dict[str, Any]]:
-    """Merely starting a server makes the tables. Gives the keys that were in them."""
+    """Drop the tables, which merely starting a server creates, if unused. Return their keys."""
     found = _reflected(connection)
     if connection.scalar(select(func.count()).select_from(found.tables["resources"])):
         raise Conflict(

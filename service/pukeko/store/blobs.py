@@ -45,7 +45,7 @@ class Blobs:
         except IntegrityError as error:
             raise _swept() from error
         except Unavailable:
-            # On a full disk, what was written is the room that the next write needs.
+            # The disk may be full, so free what was written for the next write.
             self._erase(blob_id)
             raise
         return blob_id
@@ -69,7 +69,7 @@ class Blobs:
         return data
 
     def abandon(self, blob_ids: list[str]) -> None:
-        """Give up whichever of these were not attached."""
+        """Delete those of these staged blobs that were not attached to a resource."""
         with self._database.write() as connection:
             connection.execute(
                 update(blobs).where(blobs.c.id.in_(blob_ids)).values(kept_until=None)

@@ -29,7 +29,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """For reading."""
+        """Open a connection for reading. Raise `Unavailable` on a database outage."""
         try:
             with self.engine.begin() as connection:
                 yield connection
@@ -45,7 +45,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One writer at a time, on Postgres as on SQLite.
+        """Open a write transaction. Only one runs at a time, on Postgres as on SQLite.
 
         What a transaction has read then holds until it commits, so no caller needs to think about
         races. These transactions are short: blobs are written outside them.
@@ -60,7 +60,7 @@ class Database:
 
     @contextmanager
     def scratch(self) -> Iterator[Connection]:
-        """For a statement that depends on nothing read before it, and that nobody is told of.
+        """Open a connection for a write that depends on no earlier read and is not acknowledged.
 
         SQLite need not wait for the disk: the next `write` flushes the log, and a power cut before
         then ends the writer too. Postgres must, because its writers outlive its crashes.
@@ -72,7 +72,7 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """For a long read that sees one moment, and holds up no writer."""
+        """Open a transaction for a long, consistent read that blocks no writer."""
         with self.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")

@@ -1,10 +1,10 @@
 """Deleting a resource, and what that means for those that need it.
 
-Finished work stands alone: a model predicts without its dataset. What is needed is
+Finished work needs no inputs: a model predicts without its dataset. These need `cascade`:
 
-- the inputs of unfinished work, which a cascade cancels and does not delete;
-- a model, by its aliases and by evaluations asked for after training, which a cascade deletes;
-- a part, by its owner, which a cascade leaves without it.
+- an input of unfinished work: the cascade cancels that work and does not delete it;
+- a model with aliases, or with evaluations requested after training: the cascade deletes them;
+- a part of another resource: the cascade leaves the owner without it.
 """
 
 from sqlalchemy import Connection, delete, select, update
@@ -18,7 +18,7 @@ from pukeko.store.tables import aliases, jobs, resources, sources
 
 
 def delete_resource(database: Database, kind: Kind, resource_id: str, *, cascade: bool) -> None:
-    """Its own job, if still running, loses its lease and stops."""
+    """Delete a resource. Its own job, if still running, loses its lease and stops."""
     with database.write() as connection:
         resource = fetch(connection, kind, resource_id)
         made_from_it = resources.c.id.in_(
@@ -45,9 +45,9 @@ def delete_resource(database: Database, kind: Kind, resource_id: str, *, cascade
                 "leaves the owner without",
             ),
         ]
-        if not cascade and (standing := [need for need in needs if need[0]]):
-            who = " and ".join(phrase.format(listed(ids)) for ids, phrase, _ in standing)
-            effects = " and ".join(effect for _, _, effect in standing)
+        if not cascade and (blockers := [need for need in needs if need[0]]):
+            who = " and ".join(phrase.format(listed(ids)) for ids, phrase, _ in blockers)
+            effects = " and ".join(effect for _, _, effect in blockers)
             option = Option("cascade", True)
             raise Conflict(
                 "in_use",

@@ -31,7 +31,7 @@ def new_secret() -> str:
 
 
 def hash_secret(secret: bytes) -> str:
-    """A secret is long and random, so a slow, salted hash would add nothing but latency."""
+    """Hash with SHA-256. Secrets are long and random, so a slow, salted hash adds only latency."""
     return hashlib.sha256(secret).hexdigest()
 
 
@@ -42,7 +42,7 @@ class Keys:
     def add(
         self, secret: str, scope: Scope, name: str | None = None, *, replaces: bool = False
     ) -> Key:
-        """A secret that is already known keeps its key, so a revoked one stays revoked.
+        """Add a key. A known secret returns its existing key, so a revoked one stays revoked.
 
         replaces: a new secret revokes the keys that have the same name.
         """
@@ -58,7 +58,7 @@ class Keys:
             return Key(*connection.execute(known).one()[1:])
 
     def all(self) -> list[Key]:
-        """Newest first, revoked ones too."""
+        """Return all keys, newest first, including revoked ones."""
         with self._database.connect() as connection:
             rows = connection.execute(select(keys).order_by(keys.c.serial.desc()))
             return [Key(*row[1:]) for row in rows]
@@ -66,6 +66,6 @@ class Keys:
     def revoke(self, key_id: str) -> None:
         if all(key.id != key_id for key in self.all()):
             raise not_found("key", key_id)
-        standing = (keys.c.id == key_id) & keys.c.revoked_at.is_(None)
+        active = (keys.c.id == key_id) & keys.c.revoked_at.is_(None)
         with self._database.write() as connection:
-            connection.execute(update(keys).where(standing).values(revoked_at=now()))
+            connection.execute(update(keys).where(active).values(revoked_at=now()))

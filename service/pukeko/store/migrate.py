@@ -17,14 +17,14 @@ _SCRIPTS = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parents
 
 
 def migrate(database: Database) -> None:
-    """All or nothing, and under the write lock, so replicas may start together."""
+    """Migrate in one transaction, under the write lock, so that replicas may start together."""
     with database.write() as connection:
         known_revision(connection)
         upgrade(connection)
 
 
 def known_revision(connection: Connection) -> str | None:
-    """None for an empty database. One from a newer release is refused."""
+    """Return the schema revision, or None if empty. Raise if a newer release wrote it."""
     known = {script.revision for script in ScriptDirectory(str(_SCRIPTS)).walk_revisions()}
     current = MigrationContext.configure(connection).get_current_revision()
     if current is not None and current not in known:

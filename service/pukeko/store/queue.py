@@ -1,4 +1,4 @@
-"""The durable record of long work.
+"""The durable job queue.
 
 Claiming a job raises its attempt number and takes a lease. Whatever the claimant writes is
 conditional on that attempt, in the same transaction, so a job is never finished twice: a worker
@@ -121,7 +121,7 @@ class Queue:
             return _fetch(connection, job_id)
 
     def page(self, filters: Filters, window: Window) -> Page[Job]:
-        """The filters apply to the job's resource. A model's jobs include its own training."""
+        """Return a page of jobs, filtered by their resource. A model's include its training."""
         query = _JOBS.join_from(jobs, resources).where(*conditions(replace(filters, model=None)))
         if filters.model:
             (made_from_it,) = conditions(Filters(model=filters.model))
@@ -137,7 +137,7 @@ class Queue:
             return dict(connection.execute(query).all())
 
     def cancel(self, job_id: str) -> Job:
-        """A job that has ended stays as it is."""
+        """Cancel a job and return it. A job that has ended stays as it is."""
         with self._database.write() as connection:
             if _fetch(connection, job_id).status in UNFINISHED:
                 end_job(connection, job_id, "cancelled")
@@ -154,7 +154,7 @@ class Queue:
             return bool(connection.scalar(select(exists().where(_claimable()))))
 
     def claim(self, duration: timedelta) -> Lease | None:
-        """The oldest job that is queued, or whose lease has lapsed."""
+        """Lease the oldest job that is queued or whose lease has expired, if there is one."""
         oldest = select(jobs).where(_claimable()).order_by(jobs.c.serial).limit(1)
         with self._database.write() as connection:
             while job := connection.execute(oldest).first():
@@ -180,7 +180,7 @@ class Queue:
         return None
 
     def renew(self, held: Sequence[tuple[Lease, Json]], duration: timedelta) -> list[bool]:
-        """Record each job's progress, and say whether its lease still stands."""
+        """Extend the leases and record progress. Return whether each lease is still held."""
         with self._database.write() as connection:
             renewal = update(jobs).values(leased_until=now() + duration)
             return [
@@ -230,7 +230,7 @@ class Queue:
 def end_job(
     connection: Connection, job_id: str, status: Status, error: PukekoError | None = None
 ) -> None:
-    """The job's resource, and any unfinished parts of it, end the same way."""
+    """End a job, and give its resource and any unfinished parts the same status."""
     job = _fetch(connection, job_id)
     ending = {"status": status, "error": error and error_record(error)}
     progress = job.progress | {"message": status.capitalize()}

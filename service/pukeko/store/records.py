@@ -39,7 +39,7 @@ def not_found(kind: str, wanted: str) -> NotFound:
 
 @dataclass(frozen=True)
 class Resource:
-    """`fields` are what is particular to its kind. In a list, the bulky ones are left out."""
+    """A stored resource. `fields` are specific to its kind; lists leave out the bulky ones."""
 
     id: str
     kind: Kind
@@ -55,7 +55,7 @@ class Resource:
 
 @dataclass(frozen=True)
 class Content:
-    """blobs: staged blobs' ids, by the role that each will have."""
+    """Fields and blobs to store on a resource. `blobs` maps each role to a staged blob's id."""
 
     fields: Json = field(default_factory=dict)
     bulky_fields: Json = field(default_factory=dict)
@@ -105,7 +105,7 @@ class Filters:
 
 @dataclass(frozen=True)
 class Window:
-    """Which page: `after` is the `next` of the one before."""
+    """A page request. `after` is the previous page's `next`."""
 
     limit: int = 100
     after: int | None = None

@@ -40,7 +40,7 @@ class Resources:
     def create(
         self, drafts: Sequence[NewResource], idempotency: Idempotency | None = None
     ) -> list[Resource]:
-        """All of them or none; or, for a repeated request, what the first one made."""
+        """Create all the resources or none. A repeated request returns what the first created."""
         made = []
         with self._database.write() as connection:
             for position, draft in enumerate(drafts):
@@ -70,14 +70,14 @@ class Resources:
             return newest_first(connection, query, resources.c.serial, window, build)
 
     def parts(self, owner_id: str, *, whole: bool = False) -> Sequence[Resource]:
-        """Oldest first, without their tags."""
+        """Return the resources that `owner_id` owns, oldest first, without their tags."""
         query = _WHOLE if whole else _BRIEF
         query = query.where(resources.c.owner_id == owner_id).order_by(resources.c.serial)
         with self._database.connect() as connection:
             return [_resource(row, []) for row in connection.execute(query)]
 
     def relabel(self, kind: Kind, resource_id: str, changes: Json) -> Resource:
-        """changes: "name", "tags" or both."""
+        """Update a resource's labels. `changes` holds "name", "tags" or both."""
         with self._database.write() as connection:
             resource_id = fetch(connection, kind, resource_id).id
             if "name" in changes:
@@ -90,7 +90,7 @@ class Resources:
 
 
 def fetch(connection: Connection, kind: Kind, resource_id: str) -> Resource:
-    """An alias serves wherever a model's id does."""
+    """Return a resource, or raise `NotFound`. A model may also be named by an alias."""
     found = None
     if resource_id.isprintable():  # Postgres cannot even compare text that holds a NUL.
         if kind == "model":
@@ -138,11 +138,11 @@ def find_repeat(
 def add(
     connection: Connection, draft: NewResource, idempotency: Idempotency | None, position: int = 0
 ) -> Resource:
-    memory = {}
+    idempotency_columns = {}
     if idempotency is not None:
         key = f"{position}:{idempotency.key}"
-        memory = {"idempotency_key": key, "request_hash": idempotency.request_hash}
-    insert_draft(connection, draft, **memory)
+        idempotency_columns = {"idempotency_key": key, "request_hash": idempotency.request_hash}
+    insert_draft(connection, draft, **idempotency_columns)
     return fetch(connection, draft.kind, draft.id)
 
 
@@ -214,25 +214,25 @@ def conditions(filters: Filters) -> list[ColumnElement[bool]]:
     return found
 
 
-def _add_tags(connection: Connection, resource_id: str, words: Sequence[str]) -> None:
-    for position, tag in enumerate(dict.fromkeys(words)):
+def _add_tags(connection: Connection, resource_id: str, tag_names: Sequence[str]) -> None:
+    for position, tag in enumerate(dict.fromkeys(tag_names)):
         connection.execute(insert(tags).values(resource_id=resource_id, position=position, tag=tag))
 
 
 def _with_tags(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Resource]:
     query = select(tags).where(tags.c.resource_id.in_([row.id for row in rows]))
-    words = defaultdict(list)
+    tag_names = defaultdict(list)
     for tagging in connection.execute(query.order_by(tags.c.position)):
-        words[tagging.resource_id].append(tagging.tag)
-    return [_resource(row, words[row.id]) for row in rows]
+        tag_names[tagging.resource_id].append(tagging.tag)
+    return [_resource(row, tag_names[row.id]) for row in rows]
 
 
-def _resource(row: Row[*tuple[Any, ...]], words: list[str]) -> Resource:
+def _resource(row: Row[*tuple[Any, ...]], tag_names: list[str]) -> Resource:
     return Resource(
         id=row.id,
         kind=row.kind,
         name=row.name,
-        tags=words,
+        tags=tag_names,
         status=row.status,
         error=row.error,
         job=row.job,
