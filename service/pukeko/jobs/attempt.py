@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 class Attempt:
-    """It starts out holding the turn for which its job was claimed."""
+    """One run of a job. It starts out holding the worker slot (turn) reserved to claim it."""
 
     def __init__(
         self, lease: Lease, store: Store, settings: Settings, workers: Workers, turns: Turns
@@ -52,7 +52,7 @@ class Attempt:
     async def run(
         self, task: WorkerTask[Result], message: str = "", *, alone: bool = False
     ) -> Result:
-        """`alone` says that the job has nothing else to do, so the task may use idle cores."""
+        """Run a task, with retries. If `alone`, it is the job's only one and may use idle cores."""
         for _ in range(self._settings.task_attempts):
             try:
                 return await patiently(partial(self._run_in_turn, task, message, alone))
@@ -74,7 +74,7 @@ class Attempt:
     async def each(
         self, items: Sequence[Item], work: Callable[[Item], Awaitable[Result]]
     ) -> list[Result]:
-        """Results in order. Enough run at once to keep every worker busy, and no more."""
+        """Map `work` over `items`, keeping order, with just enough at once to fill the workers."""
         results: dict[int, Result] = {}
         remaining = enumerate(items)
 
@@ -107,7 +107,7 @@ class Attempt:
 
 
 async def together(coroutines: Iterable[Coroutine[Any, Any, Any]]) -> list[Any]:
-    """Their results. The first failure stops the others and is raised as it is."""
+    """Run coroutines concurrently. The first failure cancels the rest and is raised unwrapped."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(coroutine) for coroutine in coroutines]
@@ -117,7 +117,7 @@ async def together(coroutines: Iterable[Coroutine[Any, Any, Any]]) -> list[Any]:
 
 
 async def patiently(work: Callable[[], Awaitable[Result]]) -> Result:
-    """A full disk, or a database or cluster that is away, delays work and never fails it."""
+    """Run `work`, retrying for as long as the disk is full or the database or cluster is down."""
     while True:
         try:
             return await work()

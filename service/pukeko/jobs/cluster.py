@@ -29,12 +29,12 @@ _thread = threading.local()
 
 
 class ClusterWorkers:
-    """While the scheduler is away there are no slots, and jobs wait."""
+    """Runs tasks on Dask. While the scheduler is unreachable there are no slots, and jobs wait."""
 
     def __init__(self, scheduler: str, most_bytes: int) -> None:
         self.slots = 0
         self._scheduler = scheduler
-        self._most_bytes = most_bytes
+        self._max_bytes = most_bytes
         self._client: Any = None
         self._watching = asyncio.create_task(self._watch())
 
@@ -45,7 +45,7 @@ class ClusterWorkers:
         try:
             # As bytes, so that only the child has to import the learners.
             sealed = pickle.dumps(task)
-            future = self._client.submit(run_in_child, sealed, self._most_bytes, pure=False)
+            future = self._client.submit(run_in_child, sealed, self._max_bytes, pure=False)
             outcome = await future
         except KilledWorker as error:
             raise ChildDied("the loss of its Dask worker") from error
@@ -89,7 +89,7 @@ class ClusterWorkers:
 
 
 def run_in_child(sealed: bytes, most_bytes: int) -> bytes | Exception:
-    """On a Dask worker. A failure is returned: Dask would log a raised one with its arguments."""
+    """Run a task on a Dask worker. Return any failure: Dask logs a raised one's arguments."""
     worker = get_worker()
     state = worker.state.tasks[worker.get_current_task()]
     if not hasattr(_thread, "child"):

@@ -30,7 +30,7 @@ class DatabaseLink:
         return cls(_name(url), None if has_secret else database)
 
     def open(self) -> Store:
-        """On the worker: connect by its own PUKEKO_DATABASE, or else by the server's URL."""
+        """Connect from a worker, by its own PUKEKO_DATABASE or else by the server's URL."""
         url = self._own_url() or self.url
         if url is None:
             raise _not_set_up("has no PUKEKO_DATABASE for the server's database")
@@ -39,14 +39,14 @@ class DatabaseLink:
             store.database.ping()
         except Unavailable as outage:
             store.database.close()
-            # Jobs wait for a database that is away, but no wait mends a password.
+            # Jobs wait for an unreachable database, but waiting cannot fix a wrong password.
             if "password" in outage.detail:
                 raise _not_set_up("has a wrong password for the database, or none") from None
             raise
         return store
 
     def _own_url(self) -> str | None:
-        """The variable may name another database, as it does by default in the Docker image."""
+        """Return PUKEKO_DATABASE unless it names another database, like the Docker default."""
         own = os.environ.get("PUKEKO_DATABASE", "")
         try:
             return own if _name(make_url(own)) == self.name else None
@@ -55,7 +55,7 @@ class DatabaseLink:
 
 
 def _name(url: URL) -> str | None:
-    return url.database or url.username  # As Postgres has it.
+    return url.database or url.username  # Postgres defaults to the user's name.
 
 
 def _not_set_up(fault: str) -> WorkFailed:

@@ -1,4 +1,4 @@
-"""Knowing whether the kernels on disk are whole, and were compiled from today's sources.
+"""Check that numba's disk cache is complete, and was compiled from the current sources.
 
 numba checks only a kernel's own file, and so misses a change to a callee or a constant in another.
 """
@@ -45,7 +45,7 @@ def mark_whole() -> None:
 
 
 def _folder(compiled: Any) -> Path:
-    """Beside the kernel's source, unless that is read-only or NUMBA_CACHE_DIR is set."""
+    """Return a kernel's cache folder: by its source, unless read-only or NUMBA_CACHE_DIR is set."""
     return Path(compiled.stats.cache_path)
 
 
@@ -62,7 +62,7 @@ def _kernel_files(package: Path = _PACKAGE) -> list[Path]:
 
 
 def kernel_sources(package: Path = _PACKAGE) -> list[Path]:
-    """The files with kernels or their options, and all that those take constants from."""
+    """Return the files with kernels or their options, and those they import constants from."""
     found: set[Path] = set()
     waiting = [package / "kernels.py", *_kernel_files(package)]
     while waiting:

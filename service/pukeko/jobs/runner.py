@@ -43,7 +43,7 @@ async def sleep_until(event: asyncio.Event, seconds: float) -> None:
 
 
 async def repeat(work: Callable[[], Awaitable[object]], seconds: float) -> None:
-    """No failure ends the loop."""
+    """Run `work` for ever with a pause of `seconds` between runs. Failures are only logged."""
     while True:
         try:
             await work()
@@ -101,7 +101,7 @@ class Runner:
         await self.workers.close()
 
     async def renew(self) -> None:
-        """Stop the jobs that were cancelled, deleted, or taken over."""
+        """Renew the leases, and stop the jobs that were cancelled, deleted or taken over."""
         self._turns.grant()  # A cluster may have grown.
         if active := dict(self._active):
             held = [(attempt.lease, attempt.progress) for attempt in active]
@@ -135,11 +135,11 @@ class Runner:
                 self._turns.give_back()
         if lease is not None:
             attempt = Attempt(lease, self._store, self._settings, self.workers, self._turns)
-            self._active[attempt] = asyncio.create_task(self._see_through(attempt))
+            self._active[attempt] = asyncio.create_task(self._run_attempt(attempt))
             self._active[attempt].add_done_callback(lambda _: self._forget(attempt))
         return lease is not None
 
-    async def _see_through(self, attempt: Attempt) -> None:
+    async def _run_attempt(self, attempt: Attempt) -> None:
         lease, queue = attempt.lease, self._store.queue
         about = {"job": lease.job_id, "resource": lease.resource_id, "attempt": lease.attempt}
         try:

@@ -18,7 +18,7 @@ WorkerTask = Callable[[Repository], Result]
 def portable(
     task: WorkerTask[Result], settings: Settings, spread: bool = False, *, stays_here: bool = False
 ) -> Callable[[], Result]:
-    """The task with all that a worker needs to run it. With `spread` it may use every core.
+    """Bundle a task with all that a worker needs to run it. `spread` lets it use every core.
 
     It holds the database's password only if it `stays_here`, in a child of this server.
     """

@@ -1,6 +1,6 @@
 """Sharing the workers fairly among jobs.
 
-A free worker goes to the job that has had the least of them, counted in whole quanta, and among
+A free worker goes to the job that has used the least worker time, in whole quanta, and among
 equals to the oldest. So small jobs run one after another, and all of them overtake a large one.
 """
 

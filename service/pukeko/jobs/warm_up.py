@@ -33,7 +33,7 @@ def warm_worker() -> None:
 
 
 def compile_kernels(processes: int) -> Iterator[tuple[int, int]]:
-    """Try every learner, which leaves its kernels on disk. Yields how many of how many are done."""
+    """Run every learner to fill numba's disk cache. Yield (done, total) as progress."""
     if kernel_cache.is_whole():
         return
     kernel_cache.drop_if_stale()

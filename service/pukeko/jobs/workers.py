@@ -20,7 +20,7 @@ class Workers(Protocol):
         """How many tasks can run at once, just now."""
 
     async def run(self, task: Callable[[], Result]) -> Result:
-        """Cancelling the call stops the task itself. Raises `ChildDied` if its process ends."""
+        """Run a task. Cancelling the call stops it. Raise `ChildDied` if its process ends."""
 
     async def close(self) -> None: ...
 
@@ -28,14 +28,14 @@ class Workers(Protocol):
 class LocalWorkers:
     def __init__(self, slots: int, most_bytes: int) -> None:
         self.slots = slots
-        self._most_bytes = most_bytes
+        self._max_bytes = most_bytes
         self._children = [Child() for _ in range(slots)]
         # Last in, first out: the child that has just worked has the data in its cache.
         self._idle: asyncio.LifoQueue[Child] = asyncio.LifoQueue()
         for child in self._children:
             self._idle.put_nowait(child)
         self._threads = ThreadPoolExecutor(max(slots, 1), "worker")
-        self._retirements: dict[Child, asyncio.TimerHandle] = {}
+        self._idle_timers: dict[Child, asyncio.TimerHandle] = {}
 
     @property
     def are_idle(self) -> bool:
@@ -43,15 +43,15 @@ class LocalWorkers:
 
     async def run(self, task: Callable[[], Result]) -> Result:
         child = await self._idle.get()
-        if retirement := self._retirements.pop(child, None):
-            retirement.cancel()
+        if timer := self._idle_timers.pop(child, None):
+            timer.cancel()
         stop = threading.Event()
-        submitted = self._threads.submit(child.run, task, self._most_bytes, stop.is_set)
+        submitted = self._threads.submit(child.run, task, self._max_bytes, stop.is_set)
         running = asyncio.wrap_future(submitted)
 
         def take_back(_: object) -> None:
             running.exception()  # Nobody else will look, if the call was cancelled.
-            self._retirements[child] = running.get_loop().call_later(IDLE_SECONDS, child.close)
+            self._idle_timers[child] = running.get_loop().call_later(IDLE_SECONDS, child.close)
             self._idle.put_nowait(child)
 
         running.add_done_callback(take_back)

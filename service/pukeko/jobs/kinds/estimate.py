@@ -1,4 +1,4 @@
-"""A study's evaluation, with a second look where its rows seem to repeat entities."""
+"""Evaluate a study, and again by group if its rows seem to repeat entities."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,7 +31,7 @@ class _Suspect(NamedTuple):
 
 
 async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "") -> Content:
-    """The evaluation, with the usual size and fitting time of its models."""
+    """Run a study's evaluation, and record the median size and fit time of its models."""
     dataset = DatasetAnswer.of(
         await in_database(attempt.store.resources.get, "dataset", study.dataset)
     )
@@ -56,7 +56,7 @@ async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "")
 def _cutting_in_folds(
     study: Study, binned: DatasetAnswer, cut_by: CutBy, repository: Repository
 ) -> tuple[Study, list[Notice]]:
-    """Bins that follow the class have seen the test rows' labels, so each fold cuts its own."""
+    """Redo supervised binning in each fold, or else warn: the bins have seen the test labels."""
     schema = study.prepared(repository).table.schema
     if schema.target.name != cut_by.target:
         return study, []

@@ -33,7 +33,7 @@ class EstimateJob(JobSpec):
     async def run(self, attempt: Attempt) -> Outcome:
         attempt.total = self.splits
         content = await estimate(attempt, self.study, self.splits)
-        # It keeps those of its model, which was fitted on all the rows.
+        # The evaluation keeps the size and time of its model, which was fitted on all the rows.
         del content.fields["size"], content.fields["fit_seconds"]
         return Outcome(content)
 
@@ -74,7 +74,7 @@ class TestJob(_WithoutTraining):
         )
 
     def _learner(self) -> Learner | None:
-        """It may know the model's costs. None where there is none, or its plug-in has gone."""
+        """Return the learner, for its costs; None if there is none or its plug-in has gone."""
         with suppress(ValueError, PukekoError):
             return parse_learner(self.learner)
         return None

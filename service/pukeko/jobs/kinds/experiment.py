@@ -1,4 +1,4 @@
-"""Datasets by learners, on paired folds.
+"""An experiment: every learner on every dataset, with the same folds for all learners.
 
 Each cell is an evaluation that the experiment owns. It is committed as soon as it is done, so it
 can be read at once, and is not done again after a restart.

@@ -38,7 +38,7 @@ class ScoreJob(JobSpec):
         return PredictOptions(**decisions, on_error="row" if self.row_errors else "fail")
 
     def encoded(self, repository: Repository) -> Encoded:
-        """Encode every record at once, so that no batch is read in a way of its own."""
+        """Encode all rows at once, so that every batch is parsed the same way."""
 
         def encode() -> tuple[Encoded, int]:
             table = raw_table(repository.dataset(self.dataset))

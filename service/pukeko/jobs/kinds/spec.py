@@ -1,4 +1,4 @@
-"""What a kind of job is."""
+"""The base class of the kinds of job."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar

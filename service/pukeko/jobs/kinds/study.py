@@ -45,7 +45,7 @@ class Study(BaseModel):
         return self
 
     def prepare_data(self, repository: Repository) -> PreparedData:
-        """Refuses what can be known, without fitting, not to work."""
+        """Prepare the training table. Raise for any problem that shows without fitting."""
         reserved = self.protocol.columns() if self.protocol else ()
         dataset, notices = read_like(self.read_like, repository.dataset(self.dataset))
         prepared = prepare_data(dataset, self.roles, possible_tasks(self.learner), reserved)
@@ -54,7 +54,7 @@ class Study(BaseModel):
         return prepared
 
     def suited_to(self, prepared: PreparedData) -> Self:
-        """Call it before the study is stored, which makes its learner's defaults look given."""
+        """Apply the task's defaults. Call before storing, which makes defaults look explicit."""
         learner = suited_to(self.learner, prepared.table.schema.task)
         return self.model_copy(update={"learner": learner})
 
@@ -82,11 +82,11 @@ class Study(BaseModel):
         return self.split(repository, self.prepared(repository))
 
     def fields(self) -> Json:
-        """What a resource says of where it came from."""
+        """Return the fields that record a resource's origin: dataset, learner and seed."""
         return self.model_dump(mode="json", include={"dataset", "learner", "seed"})
 
     def settings(self, default_evaluation: bool) -> Json:
-        """What a model keeps of it. Its own columns take the place of `read_like`."""
+        """Return the settings stored with a model, whose own columns replace `read_like`."""
         settings = self.model_dump(mode="json", exclude={"read_like"})
         return settings | {"default_evaluation": default_evaluation}
 
@@ -94,9 +94,9 @@ class Study(BaseModel):
         return protocol_json(self.protocol) if self.protocol else None
 
     async def run_splits(self, attempt: Attempt, count: int, about: str = "") -> list[SplitResult]:
-        """Each worker is offered a share of the splits, so that quick ones need few messages.
+        """Run the splits, in one batch per worker so that quick ones need few messages.
 
-        What it has not reached within a moment comes back, and is dealt out in smaller batches.
+        Splits that a worker has not reached in BATCH_SECONDS are resubmitted in smaller batches.
         """
         results: dict[int, SplitResult] = {}
 

@@ -71,9 +71,8 @@ class TrainJob(JobSpec):
             started = time.perf_counter()
             model = self.study.learner.fit(table, np.random.default_rng(self.study.seed))
             seconds = time.perf_counter() - started
-        predict_finite(
-            model, table.x[:ROWS_TRIED]
-        )  # A model that cannot answer must not be stored.
+        # A model that cannot predict must not be stored.
+        predict_finite(model, table.x[:ROWS_TRIED])
         blobs = {
             "model": dump_model(model),
             "training": training_facts(table).model_dump_json().encode(),
