@@ -20,6 +20,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
+from pukeko.learners.fitting import fit_model
 from pukeko.table.prepared import prepare_data
 
 
@@ -59,6 +60,7 @@ CASES = {
     "logistic": Case("logistic", peers=("Logistic", "sk-LogisticRegression")),
     "svm": Case("svm", peers=("SMO-linear", "sk-SVC")),
     "mlp": Case("mlp", peers=("MLP",), seeds=3),
+    "embedding_mlp": Case("embedding_mlp"),
     "auto": Case("auto", {"seconds": 5}, ("RandomForest", "sk-RandomForest")),
 }
 
@@ -87,10 +89,10 @@ def measure(case, path, seeds):
     for seed in range(1, seeds + 1):
         for fold in np.unique(folds):
             rng = np.random.default_rng([seed, fold])
-            model = learner.fit(table.take(np.flatnonzero(folds != fold)), rng)
+            model = fit_model(learner, table.take(np.flatnonzero(folds != fold)), rng)
             labels = model.choose(model.predict(table.x[folds == fold]))
             correct += np.sum(labels == table.y[folds == fold])
-    size = next(iter(learner.fit(table, np.random.default_rng(1)).size().values()))
+    size = next(iter(fit_model(learner, table, np.random.default_rng(1)).size().values()))
     seconds = time.process_time() - started
     accuracy = 100 * correct / seeds / len(table)
     return {"dataset": path.stem, "accuracy": accuracy, "size": size, "cpu_seconds": seconds}

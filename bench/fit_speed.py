@@ -74,7 +74,8 @@ CASES = {
     "svm": Case({"algorithm": "svm"}, 10_000, sklearn=SVC(C=4)),
     "logistic": Case({"algorithm": "logistic"}, 100_000, sklearn=LogisticRegression()),
     "gradient_boosting": Case(
-        {"algorithm": "gradient_boosting"},
+        {"algorithm": "gradient_boosting", "rounds": 100, "max_leaves": 31, "min_leaf": 20}
+        | {"l2": 1, "feature_share": 1, "row_share": 1},
         100_000,
         sklearn=HistGradientBoostingClassifier(l2_regularization=1),
     ),

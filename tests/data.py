@@ -8,6 +8,7 @@ import pytest
 
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
+from pukeko.learners.fitting import fit_model
 from pukeko.table.prepared import Roles, prepare_data
 
 ROOT = Path(__file__).parents[1]
@@ -36,4 +37,4 @@ def public_table(name, **roles):
 
 def fit(table, algorithm, seed=1, **parameters):
     learner = parse_learner({"algorithm": algorithm, **parameters})
-    return learner.fit(table, np.random.default_rng(seed))
+    return fit_model(learner, table, np.random.default_rng(seed))

@@ -5,6 +5,7 @@ search = GridSearchCV(Classifier("knn"), {"k": [1, 5, 25]}).fit(frame, labels)
 
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -30,6 +31,7 @@ from pukeko.io.frames import frame_dataset, label
 from pukeko.io.raw import raw_table
 from pukeko.learners import Learner, algorithms, parse_learner
 from pukeko.learners.defaults import suited_to
+from pukeko.learners.fitting import check_learner, fit_model
 from pukeko.learners.parameters import with_parameters
 from pukeko.models import Model
 from pukeko.models.archive import dump_model, load_model
@@ -37,6 +39,7 @@ from pukeko.notices import Notice, collect_notices
 from pukeko.table import Column, Dataset, Schema, Table, Task
 from pukeko.table.cells.reader import CellReader
 from pukeko.table.prepared import usable_rows
+from pukeko.table.schema import DERIVATIONS, Derivation
 
 __all__ = ["Classifier", "PukekoWarning", "Regressor"]
 
@@ -47,6 +50,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     """learner: an algorithm's name, or a learner as the API takes it. Its parameters are the
         estimator's too, such as `k` or `base__min_leaf`.
     features: the columns to learn from, with their types. Default: all, typed by their dtypes.
+    derive: the kinds of column that features are derived from. Without "text", each text is a
+        category.
 
     Once fitted, `model_` is the model, which can explain and describe itself.
     """
@@ -58,10 +63,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         learner: LearnerLike | None = "random_forest",
         *,
         features: tuple[Column, ...] | None = None,
+        derive: tuple[Derivation, ...] = DERIVATIONS,
         random_state: Any = 1,
     ) -> None:
         self.learner = learner
         self.features = features
+        self.derive = derive
         self.random_state = random_state
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -88,13 +95,17 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         weights = _weights(sample_weight, len(targets))
         check_consistent_length(dataset.cells[0], targets, weights)
         features = dataset.columns if self.features is None else _widened(self.features, dataset)
+        if unknown := set(self.derive) - set(DERIVATIONS):
+            raise ValueError(f"derive takes some of {DERIVATIONS}, and not {unknown}.")
+        features = tuple(map(self._as_feature, features))
         x = _encoded(features, dataset)
         rows, notices = usable_rows(target, targets, weights)
-        table = Table(Schema(features, target), x[rows], targets[rows], weights[rows])
+        schema, derive = Schema(features, target), tuple(self.derive)
+        table = Table(schema, x[rows], targets[rows], weights[rows], derive=derive)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with collect_notices() as found:
-            learner.check(table)
-            self._adopt(learner.fit(table.with_full_weight(), rng))
+            check_learner(learner, table)
+            self._adopt(fit_model(learner, table.with_full_weight(), rng))
         _warn([*notices, *found])
         return self
 
@@ -122,13 +133,19 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return state | ({"model_": dump_model(self.model_)} if "model_" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        self.__dict__.update({"derive": DERIVATIONS} | state)
         if "model_" in state:
             algorithms()  # A plug-in's own model form is known only once it has been imported.
             self.model_ = load_model(state["model_"], trusted=True)
 
     def _target(self, y: Any) -> tuple[Column, Floats]:
         raise NotImplementedError
+
+    def _as_feature(self, column: Column) -> Column:
+        if column.type != "text":
+            return column
+        stays_text = "text" in self.derive or not column.values
+        return replace(column, values=()) if stays_text else replace(column, type="nominal")
 
     def _learner(self) -> Learner:
         learner = self.learner
@@ -255,7 +272,7 @@ def _weights(sample_weight: Any, rows: int) -> Floats:
 
 def _widened(features: tuple[Column, ...], dataset: Dataset) -> tuple[Column, ...]:
     """The features, with the categories that they lack and the dataset has."""
-    found = read_columns([f for f in features if f.is_coded], raw_table(dataset))
+    found = read_columns([f for f in features if f.values], raw_table(dataset))
     return tuple(
         with_new_categories(found[f.name]).column if f.name in found else f for f in features
     )

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from pydantic import GetPydanticSchema, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
 
-from pukeko.arrays import Bools, Floats, Ints
+from pukeko.arrays import Bools, Floats, Ints, Singles
 from pukeko.errors import Conflict, InvalidInput, quoted
 from pukeko.table import Column, Schema
 from pukeko.table.cells.dates import EARLIEST, LATEST
@@ -158,3 +158,5 @@ FloatMatrix = Annotated[Floats, stored_array(np.float64, 2)]
 IntVector = Annotated[Ints, stored_array(np.int32, 1)]
 IntMatrix = Annotated[Ints, stored_array(np.int32, 2)]
 BoolVector = Annotated[Bools, stored_array(np.bool_, 1)]
+SingleVector = Annotated[Singles, stored_array(np.float32, 1)]
+SingleMatrix = Annotated[Singles, stored_array(np.float32, 2)]

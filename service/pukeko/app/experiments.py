@@ -16,6 +16,7 @@ from pukeko.jobs.kinds.spec import Submission
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.defaults import possible_tasks
+from pukeko.learners.fitting import check_learner
 from pukeko.notices import Notice
 from pukeko.problems import error_record
 from pukeko.resources.datasets import DatasetBrief
@@ -121,7 +122,7 @@ def _trials(
         try:
             if roles.task not in own.learner.supported_tasks():
                 own.prepare_data(repository)  # It has the words for this refusal.
-            own.learner.check(prepared.table)
+            check_learner(own.learner, prepared.table)
             trials.append((own, splits))
         except (InvalidInput, TooLarge) as error:
             trials.append(error)

@@ -10,6 +10,7 @@ from pukeko.resources.repository import Repository
 from pukeko.store.records import Json
 from pukeko.table.cells.words import match_names
 from pukeko.table.prepared import Roles
+from pukeko.table.schema import DERIVATIONS
 from pukeko.validation import parse_values
 
 
@@ -24,6 +25,7 @@ def settings_of(model: ModelAnswer) -> Json:
     # Group and time pass on as roles, so that a later protocol keeps to them too.
     protocol, named = model.settings["protocol"], model.settings["roles"]
     protocol = protocol and {**protocol}
+    roles["derive"] = named.get("derive", DERIVATIONS)
     for role, option in (("group", "group"), ("time", "ordered")):
         implied = protocol.pop(option, None) if protocol else None
         roles[role] = named.get(role) or implied or None
@@ -36,8 +38,13 @@ def inherited_settings(
 ) -> Json:
     """Return `settings_of` the model, less those that the new roles or dataset outdate."""
     settings = settings_of(model)
-    if "ignore" in asked.model_fields_set:
-        settings["roles"]["features"] = (model.settings or {})["roles"]["features"]
+    if asked.model_fields_set & {"ignore", "derive"}:
+        # These decide which columns are features, so start from those that were first named.
+        named = (model.settings or {})["roles"]
+        settings["roles"] |= {"features": named["features"], "ignore": named["ignore"]}
+    if "text" not in asked.derive and (features := settings["roles"]["features"]):
+        texts = {feature.name for feature in model.features if feature.type == "text"}
+        settings["roles"]["features"] = [name for name in features if name not in texts]
     if dataset is not None:
         repository.finished(DatasetBrief, dataset)
         _respell(settings, repository.dataset(dataset).positions)

@@ -62,7 +62,7 @@ def _prepare(request: TrainRequest, repository: Repository) -> Submission:
             splits = 1  # The job meets the same refusal, and turns it into a warning.
     content = schema_content(prepared.table.schema) | ModelAnswer.content(
         **study.fields(),
-        **study.roles.model_dump(include={"weight", "group", "time"}),
+        **study.roles.model_dump(include={"weight", "group", "time", "derive"}),
         positive=prepared.positive,
         rows=len(prepared.table),
         warnings=[*dict.fromkeys(prepared.notices)],

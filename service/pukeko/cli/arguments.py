@@ -119,6 +119,10 @@ Target = Annotated[
     str | None, typer.Option("--target", "-t", help="The column to predict. Default: the last.")
 ]
 Ignore = Annotated[list[str] | None, typer.Option(help="A column not to learn from; repeatable.")]
+Plain = Annotated[
+    list[str] | None,
+    typer.Option(help="Derive no features from: dates, categories or text; repeatable."),
+]
 Group = Annotated[
     str | None, typer.Option(help="A column, such as a customer, whose rows are never parted.")
 ]
@@ -143,3 +147,11 @@ Name = Annotated[str | None, typer.Option(help="Any name; it need not be unique.
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="A word to find it by; repeatable.")]
 Alias = Annotated[str | None, typer.Option(help="Point this alias at the new model.")]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Queue the work, and print its id.")]
+
+
+def derive(plain: list[str] | None) -> list[str]:
+    """Return the role `derive` that `--plain` leaves."""
+    kinds = ["dates", "categories", "text"]
+    if unknown := [kind for kind in plain or () if kind not in kinds]:
+        raise typer.BadParameter(f"--plain takes dates, categories or text, not {unknown[0]!r}.")
+    return [kind for kind in kinds if kind not in (plain or ())]

@@ -26,6 +26,7 @@ def train(
         list[str] | None, typer.Option(help="Learn only from these columns; repeatable.")
     ] = None,
     ignore: given.Ignore = None,
+    plain: given.Plain = None,
     group: given.Group = None,
     time: given.Time = None,
     weight: Annotated[str | None, typer.Option(help="A column of row weights.")] = None,
@@ -45,7 +46,7 @@ def train(
     learner, estimate = given.learner(algorithm), given.protocol(protocol, folds)
     options: given.Json = {"target": target, "task": task, "weight": weight, "positive": positive}
     options |= {"features": feature, "ignore": ignore or (), "name": name, "tags": tag or ()}
-    options |= {"group": group, "time": time}
+    options |= {"group": group, "time": time, "derive": given.derive(plain)}
     if estimate is not None:
         options["evaluation"] = None if protocol == "none" else estimate
     dataset = given.dataset(client, data, read)
@@ -145,6 +146,7 @@ def experiment(
     algorithm: Annotated[list[str], given.ALGORITHM],
     target: given.Target = None,
     ignore: given.Ignore = None,
+    plain: given.Plain = None,
     group: given.Group = None,
     time: given.Time = None,
     protocol: given.Protocol = None,
@@ -158,7 +160,8 @@ def experiment(
 ) -> Result:
     """Evaluate each --algorithm on each dataset, on paired folds, and rank them."""
     learners, estimate = list(map(given.learner, algorithm)), given.protocol(protocol, folds)
-    roles = {"target": target, "ignore": ignore or (), "group": group, "time": time}
+    roles: given.Json = {"target": target, "ignore": ignore or (), "group": group, "time": time}
+    roles["derive"] = given.derive(plain)
     datasets = [{"dataset": given.dataset(client, one, read), **roles} for one in data]
     made = client.experiment(
         datasets,

@@ -60,6 +60,7 @@ class Roles(TypedDict, total=False):
     task: Task | None
     features: Sequence[str] | None
     ignore: Sequence[str]
+    derive: Sequence[Literal["dates", "categories", "text"]]
     weight: str | None
     group: str | None
     time: str | Literal[True] | None

@@ -11,6 +11,7 @@ from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows
 from pukeko.table.prepared import PreparedData
+from pukeko.table.texts import comparable_cells
 
 Hashes = NDArray[np.uint64]
 
@@ -60,6 +61,8 @@ def leaks(table: Table) -> list[Notice]:
         y = np.searchsorted(np.sort(y), y).astype(np.float64)
     notices = []
     for position, column in enumerate(table.schema.features):
+        if column.type == "text":
+            continue
         cells = table.x[sample, position]
         in_order = y[np.argsort(cells, kind="stable")]
         if classes:
@@ -115,8 +118,8 @@ def _ranks_follow(ranks: Floats) -> bool:
 def row_hashes(x: Floats, y: Floats) -> Hashes:
     """Hash each row's features and target, with the same result on any machine."""
     hashes = _mixed(np.zeros(len(y), dtype=np.uint64), y)
-    for cells in x.T:
-        hashes = _mixed(hashes, cells)
+    for feature in range(x.shape[1]):
+        hashes = _mixed(hashes, comparable_cells(x, feature))
     return hashes
 
 

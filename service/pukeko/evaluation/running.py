@@ -13,6 +13,7 @@ from pukeko.evaluation.pitfalls import duplicates_across_folds, leaks
 from pukeko.evaluation.protocols import Protocol, default_protocol, protocol_json
 from pukeko.evaluation.splits import Split, SplitPlan, plan_splits
 from pukeko.learners import Learner
+from pukeko.learners.fitting import check_learner, fit_model
 from pukeko.models import Model
 from pukeko.notices import Notice, collect_notices
 from pukeko.serving.predictor import predict_finite
@@ -50,7 +51,7 @@ def fit_and_test(
     training = split.training_table(table)
     with collect_notices() as notices:
         started = time.perf_counter()
-        model = learner.fit(training, split.rng(seed))
+        model = fit_model(learner, training, split.rng(seed))
         seconds = time.perf_counter() - started
     outputs, labels = predict_finite(model, table.x[split.test])
     prior = prior_of(training)
@@ -128,6 +129,6 @@ def evaluate(
     positive = default_positive(schema.classes, table.class_weights) if schema.classes else None
     prepared = PreparedData(table, np.arange(len(table), dtype=np.int32), positive, ())
     dataset = Dataset((*schema.features, schema.target), (*table.x.T, table.y))
-    learner.check(table)
+    check_learner(learner, table)
     plan = plan_splits(protocol or default_protocol(prepared), dataset, prepared, seed)
     return gather(plan, [run_split(learner, table, split, seed) for split in plan])

@@ -101,7 +101,7 @@ def training_hashes(table: Table) -> bytes:
 
 def _typical(column: Column, cells: Floats) -> float | None:
     known = cells[~np.isnan(cells)]
-    if not len(known):
+    if not len(known) or column.type == "text":
         return None
     if column.is_coded:
         return float(np.bincount(known.astype(np.intp)).argmax())

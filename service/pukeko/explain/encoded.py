@@ -3,14 +3,14 @@
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.explain.findings import effects_in_words
 from pukeko.explain.generic import as_text, importance, never_seen, reasons, structure
-from pukeko.explain.records import Explanation
+from pukeko.explain.records import Explanation, Finding
 from pukeko.models import Json, View
 from pukeko.models.encoded import EncodedModel
 from pukeko.models.pickled import PickledEstimator
 
 MAX_EFFECTS = 50
-EFFECTS_IN_TEXT = 3
 ROUNDING = 1e-12
 
 
@@ -38,24 +38,17 @@ def encoded_reasons(model: EncodedModel, row: Floats, label: int, shows_rows: bo
     effects[np.abs(effects) <= ROUNDING * np.abs(scores).max()] = 0
     strongest = np.argsort(-np.abs(effects), kind="stable")[:MAX_EFFECTS]
     features = model.schema.features
-    largest = ", ".join(
-        f"{features[f].name} = {features[f].short_label(row[f])} ({effects[f]:+.3g})"
-        for f in strongest[:EFFECTS_IN_TEXT]
-        if effects[f]
-    )
+    findings = [
+        Finding(
+            feature=features[f].name, value=features[f].to_json(row[f]), effect=float(effects[f])
+        )
+        for f in strongest
+    ]
     found: Explanation = {
-        "text": f"{opening}, against {typical:.4g} for an average row. "
-        f"The largest effects: {largest or 'none'}.",
+        "text": f"{opening}, against {typical:.4g} for an average row.{effects_in_words(findings)}",
         "score": float(scores @ contrast),
         "baseline": typical,
-        "effects": [
-            {
-                "feature": features[f].name,
-                "value": features[f].to_json(row[f]),
-                "effect": float(effects[f]),
-            }
-            for f in strongest
-        ],
+        "effects": findings,
     }
     return found | {"against": rival} if model.schema.classes else found
 

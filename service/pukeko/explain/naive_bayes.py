@@ -3,6 +3,7 @@
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.explain.findings import evidence_in_words
 from pukeko.explain.generic import as_text, importance, per_class, reasons, structure
 from pukeko.explain.records import Explanation, Finding
 from pukeko.explain.text import aligned
@@ -10,7 +11,6 @@ from pukeko.metrics.information import mutual_information
 from pukeko.models import Json, View
 from pukeko.models.bayes.naive import NaiveTables
 
-MAX_REASONS = 3
 LARGEST_LOG = 700.0
 
 
@@ -45,12 +45,8 @@ def _reasons(model: NaiveTables, row: Floats, label: int, shows_rows: bool) -> E
     if (np.isneginf(logs.sum(axis=0)) | (model.priors == 0)).all():
         text += " The row is impossible in every class, so the priors stand."
     else:
-        for side, backing in (("For", odds[known] > 0), ("Against", odds[known] < 0)):
-            if named := [
-                f"{features[feature].name} = {features[feature].label(row[feature])}"
-                for feature in known[backing][:MAX_REASONS]
-            ]:
-                text += f" {side} {classes[label]}: {', '.join(named)}."
+        weighed = list(zip(evidence, odds[known].tolist(), strict=True))
+        text += evidence_in_words(weighed, classes[label])
     return {
         "text": text,
         "priors": per_class(model, model.priors),

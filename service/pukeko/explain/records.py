@@ -24,10 +24,14 @@ class Finding(TypedDict, total=False):
 
 
 class ConditionRecord(TypedDict, total=False):
-    """A condition of a rule, or of a tree's branch. On a path it has the `observed` value."""
+    """A condition of a rule, or of a tree's branch. On a path it has the `observed` value.
+
+    Where the feature is derived, such as `weekday(departure)`, `columns` names those behind it.
+    """
 
     feature: Required[str]
     text: Required[str]
+    columns: list[str]
     operator: str
     value: Value
     values: list[Value]

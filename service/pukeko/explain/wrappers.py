@@ -5,15 +5,17 @@ from dataclasses import asdict
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.explain.derived import by_own_columns
 from pukeko.explain.generic import as_dot, as_text, importance, per_class, reasons, structure
 from pukeko.explain.records import Explanation
 from pukeko.explain.text import aligned, as_lines
-from pukeko.models import Json, View
+from pukeko.features.derived.step import Derived
+from pukeko.models import Form, Json, View
 from pukeko.models.wrappers.calibrated import Calibrated
 from pukeko.models.wrappers.least_cost import LeastCost
 from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.models.wrappers.searched import Searched
-from pukeko.models.wrappers.wrapped import Wrapped
+from pukeko.models.wrappers.wrapped import Wrapped, unwrap
 
 MAX_CLASSES_IN_TEXT = 20
 
@@ -28,7 +30,17 @@ def _reasons(model: Wrapped, row: Floats, label: int, shows_rows: bool) -> Expla
 @structure.register
 def _structure(model: Wrapped, view: View) -> Json:
     inner = structure(model.inner, view)
-    return inner if isinstance(model, Pipeline) else {"form": model.form, "model": inner}
+    if not isinstance(model, Pipeline):
+        return {"form": model.form, "model": inner}
+    if not isinstance(model.step, Derived):
+        return inner
+    features = model.schema.features
+    made = list(zip(model.inner.schema.features, model.step.sources(features), strict=True))
+    derived = [
+        {"name": column.name, "columns": [features[at].name for at in sources]}
+        for column, sources in made[len(model.step.kept) :]
+    ]
+    return inner | {"derived": derived}
 
 
 @as_text.register
@@ -48,14 +60,20 @@ def _importance(model: Wrapped) -> Floats:
 
 @reasons.register
 def _pipeline_reasons(model: Pipeline, row: Floats, label: int, shows_rows: bool) -> Explanation:
-    return reasons(model.inner, model.step.transform(row[np.newaxis])[0], label, shows_rows)
+    found = reasons(model.inner, model.step.transform(row[np.newaxis])[0], label, shows_rows)
+    # A plug-in's own explanation may have any shape.
+    if isinstance(model.step, Derived) and isinstance(unwrap(model)[-1], Form):
+        return by_own_columns(found, model, row, label)
+    return found
 
 
 @importance.register
 def _pipeline_importance(model: Pipeline) -> Floats:
     features = model.schema.features
-    totals = np.bincount(model.step.sources(features), importance(model.inner), len(features))
-    return totals.astype(np.float64)
+    totals = np.zeros(len(features))
+    for sources, amount in zip(model.step.sources(features), importance(model.inner), strict=True):
+        np.add.at(totals, list(sources), amount / len(sources))
+    return totals
 
 
 @reasons.register
@@ -136,6 +154,8 @@ def _search_structure(model: Searched, view: View) -> Json:
     return _structure(model, view) | {
         "metric": model.metric,
         "validation": model.validation,
+        "scores": model.scores,
+        "blend_scores": model.blend_scores,
         "chosen": [trial.learner for trial in model.leaderboard if trial.weight],
         "leaderboard": [asdict(trial) for trial in model.leaderboard],
     }
@@ -152,9 +172,15 @@ def _search_text(model: Searched, view: View) -> str:
         ]
         for trial in model.leaderboard
     ]
-    heading = as_lines(
-        f"Leaderboard, by {model.validation}. The winner's score is optimistic: "
-        "trust the model's evaluation."
-    )
+    verdict = "The winner's score is optimistic: trust the model's evaluation."
+    if model.scores:
+        verdict = f"On rows that had no part in choosing, the model has {_figures(model.scores)}."
+    if model.blend_scores:
+        verdict += f" A blend would have {_figures(model.blend_scores)}."
+    heading = as_lines(f"Leaderboard, by {model.validation}. {verdict}")
     table = aligned([["learner", model.metric, "weight"], *lines])
     return f"{heading}\n{table}\n{as_text(model.inner, view)}"
+
+
+def _figures(scores: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.4f}" for name, value in scores.items())

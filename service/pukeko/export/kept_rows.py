@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pukeko.features.derived.categories import CategoryScores
 from pukeko.models.bayes.densities import Densities
 from pukeko.models.model import Model
 from pukeko.models.neighbours.model import Neighbours
@@ -40,6 +41,8 @@ def _rows_held(part: Stored) -> str | None:
         return "the training rows that are the model's support vectors"
     if isinstance(part, Densities) and len(part.centres) > part.widths.size:
         return "the training values on which the model's kernel densities are centred"
+    if isinstance(part, CategoryScores) and part.has_effects and part.min_rows == 1:
+        return "the outcomes of training rows that are alone in their category"
     if part.holds_code or not type(part).__module__.startswith("pukeko."):
         return "any training rows that the plug-in keeps"
     return None

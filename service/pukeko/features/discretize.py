@@ -41,8 +41,8 @@ class Discretize(Step):
             for position, column in enumerate(features)
         )
 
-    def sources(self, features: tuple[Column, ...]) -> Ints:
-        return np.arange(len(features), dtype=np.int32)
+    def sources(self, features: tuple[Column, ...]) -> list[tuple[int, ...]]:
+        return [(position,) for position in range(len(features))]
 
     def transform(self, x: Floats) -> Floats:
         binned = x.copy()

@@ -54,8 +54,8 @@ class Encoding(Step):
     def _first_slots(self) -> Ints:
         return (np.cumsum(self.levels + 1) - self.levels - 1).astype(np.int32)
 
-    def sources(self, features: tuple[Column, ...]) -> Ints:
-        return self.origins
+    def sources(self, features: tuple[Column, ...]) -> list[tuple[int, ...]]:
+        return [(origin,) for origin in self.origins.tolist()]
 
     def output_features(self, features: tuple[Column, ...]) -> tuple[Column, ...]:
         self.require_takes(features)

@@ -23,8 +23,8 @@ class Selection(Step):
         require(((self.kept >= 0) & (self.kept < len(features))).all(), "kept features exist")
         return tuple(features[position] for position in self.kept)
 
-    def sources(self, features: tuple[Column, ...]) -> Ints:
-        return self.kept
+    def sources(self, features: tuple[Column, ...]) -> list[tuple[int, ...]]:
+        return [(position,) for position in self.kept.tolist()]
 
     def transform(self, x: Floats) -> Floats:
         return x.take(self.kept, axis=1)

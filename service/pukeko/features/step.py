@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from pukeko.arrays import Floats, Ints
+from pukeko.arrays import Floats
 from pukeko.stored import Stored
 from pukeko.table import Column, Schema, Table
 
@@ -15,8 +15,8 @@ class Step(Stored, ABC):
         """The columns that come out, named for a reader. Uses `require` on what goes in."""
 
     @abstractmethod
-    def sources(self, features: tuple[Column, ...]) -> Ints:
-        """(output features,) the input feature from which each comes."""
+    def sources(self, features: tuple[Column, ...]) -> list[tuple[int, ...]]:
+        """For each output feature, the input features from which it is made."""
 
     @abstractmethod
     def transform(self, x: Floats) -> Floats:

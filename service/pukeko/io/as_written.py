@@ -93,7 +93,7 @@ def _verbatim(column: Written | Typed) -> Typed:
         return column.without((math.inf, -math.inf))
     words = column.words.to_pylist()
     values = list(filter(None, dict.fromkeys(words)))
-    kind = type_of_words(len(values), len(column.codes))
+    kind = type_of_words(values, len(column.codes))
     values = natural_order(values) if kind == "nominal" else values
     codes = {value: float(code) for code, value in enumerate(values)}
     meanings = np.array([codes.get(word, np.nan) for word in words])

@@ -23,6 +23,7 @@ from pukeko.table.cells.reader import CellReader
 from pukeko.table.cells.spellings import merged_spellings
 from pukeko.table.cells.words import match_names, natural_order, tidy
 from pukeko.table.schema import Column
+from pukeko.table.texts import set_texts_aside
 
 
 class ReadColumn(NamedTuple):
@@ -49,6 +50,7 @@ def encode_table(
     found = read_columns(features, table)
     x = np.full((len(table), len(features)), np.nan)
     mismatches: list[Mismatch] = []
+    _, x = set_texts_aside([found[f.name].column if f.name in found else f for f in features], x)
     for position, feature in enumerate(features):
         if (read := found.pop(feature.name, None)) is not None:
             x[:, position] = read.cells
@@ -118,7 +120,9 @@ def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadCo
         source = sources[matches[column.name]]
         reading = column.reading.with_missing(table.options_for(source.name).missing)
         reader = CellReader(replace(column, reading=reading))
-        if isinstance(source, Typed) and (cells := _reusable_cells(reader, source)) is not None:
+        if column.type == "text" and not column.values:
+            found[column.name] = _read_texts(reader, source)
+        elif isinstance(source, Typed) and (cells := _reusable_cells(reader, source)) is not None:
             found[column.name] = ReadColumn(reader.column, cells, [])
         elif column.is_coded:
             found[column.name] = _read_categories(reader, source)
@@ -149,6 +153,14 @@ def _read_categories(reader: CellReader, source: Written | Typed) -> ReadColumn:
     filled = np.ones(len(meanings), dtype=bool)
     filled[written.codes[source.is_empty()]] = False
     return _read_one_by_one(reader, written, meanings, filled)
+
+
+def _read_texts(reader: CellReader, source: Written | Typed) -> ReadColumn:
+    written = source if isinstance(source, Written) else source.written()
+    texts = list(map(reader.text, written.words.to_pylist()))
+    codes = {text: code for code, text in enumerate(dict.fromkeys(filter(None, texts)))}
+    meanings = np.array([codes[text] if text else np.nan for text in texts], dtype=np.float64)
+    return ReadColumn(replace(reader.column, values=tuple(codes)), meanings[written.codes], [])
 
 
 def _read_both_ways(reader: CellReader, source: Written | Typed) -> BothWays:

@@ -18,6 +18,7 @@ from pukeko.table.cells.reader import Cell, CellReader
 from pukeko.table.cells.words import fold_case, match_names, tidy
 from pukeko.table.labels import spelled
 from pukeko.table.schema import Column
+from pukeko.table.texts import Texts, with_texts
 
 _ABSENT = object()
 # Looking for a misspelt name compares every absent name with every unmatched one.
@@ -42,6 +43,7 @@ class Encoder:
 
     def __init__(self, features: tuple[Column, ...]) -> None:
         self._readers = {feature.name: CellReader(feature) for feature in features}
+        self._text_features = [(at, f.name) for at, f in enumerate(features) if f.type == "text"]
         self._plan = [
             (name, _largest_plain_number(reader.column), reader.missing_values, reader.codes)
             for name, reader in self._readers.items()
@@ -70,7 +72,8 @@ class Encoder:
             return Encoded(x, (), {})
         mismatches, errors = careful.mismatches(), careful.errors
         notices = settle(mismatches, errors, strict=strict, row_errors=row_errors, place=row_place)
-        return Encoded(x, notices, errors)
+        texts = {at: Texts([*careful.strings[name]]) for at, name in self._text_features}
+        return Encoded(with_texts(x, texts), notices, errors)
 
 
 def flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -110,6 +113,7 @@ class _CarefulReader:
     def __init__(self, readers: Mapping[str, CellReader]) -> None:
         self.readers = readers
         self.errors: dict[int, InvalidInput] = {}
+        self.strings: dict[str, dict[str, int]] = defaultdict(dict)
         self._faults: dict[tuple[Fault, str], dict[int, str]] = {}
         self._cells: dict[tuple[str, str, bool], Cell] = {}
         self._texts: dict[str, dict[int, str]] = defaultdict(dict)
@@ -135,6 +139,9 @@ class _CarefulReader:
             self._note("nested_value", name, number, "[…]" if type(value) is list else "{…}")
             return math.nan
         reader, word = self.readers[name], str(spelled(value))
+        if reader.column.type == "text":
+            text, codes = reader.text(word), self.strings[name]
+            return math.nan if text is None else codes.setdefault(text, len(codes))
         is_number = type(value) in (int, float)
         if (cell := self._cells.get((name, word, is_number))) is None:
             cell = self._cells[name, word, is_number] = reader.read(word, is_number)

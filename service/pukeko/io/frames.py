@@ -1,5 +1,6 @@
 """Convert pandas DataFrames to datasets, for those who use the learners as a library."""
 
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted
+from pukeko.io.columns.categories import type_of_words
 from pukeko.io.options import ReadAs
 from pukeko.io.raw import RawTable, Typed, Written, dataset_of
 from pukeko.table.cells.words import natural_order
@@ -18,7 +20,7 @@ from pukeko.table.schema import Column
 
 
 def frame_dataset(frame: pd.DataFrame) -> Dataset:
-    """Convert a DataFrame by its dtypes. Anything but numbers and dates becomes nominal."""
+    """Type each column by its dtype. Strings are categories or text, as in an upload."""
     names = frame.columns.map(str)
     if names.has_duplicates:
         repeated = names[names.duplicated()][0]
@@ -59,7 +61,10 @@ def _typed(name: str, series: pd.Series) -> tuple[Column, Floats]:
     if series.dtype.kind == "m":
         return Column(name), _floats(series.dt.total_seconds())
     if series.dtype.kind not in "iuf" and series.notna().any():
-        return _nominal(name, pd.Categorical(series))
+        column, cells = _nominal(name, pd.Categorical(series))
+        if series.dtype != "category":
+            column = replace(column, type=type_of_words(column.values, len(cells)))
+        return column, cells
     cells = _floats(series.astype("Float64"))
     if np.isinf(cells).any():
         raise InvalidInput(

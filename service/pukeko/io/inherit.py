@@ -41,6 +41,8 @@ def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tup
                 "values here cannot be read so. The new model reads it as this dataset does."
             )
             table.warn("type_changed", message, name)
+        elif read.column.type == "text":
+            own[name] = Typed(read.column, read.cells)
         elif read.column.is_coded:
             own[name] = _categories(read)
         else:
@@ -50,6 +52,8 @@ def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tup
 
 def _keeps_own_type(earlier: Column, own: Column, is_declared: bool, table: RawTable) -> bool:
     chosen = table.options_for(own.name).type
+    if earlier.type == "text" and chosen == "nominal":
+        return True
     if own.ordered or (chosen is not None and own.is_coded != earlier.is_coded):
         return True
     return is_declared and own.is_coded and not (earlier.ordered or earlier.reading.missing)

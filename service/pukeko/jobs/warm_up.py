@@ -15,9 +15,10 @@ from pukeko.io import read_file
 from pukeko.io.storage import dump_dataset, load_dataset
 from pukeko.jobs import kernel_cache
 from pukeko.learners import algorithms, parse_learner
+from pukeko.learners.fitting import fit_model
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.table.samples import mixed_table
+from pukeko.table.samples import business_table, mixed_table
 
 
 def warm_reader() -> None:
@@ -77,4 +78,8 @@ def _try_all(trials: list[dict[str, Any]]) -> int:
             model.importance()
     if any(trial["algorithm"] == "c45" for trial in trials):
         warm_worker()
+    if any(trial["algorithm"] == "logistic" for trial in trials):
+        table = business_table()
+        model = fit_model(parse_learner({"algorithm": "logistic"}), table, np.random.default_rng(0))
+        load_model(dump_model(model)).predict(table.x)
     return len(trials)

@@ -13,12 +13,13 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pukeko.arrays import Floats
+from pukeko.learners.fitting import check_learner, fit_model
 from pukeko.learners.learner import Learner
 from pukeko.learners.registry import parse_learner
 from pukeko.models import Model, View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.table import Schema, Table, Task
-from pukeko.table.samples import mixed_table
+from pukeko.table.samples import business_table, mixed_table
 
 Check = Callable[[Learner, Task], None]
 CHECKS: list[Check] = []
@@ -30,8 +31,8 @@ def _promise(check: Check) -> Check:
 
 
 def _fit(learner: Learner, table: Table) -> Model:
-    learner.check(table)
-    model = learner.fit(table, np.random.default_rng(1))
+    check_learner(learner, table)
+    model = fit_model(learner, table, np.random.default_rng(1))
     assert model.schema == table.schema, "the model must keep the table's schema"
     return model
 
@@ -74,6 +75,13 @@ def takes_any_mix_of_types(learner: Learner, task: Task) -> None:
         narrowed = Schema(tuple(schema.features[feature] for feature in chosen), schema.target)
         x = np.ascontiguousarray(table.x[:, list(chosen)])
         _assert_copes(learner, replace(table, schema=narrowed, x=x))
+
+
+@_promise
+def takes_dates_categories_and_text(learner: Learner, task: Task) -> None:
+    table = business_table(task, rows=120)
+    for rows in (np.arange(120), np.arange(2)):
+        _assert_copes(learner, table.take(rows))
 
 
 @_promise

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.learners.fitting import fit_model
 from pukeko.learners.learner import Learner
 from pukeko.metrics.rows import PredictedRows
 from pukeko.models import Model
@@ -20,8 +21,8 @@ Fit = Callable[[Table], Model]
 def fit_weighted(learner: Learner, table: Table, rng: np.random.Generator) -> Model:
     """Fit a member, on a sample drawn by weight if it cannot take weights."""
     if learner.takes_weights or np.all(table.weights == 1):
-        return learner.fit(table, rng)
-    return learner.fit(resampled(table, rng), rng)
+        return fit_model(learner, table, rng)
+    return fit_model(learner, resampled(table, rng), rng)
 
 
 def resampled(table: Table, rng: np.random.Generator) -> Table:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from pukeko.features.derived.fit import Style
 from pukeko.learners.spaces import AutoEntry, Space
 from pukeko.models import Model
 from pukeko.table import Table, Task
@@ -59,8 +60,17 @@ class Learner(BaseModel, ABC):
 
     def check(self, table: Table) -> None:
         """Raise `InvalidInput` if it is plain, at little cost, that `fit` cannot take the table."""
+        from pukeko.learners.fitting import check_learner
+
         for inner in self.inner_learners():
-            inner.check(table)
+            check_learner(inner, table)
+
+    def feature_style(self) -> Style | None:
+        """Which features `fit` gets in place of text and many categories, and beside dates.
+
+        With None it gets the user's own columns, text included, to pass on to `fit_model`.
+        """
+        return "readable" if self.family in ("trees", "rules") else "selected"
 
     def inner_learners(self) -> Iterator["Learner"]:
         """The learners among the parameters, such as a `base` or `members`."""

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.learners.fitting import check_learner
 from pukeko.learners.learner import Learner
 from pukeko.learners.registry import parse_learner
 from pukeko.table import Table
@@ -38,7 +39,7 @@ def require_fit_for(learner: Learner, table: Table) -> None:
     """For a learner that `with_parameters` made, whose tasks may have changed with them."""
     if table.schema.task not in learner.supported_tasks():
         raise InvalidInput("wrong_task", f"{describe(learner)} cannot do {table.schema.task}.")
-    learner.check(table)
+    check_learner(learner, table)
 
 
 def _key(holder: Any, step: str, path: str, learner: Learner) -> Any:

@@ -57,23 +57,25 @@ class AutoEntry:
 
     parameters: those that differ from the learner's defaults.
     order: lower is tried sooner. Those that most often win come first.
-    share, holdout_share: its share of the time, under folds and under a holdout. With 0 it is
-        tried only if time is left over.
+    share: its share of the time. With 0 it is tried only if time is left over.
     growth, overhead: its time grows as (rows + overhead) to the power of growth.
     effort: the parameter to which its time is proportional, if it has one.
-    final_effort: what that may be multiplied by in the final fit, where more never hurts.
-    min_rows: it is not tried on smaller tables.
+    max_rows: it is not tried on larger tables.
+    is_blended: it may join a blend. Otherwise it is tried only for a readable model.
+    is_fast: one such model answers quickly, whatever the table.
+    is_readable: a person can follow such a model, if it is small.
     """
 
     parameters: dict[str, Any]
     order: int = 100
     share: float = 1.0
-    holdout_share: float = 1.0
     growth: float = 1.15
     overhead: int = 0
     effort: str | None = None
-    final_effort: float = 1.0
-    min_rows: int = 0
+    max_rows: float = math.inf
+    is_blended: bool = True
+    is_fast: bool = False
+    is_readable: bool = False
 
     def slowdown(self, timed: int, rows: int) -> float:
         """How many times as long a fit takes on `rows` as on `timed` rows."""

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pukeko.arrays import Floats, Ints
+from pukeko.arrays import Bools, Floats, Ints
 from pukeko.metrics.measures import Sums, measures
 from pukeko.table import Task
 
 MIN_PROBABILITY = float(np.finfo(np.float64).eps)
+
+_BY_PREDICTION = ("actual", "outputs", "label", "weight", "unit")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,6 +50,10 @@ class PredictedRows:
     def pooled_weight(self) -> Floats:
         """Each prediction's weight in a score pooled over all of them."""
         return self.weight
+
+    def take(self, chosen: Bools) -> "PredictedRows":
+        arrays = {name: getattr(self, name)[chosen] for name in _BY_PREDICTION}
+        return PredictedRows(classes=self.classes, **arrays)
 
     def errors(self) -> Floats:
         """Return the outputs minus the truth, (predictions, outputs). Classes are one-hot."""

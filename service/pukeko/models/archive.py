@@ -71,7 +71,9 @@ def _check_version(version: int) -> None:
 
 def _check_schema(schema: Schema) -> None:
     for column in (*schema.features, schema.target):
-        require(column.is_coded == bool(column.values), "only nominal columns have values")
+        is_nominal = column.type == "nominal"
+        require(is_nominal == bool(column.values), "only nominal columns have values")
+    require(schema.target.type != "text", "the target is no text")
 
 
 @cache

@@ -39,7 +39,7 @@ class EncodedModel(Form):
     def predict(self, x: Floats) -> Floats:
         scores = self.encoding.in_batches(x, self.scores, self.cells_per_row)
         classes = len(self.schema.classes)
-        return _probabilities(scores, self.present, classes) if classes else scores
+        return probabilities_of(scores, self.present, classes) if classes else scores
 
     def check(self) -> None:
         self.encoding.require_takes(self.schema.features)
@@ -58,7 +58,7 @@ def require_weights(weights: Floats, *shape: int) -> None:
 
 
 @kernel
-def _probabilities(scores: Floats, present: Ints, classes: int) -> Floats:
+def probabilities_of(scores: Floats, present: Ints, classes: int) -> Floats:
     """The softmax of each row's scores, with 0 for the classes that are not present."""
     probabilities = np.zeros((len(scores), classes))
     for row in range(len(scores)):

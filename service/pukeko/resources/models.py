@@ -13,7 +13,7 @@ from pukeko.store.blobs import Blobs
 from pukeko.store.records import Content, Json
 from pukeko.table import Column, Schema, Task
 from pukeko.table.reading import Reading
-from pukeko.table.schema import ColumnType
+from pukeko.table.schema import ColumnType, Derivation
 
 
 class Feature(Answer):
@@ -25,7 +25,7 @@ class Feature(Answer):
 
     @classmethod
     def of(cls, column: Column) -> Self:
-        coded = {"values": column.values, "ordered": column.ordered} if column.is_coded else {}
+        coded = {"values": column.values, "ordered": column.ordered} if column.values else {}
         return cls(name=column.name, type=column.type, reading=column.reading, **coded)
 
     def column(self) -> Column:
@@ -45,6 +45,9 @@ class ModelBrief(ResourceAnswer):
     weight: str | None = None
     group: str | None = None
     time: bool | str | None = None
+    derive: list[Derivation] | None = Field(
+        default=None, description="The kinds of column that it was to derive features from."
+    )
     seed: int | None = None
     rows: int | None = Field(default=None, description="How many it learnt from.")
     size: dict[str, int] | None = Field(

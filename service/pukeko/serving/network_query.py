@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from pukeko.arrays import Ints
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted, suggestion
+from pukeko.features.derived.step import Derived
 from pukeko.models.model import Model
 from pukeko.models.networks.graph import MAX_CELLS
 from pukeko.models.networks.inference import HIDDEN
@@ -35,6 +36,9 @@ class Posteriors(BaseModel):
 def query(model: Model, evidence: Evidence, targets: Sequence[str] | None = None) -> Posteriors:
     """With no `targets`, every node is one unless it has evidence. A null is no evidence."""
     network = network_in(model)
+    for layer in unwrap(model):
+        if isinstance(layer, Pipeline) and isinstance(layer.step, Derived):
+            model = layer.inner  # Each derived feature is a node of its own.
     numbers = {node.name: number for number, node in enumerate(network.nodes)}
     codes = np.full((1, len(numbers)), HIDDEN, dtype=np.int32)
     for given, node in _find_nodes(evidence, numbers).items():

@@ -38,7 +38,7 @@ from pukeko.store.resources import (
     insert_draft,
     require_sources,
 )
-from pukeko.store.tables import jobs, now, resources
+from pukeko.store.tables import aliases, jobs, now, resources
 
 # A job that brings down every server that takes it must not do so for ever.
 MAX_LAPSED_LEASES = 20
@@ -125,7 +125,9 @@ class Queue:
         query = _JOBS.join_from(jobs, resources).where(*conditions(replace(filters, model=None)))
         if filters.model:
             (made_from_it,) = conditions(Filters(model=filters.model))
-            query = query.where(made_from_it | (resources.c.id == filters.model))
+            aliased = select(aliases.c.model_id).where(aliases.c.name == filters.model)
+            is_itself = (resources.c.id == filters.model) | resources.c.id.in_(aliased)
+            query = query.where(made_from_it | is_itself)
         with self._database.connect() as connection:
             return newest_first(
                 connection, query, jobs.c.serial, window, lambda rows: list(map(_job, rows))

@@ -24,6 +24,10 @@ def fold_rows(table: Table, folds: int, rng: np.random.Generator) -> Iterator[Ro
 
     With times, the latest test rows come first, and the earliest rows are never tested.
     """
+    if len(table.splits) == folds:
+        # In other folds, a cross-fitted feature would tell of the test rows' own targets.
+        yield from table.splits
+        return
     if table.times is not None and (cuts := time_cuts(table.times, folds)):
         splits = (stretch_rows(table, cuts, fold, rng) for fold in reversed(range(len(cuts))))
         if usable := [(train, test) for train, test in splits if len(train) and len(test)]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.table.cells.tokens import typical_words
 from pukeko.table.names import is_named_amount, is_named_id, is_named_like_id
 from pukeko.table.schema import Column
 
@@ -17,6 +18,8 @@ def is_row_id(column: Column, cells: Floats) -> bool:
     """Whether a column gives each row a name of its own, from which nothing can be learnt."""
     known = cells[~np.isnan(cells)]
     if len(known) < MIN_ROWS_FOR_ID:
+        return False
+    if column.type == "text" and not is_named_id(column.name) and typical_words(column.values) >= 2:
         return False
     if column.is_coded:
         # In order, even values that never recur say something.

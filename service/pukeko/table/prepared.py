@@ -16,9 +16,10 @@ from pukeko.table.identifiers import is_row_id
 from pukeko.table.labels import Label, default_positive
 from pukeko.table.reading import Reading
 from pukeko.table.row_roles import missing_groups, with_row_roles
-from pukeko.table.schema import Column, Schema, Task
+from pukeko.table.schema import DERIVATIONS, Column, Derivation, Schema, Task
 from pukeko.table.table import Table
 from pukeko.table.tasks import MAX_GUESSED_CLASSES, guess_task
+from pukeko.table.texts import set_texts_aside
 
 MAX_CLASSES = 1000
 BOTH_TASKS: tuple[Task, ...] = ("classification", "regression")
@@ -40,10 +41,15 @@ class Roles(BaseModel):
     )
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = Field(
         default=None,
-        description="The columns to learn from. Default: all others but text, empty "
-        "and id-like ones.",
+        description="The columns to learn from. Default: all others but empty and id-like ones.",
     )
     ignore: tuple[str, ...] = Field(default=(), description="Columns not to learn from.")
+    derive: tuple[Derivation, ...] = Field(
+        default=DERIVATIONS,
+        description="The kinds of column that features are derived from. Without `dates`, a date "
+        "is one number. Without `categories`, each category is learnt as it is. Without `text`, "
+        "free text is left out.",
+    )
     weight: str | None = Field(default=None, description="A numeric column of row weights.")
     group: str | None = Field(
         default=None,
@@ -102,7 +108,8 @@ def prepare_data(
     x = np.empty((len(rows), len(features)))
     for position, feature in enumerate(features):
         x[:, position] = dataset[feature.name][1][rows]
-    table = Table(Schema(features, target), x, y, weights[rows])
+    features, x = set_texts_aside(features, x)
+    table = Table(Schema(features, target), x, y, weights[rows], derive=roles.derive)
     table = with_row_roles(table, dataset, rows, roles.group, roles.time, "bad_holdout")
     return PreparedData(table, rows, _positive(table, roles.positive), tuple(notices), roles)
 
@@ -239,8 +246,10 @@ def _choose_features(
         column, cells = dataset[name]
         if name in excluded:
             continue
-        if roles.features is None and (notice := _reason_to_leave_out(column, cells, rows)):
+        if roles.features is None and (notice := _reason_to_leave_out(column, cells, rows, roles)):
             notices.append(notice)
+        elif column.type == "text" and "text" in roles.derive:
+            features.append(column)
         elif column.is_coded and not column.values:
             # No levels means numeric to a learner.
             features.append(Column(name, reading=column.reading))
@@ -252,10 +261,10 @@ def _choose_features(
     return tuple(features)
 
 
-def _reason_to_leave_out(column: Column, cells: Floats, rows: Ints) -> Notice | None:
+def _reason_to_leave_out(column: Column, cells: Floats, rows: Ints, roles: Roles) -> Notice | None:
     if np.isnan(cells)[rows].all():
         code, reason = "empty_column", "has no value to learn from"
-    elif column.type == "text":
+    elif column.type == "text" and "text" not in roles.derive:
         code, reason = "text_column", "is free text"
     elif is_row_id(column, cells):
         code, reason = "id_like_column", "looks like a row id"

@@ -1,10 +1,12 @@
 """What columns mean: names, types and category labels."""
 
 import math
+import struct
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -14,8 +16,15 @@ from pukeko.table.reading import UNKNOWN, Reading
 
 ColumnType = Literal["numeric", "nominal", "date", "text"]
 Task = Literal["classification", "regression"]
+# The kinds of column that further features are derived from.
+Derivation = Literal["dates", "categories", "text"]
+DERIVATIONS: tuple[Derivation, ...] = get_args(Derivation)
 
 EPOCH = datetime(1970, 1, 1)
+# A NaN with bits of its own, for a category that a model never saw. To learners it is missing.
+# Target statistics tell the two apart, since a blank can say much and a new customer says nothing.
+UNSEEN_BITS = 0x7FF8_0000_0000_0001
+UNSEEN: float = struct.unpack("d", struct.pack("q", UNSEEN_BITS))[0]
 
 
 def number_label(number: float) -> str:
@@ -28,7 +37,10 @@ class Column:
     """Every cell is a float, and NaN is missing.
 
     A nominal or text cell is an index into `values`; a date is seconds since 1970, UTC.
-    `reading` says how text becomes such a cell.
+    `reading` says how text becomes such a cell. A model's text column has no `values`: the strings
+    come with the rows, as `table.texts` describes.
+
+    negation: for a derived column whose name is a statement, the opposite statement.
     """
 
     name: str
@@ -36,6 +48,7 @@ class Column:
     values: tuple[str, ...] = ()
     ordered: bool = False
     reading: Reading = UNKNOWN
+    negation: str = ""
 
     @property
     def is_coded(self) -> bool:
@@ -59,6 +72,12 @@ class Column:
             return self.label(math.floor(cell))
         return number_label(round(cell, 6) if abs(cell) >= 0.1 else float(f"{cell:.6g}"))
 
+    def statement(self, codes: Collection[int]) -> str | None:
+        """Return `review has "refund"` or its `negation`, if that is what these values say."""
+        if not self.negation or len(codes) != 1:
+            return None
+        return self.name if 1 in codes else self.negation
+
     def to_json(self, cell: float) -> str | float | None:
         if math.isnan(cell):
             return None
@@ -69,7 +88,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    """A model's inputs, each numeric, date or nominal, and its target."""
+    """A model's inputs, and its target. Learners never see text, only features made of it."""
 
     features: tuple[Column, ...]
     target: Column
@@ -90,13 +109,13 @@ class Schema:
 
     @cached_property
     def levels(self) -> Ints:
-        """(features,) how many values each nominal feature has; 0 for a number or a date."""
+        """(features,) how many values each nominal feature has; 0 for any other."""
         return np.array([len(column.values) for column in self.features], dtype=np.int32)
 
     @cached_property
     def numeric(self) -> Ints:
         """The positions of the features that are numbers or dates."""
-        return np.flatnonzero(self.levels == 0).astype(np.int32)
+        return np.flatnonzero([not column.is_coded for column in self.features]).astype(np.int32)
 
     @cached_property
     def nominal(self) -> Ints:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import kernel
-from pukeko.table.schema import Schema
+from pukeko.table.schema import Derivation, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,8 @@ class Table:
     weights: (rows,). A weight of 2 counts as the row twice.
     groups: (rows,) a code that is the same for rows of one entity, such as a customer.
     times: (rows,) when each row came. `folds` keeps to both, where they are given.
+    derive: the kinds of column from which `learners.fitting` is still to derive features.
+    splits: the folds in which its features were cross-fitted, if any were.
     """
 
     schema: Schema
@@ -33,6 +35,8 @@ class Table:
     _source: tuple[Table, Ints] | None = field(default=None, repr=False)
     groups: Ints | None = field(default=None, kw_only=True)
     times: Floats | None = field(default=None, kw_only=True)
+    derive: tuple[Derivation, ...] = field(default=(), kw_only=True)
+    splits: tuple[tuple[Ints, Ints], ...] = field(default=(), kw_only=True, repr=False)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -97,11 +101,16 @@ class Table:
             self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            derive=self.derive,
         )
 
     def with_features(self, schema: Schema, x: Floats) -> Table:
         """The same rows, described by other columns."""
         return Table(schema, x, self.y, self.weights, groups=self.groups, times=self.times)
+
+    def as_it_is(self) -> Table:
+        """The same table, with no features to be derived."""
+        return replace(self, derive=(), _source=(self, np.arange(len(self), dtype=np.int32)))
 
     def without_features(self) -> Table:
         """All that a split needs, with nothing to copy when its rows are taken."""

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from pukeko.learners.boosting.from_sklearn import MAX_CATEGORIES, Inputs, lift_booster
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from pukeko.learners.boosting.from_sklearn import MAX_CATEGORIES, Inputs, lift_booster
 from pukeko.learners.boosting.gradient_boosting import GradientBoosting
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model

@@ -8,6 +8,11 @@ const TASKS = [
   ["regression", "A number"],
   ["classification", "Classes"],
 ];
+const DERIVED = [
+  ["dates", "Dates"],
+  ["categories", "Many categories"],
+  ["text", "Free text"],
+];
 
 /** earlier: a model whose roles to start from, if any. */
 export function rolesEditor(columns, earlier) {
@@ -16,7 +21,12 @@ export function rolesEditor(columns, earlier) {
   const start = names.includes(earlier?.target) ? earlier : null;
   const target = select(names, start?.target ?? names.at(-1), () => showTarget());
   const used = start && new Set([start.target, ...start.features.map(({ name }) => name)]);
-  const boxes = names.map((name) => checkbox({ value: name, checked: used?.has(name) ?? true }));
+  const boxes = columns.map(({ name }) =>
+    checkbox({ value: name, checked: used?.has(name) ?? true }),
+  );
+  const derived = DERIVED.map(([kind]) =>
+    checkbox({ value: kind, checked: start?.derive?.includes(kind) ?? true }),
+  );
   const numeric = usable.filter(({ type }) => type === "numeric").map(({ name }) => name);
   const optional = (choices, chosen) => select([["", "None"], ...choices], chosen);
   const weight = optional(numeric, start?.weight);
@@ -26,10 +36,15 @@ export function rolesEditor(columns, earlier) {
   const time = optional(namesOf(inOrder), start?.time);
   const features = disclosure(
     "Columns to learn from",
-    h("p.note", "Text, and columns that look like ids, are left out in any case."),
+    h("p.note", "Columns that look like ids are left out in any case."),
     h(
       "div.checks",
       boxes.map((box) => labelled(box, box.value)),
+    ),
+    h("p.note", "Derive further features from:"),
+    h(
+      "div.checks",
+      derived.map((box, at) => labelled(box, DERIVED[at][1])),
     ),
     h("div.fields", field("Row weights", weight, "A column that says how much each row counts.")),
   );
@@ -53,6 +68,7 @@ export function rolesEditor(columns, earlier) {
   function value() {
     const hasRole = (box) => [target.value, weight.value, group.value].includes(box.value);
     const ignore = boxes.filter((box) => !box.checked && !hasRole(box));
+    const derive = derived.filter((box) => box.checked).map((box) => box.value);
     return {
       target: target.value,
       task: task?.value,
@@ -61,6 +77,7 @@ export function rolesEditor(columns, earlier) {
       group: group.value || undefined,
       time: time.value || undefined,
       ignore: ignore.length ? ignore.map((box) => box.value) : undefined,
+      derive: derive.length < derived.length ? derive : undefined,
     };
   }
 

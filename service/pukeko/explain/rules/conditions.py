@@ -10,6 +10,8 @@ from pukeko.table import Column
 def condition_text(condition: Condition, column: Column) -> str:
     if condition.takes_no_value:
         return f"{column.name} is missing"
+    if statement := column.statement(condition.values):
+        return statement
     text = _category_text(condition, column) if column.is_coded else _range_text(condition, column)
     return f"({text} or missing)" if condition.missing == 1 else text
 

@@ -18,7 +18,8 @@ def branch_words(branch: Branch) -> str:
 
 
 def branch_text(branch: Branch) -> str:
-    return f"{branch.column.name} {branch_words(branch)}"
+    codes = [1 - code for code in branch.codes] if branch.negated else branch.codes
+    return branch.column.statement(codes) or f"{branch.column.name} {branch_words(branch)}"
 
 
 def branch_json(branch: Branch) -> ConditionRecord:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.explain.findings import contributions_in_words
 from pukeko.explain.generic import importance, importance_shares, never_seen, reasons
 from pukeko.explain.members import overview, overview_text
 from pukeko.explain.records import Explanation, Finding
@@ -18,7 +19,6 @@ from pukeko.models.trees.nodes import LEAF, depths
 from pukeko.models.trees.walk import nodes_reached
 
 MAX_FEATURES_LISTED = 20
-MAX_FEATURES_IN_WORDS = 3
 
 
 @reasons.register
@@ -140,12 +140,10 @@ def _trace(model: TreeEnsemble, row: Floats, roots: Ints, output: int) -> tuple[
 
 def _contributions(model: TreeEnsemble, row: Floats, moved: Floats) -> tuple[list[Finding], str]:
     """Return the features that moved an answer, greatest first, as data and as a sentence."""
-    findings, phrases, noise = [], [], 1e-12 * np.abs(moved).max()
+    findings, noise = [], 1e-12 * np.abs(moved).max()
     for feature in np.argsort(-np.abs(moved), kind="stable"):
-        column, cell, amount = model.schema.features[feature], row[feature], float(moved[feature])
+        column, amount = model.schema.features[feature], float(moved[feature])
         if abs(amount) > noise:
-            value = column.to_json(cell)
+            value = column.to_json(row[feature])
             findings.append(Finding(feature=column.name, value=value, contribution=amount))
-            phrases.append(f"{column.name} = {column.short_label(cell)} ({amount:+.3g})")
-    words = ", ".join(phrases[:MAX_FEATURES_IN_WORDS])
-    return findings, f" What moved it most: {words}." if words else ""
+    return findings, contributions_in_words(findings)

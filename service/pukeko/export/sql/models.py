@@ -1,12 +1,17 @@
 """A whole model as an SQL expression."""
 
 from functools import singledispatch
+from itertools import islice
 
 from pukeko.arrays import Floats
+from pukeko.errors import InvalidInput, quoted
 from pukeko.export.sql.columns import over_columns, with_columns
+from pukeko.export.sql.dates import sql_gap, sql_part
 from pukeko.export.sql.rules import rules_sql
 from pukeko.export.sql.trees import tree_sql
 from pukeko.export.sql.values import sql_answer, sql_at_most, sql_name, sql_value
+from pukeko.features.derived.dates import READABLE_PARTS, DateGap, DateParts
+from pukeko.features.derived.step import Derived, Deriver
 from pukeko.features.discretize import Discretize
 from pukeko.features.discretizers import binned_column
 from pukeko.models import Form, Model
@@ -32,6 +37,8 @@ as_sql.register(Searched, lambda model: as_sql(model.inner))
 
 @as_sql.register
 def _pipeline(model: Pipeline) -> str:
+    if isinstance(model.step, Derived):
+        return _derived(model, model.step)
     if not isinstance(model.step, Discretize):
         return Model.sql(model)
     features, inner = model.schema.features, as_sql(model.inner)
@@ -41,6 +48,31 @@ def _pipeline(model: Pipeline) -> str:
         if sql_name(features[feature]) in inner
     }
     return over_columns(bins, with_columns(inner, bins, "binned"))
+
+
+def _derived(model: Pipeline, step: Derived) -> str:
+    features, inner = model.schema.features, as_sql(model.inner)
+    made, cells = iter(model.inner.schema.features[len(step.kept) :]), {}
+    used: list[Column] = []
+    for deriver in step.derivers:
+        sources = [features[at] for at in deriver.sources]
+        for place, column in enumerate(islice(made, len(deriver.columns(sources)))):
+            if sql_name(column) in inner:
+                cells[column] = _derived_sql(deriver, sources, place, column)
+                used += sources
+    return over_columns(used, with_columns(inner, cells, "derived"))
+
+
+def _derived_sql(deriver: Deriver, sources: list[Column], place: int, made: Column) -> str:
+    if isinstance(deriver, DateGap):
+        return sql_gap(*sources)
+    if isinstance(deriver, DateParts) and deriver.parts[place] in READABLE_PARTS:
+        return sql_part(sources[0], deriver.parts[place], made)
+    raise InvalidInput(
+        "unsupported_format",
+        f"SQL cannot compute {quoted(made.name)} as the model does. Train with "
+        '"derive": ["dates"] for a model that it can, or export with format=pukeko.',
+    )
 
 
 def _bin_sql(column: Column, cuts: Floats) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from pukeko.table.cells.dates import read_date
 from pukeko.table.cells.markers import Markers
 from pukeko.table.cells.numerals import read_number
 from pukeko.table.cells.spellings import are_codes, merged_spellings
+from pukeko.table.cells.tokens import typical_words
 from pukeko.table.cells.words import MISSING, MISSING_AMONG_NUMBERS, natural_order, tidy
 from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, ColumnType
@@ -22,6 +24,9 @@ _NUMBER_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]{0,20} ?([^\W\d_]|°)[\w/²³]{
 _MIN_MEASUREMENTS = 4
 _MAX_MERGES_SHOWN = 5
 _MAX_JUDGED_AS_CODES = 1000
+_MIN_TEXTS, _MIN_WORDS_IN_A_SENTENCE = 10, 5
+# A comma between digits is part of a number.
+_SEPARATOR = re.compile(r"[|;\u3001\uff0c]|,(?!\d)|(?<!\d),")
 
 
 def as_categories(written: Written, table: RawTable) -> Typed:
@@ -30,7 +35,7 @@ def as_categories(written: Written, table: RawTable) -> Typed:
     if markers := Markers(options.missing, options.merge_case):
         words = ["" if markers.has_category(word) else word for word in words]
     values = [word for word in dict.fromkeys(words) if word not in MISSING]
-    kind = options.type or type_of_words(len(values), len(table))
+    kind = options.type or type_of_words(values, len(table))
     if options.type is None:
         _warn_of_units(written.name, values, table)
     merge_case = options.merge_case and not are_codes(values[:_MAX_JUDGED_AS_CODES])
@@ -47,8 +52,25 @@ def as_categories(written: Written, table: RawTable) -> Typed:
     return Typed(column, meanings[written.codes])
 
 
-def type_of_words(distinct: int, rows: int) -> ColumnType:
-    return "text" if distinct > max(MAX_CATEGORIES_ALWAYS, rows / 2) else "nominal"
+def type_of_words(values: Sequence[str], rows: int) -> ColumnType:
+    """Return "text" for distinct values that are mostly unique, or are sentences or lists."""
+    if len(values) > max(MAX_CATEGORIES_ALWAYS, rows / 2):
+        return "text"
+    if len(values) < _MIN_TEXTS:
+        return "nominal"
+    are_many = len(values) > min(MAX_CATEGORIES_ALWAYS, rows / 2)
+    are_sentences = are_many and typical_words(values) >= _MIN_WORDS_IN_A_SENTENCE
+    return "text" if are_sentences or _are_lists(values) else "nominal"
+
+
+def _are_lists(values: Sequence[str]) -> bool:
+    """Whether values such as `Action|Comedy` combine a few items in many ways."""
+    sample = values[:: len(values) // _MAX_JUDGED_AS_CODES + 1]
+    lists = [[item.strip(" []'\"") for item in _SEPARATOR.split(value)] for value in sample]
+    items = {item for own in lists for item in own}
+    # In `Austin, TX` each item keeps its place, and the whole is one category.
+    leads = {own[0] for own in lists} & {item for own in lists for item in own[1:]}
+    return len(items) < len(sample) and len(leads) >= max(2, len(items) / 5)
 
 
 def _with_ways(reading: Reading, written: Written, table: RawTable) -> Reading:

@@ -63,10 +63,12 @@ def _cutting_in_folds(
     if binned.cuts is not None and binned.source and not len(schema.numeric):
         with suppress(PukekoError):  # Its source may have been deleted.
             names = tuple(feature.name for feature in schema.features)
+            # The model saw bins, and so no dates.
+            derive = tuple(kind for kind in study.roles.derive if kind != "dates")
             own = {
                 "dataset": binned.source,
                 "learner": Discretized(base=study.learner, method=cut_by.method),
-                "roles": study.roles.model_copy(update={"features": names}),
+                "roles": study.roles.model_copy(update={"features": names, "derive": derive}),
                 "read_like": (),
             }
             source = repository.finished(DatasetBrief, binned.source)

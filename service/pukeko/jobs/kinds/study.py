@@ -16,12 +16,16 @@ from pukeko.io.inherit import read_like
 from pukeko.jobs.attempt import Attempt
 from pukeko.learners import AnyLearner
 from pukeko.learners.defaults import possible_tasks, suited_to
+from pukeko.learners.fitting import check_learner
 from pukeko.resources.repository import Repository
 from pukeko.store.records import Json
 from pukeko.table import Column
 from pukeko.table.prepared import PreparedData, Roles, prepare_data
+from pukeko.table.texts import texts_in
 
 BATCH_SECONDS = 0.1
+# Of a text column, once it is cut into terms.
+BYTES_PER_CHARACTER = 2
 
 
 class Study(BaseModel):
@@ -50,7 +54,7 @@ class Study(BaseModel):
         dataset, notices = read_like(self.read_like, repository.dataset(self.dataset))
         prepared = prepare_data(dataset, self.roles, possible_tasks(self.learner), reserved)
         prepared = replace(prepared, notices=(*notices, *prepared.notices))
-        self.suited_to(prepared).learner.check(prepared.table)
+        check_learner(self.suited_to(prepared).learner, prepared.table)
         return prepared
 
     def suited_to(self, prepared: PreparedData) -> Self:
@@ -70,7 +74,9 @@ class Study(BaseModel):
 
         def make() -> tuple[PreparedData, int]:
             prepared = self.prepare_data(repository)
-            return prepared, 3 * prepared.table.x.nbytes
+            x = prepared.table.x
+            characters = sum(len(one) for own in texts_in(x).values() for one in own.strings)
+            return prepared, 3 * x.nbytes + BYTES_PER_CHARACTER * characters
 
         reserved = self.protocol.columns() if self.protocol else ()
         tasks = self.roles.task or self.learner.supported_tasks()

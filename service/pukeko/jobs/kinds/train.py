@@ -13,6 +13,7 @@ from pukeko.jobs.attempt import Attempt, together
 from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
+from pukeko.learners.fitting import fit_model
 from pukeko.models.archive import dump_model
 from pukeko.notices import Notice, collect_notices
 from pukeko.resources.evaluations import EvaluationAnswer
@@ -69,7 +70,7 @@ class TrainJob(JobSpec):
         table = replace(prepared.table).with_full_weight()
         with collect_notices() as notices:
             started = time.perf_counter()
-            model = self.study.learner.fit(table, np.random.default_rng(self.study.seed))
+            model = fit_model(self.study.learner, table, np.random.default_rng(self.study.seed))
             seconds = time.perf_counter() - started
         # A model that cannot predict must not be stored.
         predict_finite(model, table.x[:ROWS_TRIED])

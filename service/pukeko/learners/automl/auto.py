@@ -1,34 +1,52 @@
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from time import perf_counter as clock
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats
-from pukeko.errors import PukekoError
+from pukeko.features.derived.fit import Style, derive_features
+from pukeko.features.derived.step import Derived
+from pukeko.kernels import thread_budget
 from pukeko.learners import Learner
-from pukeko.learners.automl.portfolio import BASELINE
-from pukeko.learners.automl.ranking import leaderboard_entry, rank_key, score
-from pukeko.learners.automl.search import Search, blend_weights
+from pukeko.learners.automl.blending import Chooser, average, blend_weights, held_out_choice
+from pukeko.learners.automl.budget import folds_within, sample_within
+from pukeko.learners.automl.portfolio import BASELINE, candidates_for
+from pukeko.learners.automl.ranking import leaderboard_entry, rank_key, squared_error
+from pukeko.learners.automl.report import leaderboard, say_cost, scores_of
+from pukeko.learners.automl.search import Search
 from pukeko.learners.automl.trials import Trial, TrialRunner
+from pukeko.learners.fitting import behind
 from pukeko.metrics.measures import HEADLINE
+from pukeko.metrics.rows import PredictedRows
 from pukeko.models import Model
 from pukeko.models.ensembles.committee import Committee
-from pukeko.models.wrappers.searched import LeaderboardEntry, Searched
+from pukeko.models.wrappers.searched import Searched
 from pukeko.notices import collect_notices, warn
 from pukeko.table import Table
+from pukeko.table.folds import describe_folds
 
 # Times are estimated, not known, so some of the budget is kept in hand.
-SEARCH_SHARE, FINAL_FIT_SHARE = 0.92, 0.97
+SEARCH_SHARE, FINAL_FIT_SHARE = 0.92, 0.96
+# Less is searched where the chosen are then fitted on all rows, or readable ones are tried.
+SHARE_BEFORE_REFIT, SHARE_BEFORE_READABLE = 0.75, 0.6
+MAX_READABLE_SIZE = 32
+
+
+class _Searched(NamedTuple):
+    """step: makes the features that the search's models take."""
+
+    step: Derived | None
+    search: Search
 
 
 class Auto(Learner):
-    """Tries many learners within a time budget, and blends the best.
+    """Tries unlike learners within a time budget, and blends the best.
 
-    Each is judged on rows held out from the training rows, and the blend is chosen greedily
-    (Caruana et al., 2004). On a large table each starts on a sample, and the best get more rows.
+    Each is fitted once for every fold, and those models answer together. The blend is chosen on
+    their out-of-fold predictions.
 
     >>> from pukeko.estimator import Classifier
     >>> from sklearn.datasets import load_iris
@@ -43,6 +61,11 @@ class Auto(Learner):
         le=86_400,
         description="The budget for one fit. It ends sooner once every learner has been tried.",
     )
+    goal: Literal["accurate", "fast", "readable"] = Field(
+        default="accurate",
+        description="`fast` keeps one model that answers quickly, and `readable` one of at most "
+        f"{MAX_READABLE_SIZE} leaves, rules or weights. Each says what that costs in accuracy.",
+    )
     blend: bool = Field(
         default=True, description="Average several learners, or else keep only the best."
     )
@@ -51,80 +74,111 @@ class Auto(Learner):
     tasks = ("classification", "regression")
     search_space = {}
 
+    def feature_style(self) -> None:
+        return None
+
     def fit(self, table: Table, rng: np.random.Generator) -> Searched:
         started, metric = clock(), HEADLINE[table.schema.task]
-        if np.ptp(table.y) == 0:
-            only, model = (
-                leaderboard_entry(BASELINE.learner(), weight=1),
-                BASELINE.learner().fit(table, rng),
-            )
+        sample = sample_within(table, self.seconds * thread_budget.get() ** 0.5, rng)
+        is_single = self.goal != "accurate" or not self.blend
+        refits = is_single or table.times is not None
+        end = started + self.seconds * (SHARE_BEFORE_REFIT if refits else SEARCH_SHARE)
+        first_end = started + self.seconds * SHARE_BEFORE_READABLE
+        main = _search(sample, "all", first_end if self.goal == "readable" else end, rng)
+        if main is None:
+            model = BASELINE.learner().fit(table, rng)
+            only = leaderboard_entry(BASELINE.learner(), weight=1)
             return Searched(table.schema, model, metric, "no test", (only,))
-        runner = TrialRunner(table, self.seconds, rng)
-        search = Search(runner, started + SEARCH_SHARE * self.seconds)
-        # The members' warnings are about settings that the user did not choose.
+        own = main
+        if self.goal == "readable":
+            own = _search(sample, "readable", end, rng, main.search) or main
+        trials = [trial for trial in own.search.trials() if self._suits(trial)]
+        folds, outputs = own.search.runner.folds, [trial.bag.outputs for trial in trials]
+        choose = self._chooser(metric)
+        weights = choose([folds.predicted(each) for each in outputs])
+        chosen = {trials[at]: float(weights[at]) for at in np.argsort(-weights) if weights[at]}
+        deadline = started + self.seconds * FINAL_FIT_SHARE
         with collect_notices():
-            search.run()
-            tried = sorted(search.tried.values(), key=lambda own: rank_key(own.predictions, metric))
-            weights = np.eye(len(tried))[0]
-            if self.blend:
-                weights = blend_weights([trial.predictions for trial in tried])
-            chosen = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
-            deadline = started + FINAL_FIT_SHARE * self.seconds
-            members = _final_fits([tried[place] for place in chosen], runner, deadline)
-        if len(tried) == 1 or members[0].rows < runner.rows:
+            models = [_final_model(trial, own.search, is_single, deadline) for trial in chosen]
+        model = behind(own.step, table.schema, average(models, np.array([*chosen.values()])))
+
+        scores = scores_of(held_out_choice(folds, outputs, choose))
+        blend_scores = None
+        if is_single:
+            every = [trial.bag.outputs for trial in main.search.trials()]
+            blend_scores = scores_of(held_out_choice(folds, every, blend_weights))
+            say_cost(next(iter(chosen)), scores, blend_scores)
+        leader = next(iter(chosen))
+        if (
+            sample is not table
+            or leader.rows
+            or leader.bag.is_cut_short
+            or len(main.search.tried) == 1
+        ):
             warn(
                 "budget_too_small",
-                f"{self.seconds:g} seconds were too few to learn from all {len(table):,} rows. "
-                "Raise 'seconds' for a better model.",
+                f"{self.seconds:g} seconds were too few to learn all that {len(table):,} rows can "
+                "teach. Raise 'seconds' for a better model.",
             )
-        final = dict(zip(chosen, members, strict=True))
-        board = []
-        for place, trial in enumerate(tried):
-            fit = final.get(place, trial)
-            note = None if fit.rows >= runner.rows else f"It had time for {fit.rows:,} rows."
-            scored = score(trial.predictions, metric)
-            board.append(leaderboard_entry(fit.learner, scored, float(weights[place]), note))
-        model = _average([member.model for member in members], weights[chosen])
-        return Searched(table.schema, model, metric, runner.validation, (*board, *_untried(search)))
+        searches = [main.search] if own is main else [own.search, main.search]
+        board = leaderboard(searches, chosen, metric)
+        validation = describe_folds(table, len(folds.splits))
+        if len(folds.splits) == 1:
+            validation = f"a holdout of {len(folds.tested):,} rows"
+        return Searched(table.schema, model, metric, validation, board, scores, blend_scores)
 
     def fits(self) -> int:
         return 100
 
+    def _suits(self, trial: Trial) -> bool:
+        if trial.candidate is BASELINE or self.goal == "accurate":
+            return True
+        if self.goal == "fast":
+            return trial.candidate.entry.is_fast
+        size = trial.bag.model.size()
+        return next(iter(size.values())) <= MAX_READABLE_SIZE * size.get("members", 1)
 
-@dataclass(frozen=True)
-class _Member:
-    model: Model
-    learner: Learner
-    rows: int
+    def _chooser(self, metric: str) -> Chooser:
+        def best(predictions: Sequence[PredictedRows]) -> Floats:
+            # Probabilities tell near equals apart better, but a small tree's are coarse.
+            keys = [
+                (squared_error(own),) if self.goal == "fast" else rank_key(own, metric)
+                for own in predictions
+            ]
+            return np.eye(len(keys))[keys.index(min(keys))]  # type: ignore[no-any-return]
 
-
-def _final_fits(chosen: list[Trial], runner: TrialRunner, deadline: float) -> list[_Member]:
-    """Each on all rows while there is time, and otherwise as it was tried."""
-    table, members = runner.table, []
-    needs = [trial.seconds_for(len(table)) for trial in chosen]
-    for turn, trial in enumerate(chosen):
-        candidate, spare = trial.candidate, deadline - clock()
-        if needs[turn] < spare:
-            more = np.clip(spare / (sum(needs[turn:]) + 1e-9), 1, candidate.entry.final_effort)
-            learner = candidate.learner(trial.effort * float(more))
-            with suppress(PukekoError):  # It may refuse the whole table, having taken a sample.
-                learner.check(table)
-                members.append(_Member(learner.fit(table, runner.rng), learner, len(table)))
-                continue
-        model = _average(list(trial.models), np.ones(len(trial.models)))
-        members.append(_Member(model, trial.learner, trial.rows))
-    return members
+        return blend_weights if self.goal == "accurate" and self.blend else best
 
 
-def _untried(search: Search) -> list[LeaderboardEntry]:
-    return [
-        leaderboard_entry(
-            each.learner(), note=search.refusals.get(each, "There was no time for it.")
-        )
-        for each in search.candidates
-        if each not in search.tried
-    ]
+def _search(
+    table: Table,
+    style: Style,
+    deadline: float,
+    rng: np.random.Generator,
+    like: Search | None = None,
+) -> _Searched | None:
+    """Search on the folds of `like`, or on new ones. Return None if nothing can be tested."""
+    if np.ptp(table.y) == 0:
+        return None
+    step, derived = derive_features(table, style, rng) if table.derive else (None, table)
+    if like is None:
+        folds = folds_within(derived, (deadline - clock()) * thread_budget.get(), rng)
+    else:
+        folds = replace(like.runner.folds, table=derived)
+    if not folds.splits:
+        return None
+    candidates = candidates_for(derived, readable=style == "readable")
+    search = Search(TrialRunner(folds, rng), candidates)
+    search.run(deadline)
+    return _Searched(step, search)
 
 
-def _average(models: list[Model], weights: Floats) -> Model:
-    return models[0] if len(models) == 1 else Committee(models[0].schema, tuple(models), weights)
+def _final_model(trial: Trial, search: Search, is_single: bool, deadline: float) -> Model:
+    """Return the trial's bag or, where that is not what is wanted, one model of all the rows."""
+    table = search.runner.folds.table
+    lacks_latest = table.times is not None and not trial.bag.steps
+    model = trial.bag.model
+    if is_single or lacks_latest:
+        one = model.members[0] if isinstance(model, Committee) else model
+        return search.runner.on_all_rows(trial, deadline) or one
+    return model

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pukeko.learners.bagged import Stepwise
 from pukeko.learners.learner import Learner
 from pukeko.learners.registry import algorithms
 from pukeko.learners.rules.zero_r import ZeroR
@@ -29,13 +30,14 @@ class Candidate(NamedTuple):
 BASELINE = Candidate(ZeroR, AutoEntry({}))
 
 
-def candidates_for(table: Table) -> list[Candidate]:
+def candidates_for(table: Table, readable: bool) -> list[Candidate]:
     """Return the candidates that suit the table, in the order in which to try them."""
     every = (Candidate(kind, e) for kind in algorithms().values() for e in kind.auto_entries)
     return [
         each
         for each in sorted(every, key=lambda each: each.entry.order)
-        if len(table) >= each.entry.min_rows
+        if len(table) <= each.entry.max_rows
+        and (each.entry.is_readable if readable else each.entry.is_blended)
         and table.schema.task in each.learner().supported_tasks()
     ]
 
@@ -43,5 +45,10 @@ def candidates_for(table: Table) -> list[Candidate]:
 @cache
 def warm_up(candidate: Candidate, task: Task) -> None:
     """Load a candidate's kernels and libraries, so that its first fit is not timed as slow."""
-    table = mixed_table(task, rows=30)
-    candidate.learner(PROBE_EFFORT).fit(table, np.random.default_rng(0)).predict(table.x)
+    table, learner = mixed_table(task, rows=30), candidate.learner(PROBE_EFFORT)
+    rng = np.random.default_rng(0)
+    if isinstance(learner, Stepwise):
+        model = learner.on_all_rows(table, rng, None, deadline=0)
+    else:
+        model = learner.fit(table, rng)
+    model.predict(table.x)

@@ -1,119 +1,74 @@
-"""How `auto` shares its time among the candidates, and which of them it blends."""
+"""How `auto` shares its time and its cores among the candidates."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from threading import Lock
 from time import perf_counter as clock
 
 import numpy as np
 
-from pukeko.arrays import Floats
 from pukeko.errors import PukekoError
-from pukeko.learners.automl.portfolio import BASELINE, Candidate, candidates_for
-from pukeko.learners.automl.ranking import squared_error
-from pukeko.learners.automl.trials import SMALL_TABLE, Trial, TrialRunner
-from pukeko.metrics.rows import PredictedRows
+from pukeko.kernels import map_on_threads, thread_budget
+from pukeko.learners.automl.portfolio import BASELINE, Candidate
+from pukeko.learners.automl.trials import Trial, TrialRunner
+from pukeko.learners.bagged import Stepwise
+from pukeko.notices import collect_notices
 
-BLEND_STEPS = 20
-MAX_BASELINE_ROWS = 100_000
 # Most candidates need far less than their share of the time, so each may take this much more.
-OVERBOOKING = 2
-# A holdout is for tables that most candidates can only sample; the rest goes to the best of them.
-FIRST_ROUND_SHARE = 0.45
+OVERBOOKING = 2.5
+# A fit that cannot be interrupted may run long, so it plans for only part of what is left.
+MAX_SHARE_UNINTERRUPTED = 0.6
+# Part of a table is no match for all of it, once anything has had that.
+MIN_SHARE_OF_ROWS = 0.5
 
 
 class Search:
-    """tried: each candidate's latest trial. refusals: why a learner would not take the table."""
+    """tried: each candidate's trial. refusals: why a learner would not take the table."""
 
-    def __init__(self, runner: TrialRunner, deadline: float) -> None:
-        self.runner, self.deadline = runner, deadline
-        self.candidates = candidates_for(runner.table)
+    def __init__(self, runner: TrialRunner, candidates: Sequence[Candidate]) -> None:
+        self.runner, self.candidates = runner, candidates
         self.tried: dict[Candidate, Trial] = {}
         self.refusals: dict[Candidate, str] = {}
 
-    def run(self) -> None:
-        rows = min(self.runner.rows, MAX_BASELINE_ROWS)
-        self._keep(BASELINE, partial(self.runner.run, BASELINE, rows, 1.0, math.inf))
-        self._first_round()
-        self._enlarge_the_best()
-        self._use_spare_time()
+    def trials(self) -> list[Trial]:
+        """Return the trials in the candidates' order, which threads do not change."""
+        return [self.tried[each] for each in (BASELINE, *self.candidates) if each in self.tried]
 
-    def _first_round(self) -> None:
-        holdout = self.runner.is_holdout
-        end = clock() + (self.deadline - clock()) * (FIRST_ROUND_SHARE if holdout else 1)
-        shares = [*map(self._share, self.candidates)]
-        for place, candidate in enumerate(self.candidates):
-            if shares[place]:
-                spare = end - clock() - (0 if holdout else self._seconds_for_final_fits())
-                share = min(OVERBOOKING * shares[place] / sum(shares[place:]), 1)
-                self._try(candidate, spare * share)
+    def run(self, deadline: float) -> None:
+        self._try(BASELINE, math.inf, math.inf)
+        self._try_all([each for each in self.candidates if each.entry.share], deadline)
+        # What is left goes to those that had no time.
+        self._try_all([c for c in self.candidates if c not in self.tried | self.refusals], deadline)
 
-    def _enlarge_the_best(self) -> None:
-        """Give more rows to the blend's members that had only a sample, by their weights."""
-        waiting = {each: weight for each, weight in self._blend().items() if self._is_partial(each)}
-        for candidate in sorted(waiting, key=lambda each: -waiting[each]):
-            share = waiting[candidate] ** 2 / sum(weight**2 for weight in waiting.values())
-            self._try(candidate, (self.deadline - clock()) * share)
-            del waiting[candidate]
+    def _try_all(self, candidates: list[Candidate], deadline: float) -> None:
+        """Try a few candidates at a time, each with a thread for every fold."""
+        cores, waiting, lock = thread_budget.get(), candidates[::-1], Lock()
+        # One more than the cores need, so that none idles while a candidate's last fold runs.
+        lanes = min(math.ceil(cores / len(self.runner.folds.splits)) + 1, cores)
 
-    def _use_spare_time(self) -> None:
-        """What is left goes to those that had no time, and then to those that had too little."""
-        partial_trials = sorted(
-            filter(self._is_partial, self.tried.keys() - {BASELINE}),
-            key=lambda candidate: squared_error(self.tried[candidate].predictions),
-        )
-        untried = [each for each in self.candidates if each not in self.tried | self.refusals]
-        untried.sort(key=lambda candidate: not self._share(candidate))
-        for candidate in (*untried, *partial_trials):
-            self._try(candidate, self.deadline - clock() - self._seconds_for_final_fits())
+        def work(_: int) -> None:
+            thread_budget.set(cores)
+            while clock() < deadline:
+                with lock:
+                    if not waiting:
+                        return
+                    total = sum(each.entry.share or 1 for each in waiting)
+                    candidate = waiting.pop()
+                share = min(OVERBOOKING * lanes * (candidate.entry.share or 1) / total, 1)
+                if not issubclass(candidate.kind, Stepwise):
+                    share = min(share, MAX_SHARE_UNINTERRUPTED)
+                self._try(candidate, clock() + share * (deadline - clock()), deadline)
 
-    def _try(self, candidate: Candidate, seconds: float) -> None:
-        runner, deadline = self.runner, self.deadline
-        if seconds <= 0:
-            return
-        if first := self.tried.get(candidate):
-            self._keep(candidate, partial(runner.larger_trial, first, seconds, deadline))
-            return
-        # Part of a small table is no match for all of it, once anything has had that.
-        is_small = len(runner.table) <= SMALL_TABLE
-        may_sample = not is_small or all(map(self._is_partial, self.tried.keys() - {BASELINE}))
-        self._keep(candidate, partial(runner.first_trial, candidate, seconds, deadline, may_sample))
+        list(map_on_threads(work, range(lanes), lanes))
 
-    def _keep(self, candidate: Candidate, perform: Callable[[], Trial | None]) -> None:
+    def _try(self, candidate: Candidate, until: float, deadline: float) -> None:
+        has_whole = any(t.rows is None for c, t in list(self.tried.items()) if c is not BASELINE)
         try:
-            trial = perform()
+            # Their warnings are about settings that the user did not choose.
+            with collect_notices():
+                trial = self.runner.run(candidate, until, deadline, MIN_SHARE_OF_ROWS * has_whole)
         except PukekoError as error:
             self.refusals[candidate] = error.detail
             return
-        if trial is not None and math.isfinite(squared_error(trial.predictions)):
+        if trial is not None and np.isfinite(trial.bag.outputs).all():
             self.tried[candidate] = trial
-
-    def _share(self, candidate: Candidate) -> float:
-        return candidate.entry.holdout_share if self.runner.is_holdout else candidate.entry.share
-
-    def _is_partial(self, candidate: Candidate) -> bool:
-        trial = self.tried[candidate]
-        return trial.rows < self.runner.rows or (self.runner.is_holdout and trial.effort < 1)
-
-    def _blend(self) -> dict[Candidate, float]:
-        weights = blend_weights([trial.predictions for trial in self.tried.values()])
-        return {each: w for each, w in zip(self.tried, weights.tolist(), strict=True) if w}
-
-    def _seconds_for_final_fits(self) -> float:
-        """For the blend as it stands."""
-        chosen = (self.tried[candidate] for candidate in self._blend())
-        rows = len(self.runner.table)
-        return sum(each.seconds_for(rows) for each in chosen if each.rows == self.runner.rows)
-
-
-def blend_weights(predictions: list[PredictedRows]) -> Floats:
-    """Return the weights with the least squared error, shrunk to even ones if rows are few."""
-    tested = predictions[0]
-    roots = np.sqrt(tested.weight / tested.weight.sum())[:, np.newaxis]
-    errors = np.array([(each.errors() * roots).ravel() for each in predictions])
-    products = errors @ errors.T
-    products += np.eye(len(predictions)) * products.diagonal().min() / math.sqrt(len(tested))
-    counts = np.zeros(len(predictions))
-    for _ in range(BLEND_STEPS):
-        counts[np.argmin(2 * products @ counts + products.diagonal())] += 1
-    return counts / BLEND_STEPS

@@ -98,6 +98,9 @@ class Tuned(Learner):
     regression_defaults: ClassVar = {"base": {"algorithm": "cart"}}
     search_space = {}
 
+    def feature_style(self) -> None:
+        return None
+
     @model_validator(mode="after")
     def _can_search(self) -> Self:
         if self.search == "grid" and self._grid_size() > MAX_TRIALS:

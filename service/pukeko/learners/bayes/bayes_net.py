@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag
 
 from pukeko.errors import InvalidInput, TooLarge, listed, quoted, suggestion
+from pukeko.features.derived.fit import Style
 from pukeko.features.discretize import Discretize
 from pukeko.features.discretizers import find_cuts, sorted_columns
 from pukeko.learners import Learner
@@ -74,7 +75,10 @@ class BayesNet(Learner):
 
     family = "bayes"
     search_space = {"structure": ["tan", "k2"], "smoothing": [0.3, 1, 5]}
-    auto_entries = (AutoEntry({}, order=90, holdout_share=0.5),)
+    auto_entries = (AutoEntry({}, order=90, share=0, max_rows=5000),)
+
+    def feature_style(self) -> Style:
+        return "readable"
 
     def check(self, table: Table) -> None:
         if not isinstance(self.structure, str):

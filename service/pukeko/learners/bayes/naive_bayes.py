@@ -3,6 +3,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from pukeko.features.derived.fit import Style
 from pukeko.learners import Learner
 from pukeko.learners.bayes.estimates import gaussian_densities, kernel_densities, value_tables
 from pukeko.learners.spaces import AutoEntry
@@ -41,7 +42,10 @@ class NaiveBayes(Learner):
 
     family = "bayes"
     search_space = {"numeric": ["gaussian", "kernel", "discretize"], "smoothing": [0.1, 1, 5]}
-    auto_entries = (AutoEntry({"numeric": "kernel"}, order=94, holdout_share=0),)
+    auto_entries = (AutoEntry({"numeric": "kernel"}, order=94, share=0, max_rows=5000),)
+
+    def feature_style(self) -> Style:
+        return "independent"
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
         if self.numeric != "discretize":

@@ -1,29 +1,33 @@
-from functools import partial
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
-from threadpoolctl import threadpool_limits
 
-from pukeko.arrays import Bools, Floats
-from pukeko.kernels import thread_budget
-from pukeko.learners import Learner
-from pukeko.learners.boosting.from_sklearn import Inputs, lift_booster
+from pukeko.features.derived.fit import Style
+from pukeko.learners.bagged import Folds, Stepwise
+from pukeko.learners.boosting.growth import Limits
+from pukeko.learners.boosting.rounds import Boosting, Schedule
 from pukeko.learners.spaces import AutoEntry
-from pukeko.models.trees.booster import Booster
+from pukeko.learners.trees.policy import depth_limit
+from pukeko.models import Model
 from pukeko.table import Table
-from pukeko.table.folds import holdout_rows
+from pukeko.table.folds import RowSplit
 
+MAX_ROUNDS, PLAIN_ROUNDS = 2000, 100
+SLOW_RATE, USUAL_RATE = 0.06, 0.1
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
-MIN_ROWS_TO_STOP_EARLY = 10_000
-# `auto` turns off early stopping, which would make the time of a fit impossible to estimate.
-_auto_entry = partial(AutoEntry, effort="rounds", overhead=6000)
+MIN_ROWS_FOR_HOLDOUT = 10_000
+# Beyond these, five boosters take long and gain little over one.
+MAX_ROWS_FOR_FOLDS, MAX_CELLS_FOR_FOLDS = 50_000, 5_000_000
+MIN_ROWS_TO_STOP, MIN_ROWS_TO_SAMPLE = 30, 100
 
 
-class GradientBoosting(Learner):
+class GradientBoosting(Stepwise):
     """A sum of small trees, each fitted to what those before it got wrong.
 
-    Friedman, "Greedy Function Approximation" (2001), trained by scikit-learn on binned features.
+    Friedman, "Greedy Function Approximation" (2001), on binned features. By default it averages
+    one booster for each of five folds, and the folds' test rows choose the number of rounds.
 
     >>> from pukeko.estimator import Classifier
     >>> from sklearn.datasets import load_iris
@@ -33,16 +37,26 @@ class GradientBoosting(Learner):
     """
 
     algorithm: Literal["gradient_boosting"] = "gradient_boosting"
-    rounds: int = Field(
-        default=100,
+    rounds: int | None = Field(
+        default=None,
         ge=1,
         le=10_000,
-        description="How many trees to add; with over two classes, how many for each class.",
+        description="How many trees to add; with over two classes, how many for each class. "
+        f"Null lets held-out rows choose, up to {MAX_ROUNDS:,}.",
     )
-    learning_rate: float = Field(
-        default=0.1, gt=0, le=1, description="The part of each tree's correction that is kept."
+    learning_rate: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description=f"The part of each tree's correction that is kept. Null is {USUAL_RATE}, or "
+        f"{SLOW_RATE} with no `rounds` on up to {MAX_ROWS_FOR_FOLDS:,} rows.",
     )
-    max_leaves: int = Field(default=31, ge=2, le=1024, description="The most leaves of a tree.")
+    max_leaves: int | None = Field(
+        default=None,
+        ge=2,
+        le=1024,
+        description="The most leaves of a tree. Null is 16 up to 20,000 rows, and grows to 64.",
+    )
     max_depth: int | None = Field(
         default=None, ge=1, le=100, description="The most levels of a tree; null for no limit."
     )
@@ -50,99 +64,80 @@ class GradientBoosting(Learner):
         default=None,
         ge=1,
         le=1_000_000,
-        description="The fewest rows in a leaf. Null is a twentieth of the rows, from 1 to 20.",
+        description="The fewest rows in a leaf. Null is a fortieth of the rows, from 1 to 10.",
     )
     l2: float = Field(
-        default=1.0,
+        default=2.0,
         ge=0,
         le=1e9,
         description="The penalty on the squares of leaves' values. Near 0, a rare class can make "
         "them run away.",
     )
     feature_share: float = Field(
-        default=1.0, gt=0, le=1, description="The share of the features that compete at a node."
+        default=0.5, gt=0, le=1, description="The share of the features that compete at a node."
+    )
+    row_share: float = Field(
+        default=0.8,
+        gt=0,
+        le=1,
+        description="The share of the rows that each round learns from, on a table of "
+        f"{MIN_ROWS_TO_SAMPLE} rows or more.",
+    )
+    random_cuts: bool = Field(
+        default=False,
+        description="Offer one cut of each number, drawn at random, which makes a smoother model.",
     )
     early_stopping: bool | None = Field(
         default=None,
-        description="Hold out a tenth of the rows, and stop after ten rounds that do not help "
-        f"them. Null does so above {MIN_ROWS_TO_STOP_EARLY:,} rows.",
+        description="Stop once held-out rows no longer gain. With `rounds` given, they are a tenth "
+        f"of the rows, and null stops only above {MIN_ROWS_FOR_HOLDOUT:,} rows. With neither, "
+        f"there are {PLAIN_ROUNDS} rounds.",
     )
 
     family = "ensembles"
     tasks = ("classification", "regression")
-    search_space = {"learning_rate": [0.03, 0.1, 0.3], "max_leaves": [4, 12, 31]}
+    search_space = {"max_leaves": [4, 16, 48], "feature_share": [0.2, 0.5, 1.0]}
     auto_entries = (
-        _auto_entry(
-            {"rounds": 200, "early_stopping": False},
-            order=40,
-            share=0,
-            holdout_share=5,
-            min_rows=1000,
-        ),
-        _auto_entry(
-            {"max_leaves": 8, "feature_share": 0.5, "early_stopping": False},
-            order=96,
-            share=3,
-            holdout_share=0,
-            min_rows=250,
+        AutoEntry({}, order=30, share=6, is_fast=True),
+        AutoEntry({"max_leaves": 10, "feature_share": 0.4, "random_cuts": True}, order=60, share=3),
+        AutoEntry(
+            {"max_leaves": 40, "feature_share": 0.9, "min_leaf": 3, "l2": 1}, order=70, share=3
         ),
     )
 
-    def fit(self, table: Table, rng: np.random.Generator) -> Booster:
-        inputs = Inputs.of(table)
-        return lift_booster(self.train(table, inputs, rng), inputs, table)
+    def feature_style(self) -> Style:
+        return "all"
 
-    def train(self, table: Table, inputs: Inputs, rng: np.random.Generator) -> Any:
-        """scikit-learn's fitted booster, or None where there is nothing to learn."""
-        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
-        if not inputs.features or np.ptp(table.y) == 0:
-            return None
-        x, y = inputs.transform(table.x), inputs.standardised(table.y)
-        # Weights of 1 would only turn off its fast paths.
-        weights = None if (table.weights == 1).all() else table.weights
-        arguments: dict[str, Floats | None] = {"X": x, "y": y, "sample_weight": weights}
-        trained, held = self._held_out(table, x[:, inputs.is_categorical], rng)
-        if held.any():
-            arguments = {
-                name + suffix: array[rows]
-                for name, array in arguments.items()
-                for suffix, rows in (("", trained), ("_val", held))
-                if array is not None
-            }
-        del x
-        classifies = bool(table.schema.classes)
-        booster = (HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor)(
-            learning_rate=self.learning_rate,
-            max_iter=self.rounds,
-            max_leaf_nodes=self.max_leaves,
-            max_depth=self.max_depth,
-            min_samples_leaf=self.min_leaf or min(max(len(table) // 20, 1), 20),
-            l2_regularization=self.l2,
-            max_features=self.feature_share,
-            categorical_features=inputs.is_categorical,
-            early_stopping=bool(held.any()),
-            random_state=int(rng.integers(2**32)),
-        )
-        with threadpool_limits(thread_budget.get(), "openmp"):
-            return booster.fit(**arguments)
-
-    def _held_out(self, table: Table, categories: Floats, rng: np.random.Generator) -> Bools:
-        """(2, rows) which are learnt from, and which judge when to stop.
-
-        scikit-learn's own choice fails on a class of one, and knows no groups or times.
-        """
+    def fit(self, table: Table, rng: np.random.Generator) -> Model:
         stops = self.early_stopping
-        sides = np.zeros((2, len(table)), dtype=np.bool_)
-        if not (len(table) > MIN_ROWS_TO_STOP_EARLY if stops is None else stops):
-            return sides
-        for side, rows in zip(sides, holdout_rows(table, 0.1, rng), strict=True):
-            side[rows] = True
-        # Training keeps a row of every class, and a known value of every feature. scikit-learn
-        # numbers the categories that it trains on, so a gap would shift the rest.
-        order = np.argsort(~sides[0], kind="stable")
-        needed = [np.isnan(table.x)[order].argmin(axis=0)]
-        for codes in (*categories.T, *([table.y] if table.schema.classes else [])):
-            needed.append(np.unique(codes[order], return_index=True)[1])
-        sides[:, order[np.concatenate(needed)]] = [[True], [False]]
-        return sides
+        if stops is None:
+            stops = self.rounds is None or len(table) > MIN_ROWS_FOR_HOLDOUT
+        if stops:
+            work = table.x.size * max(table.schema.outputs - 1, 1)
+            is_small = len(table) <= MAX_ROWS_FOR_FOLDS and work <= MAX_CELLS_FOR_FOLDS
+            folds = (Folds.cross if is_small and self.rounds is None else Folds.holdout)(table, rng)
+            if folds.splits and len(table) >= MIN_ROWS_TO_STOP:
+                return self.bag(folds, rng).model
+        plain = self.model_copy(update={"rounds": self.rounds or PLAIN_ROUNDS})
+        return plain.on_all_rows(table, rng, None)
+
+    def start(self, table: Table, splits: Sequence[RowSplit], rng: np.random.Generator) -> Boosting:
+        rows = len(table)
+        leaves = self.max_leaves or int(np.clip(16 * (rows / 20_000) ** 0.4, 16, 64))
+        min_leaf = self.min_leaf or min(max(rows // 40, 1), 10)
+        limits = Limits(
+            max_leaves=min(leaves, max(rows // min_leaf, 2)),
+            max_depth=depth_limit(self.max_depth),
+            min_leaf=float(min_leaf),
+            l2=self.l2,
+            feature_share=self.feature_share,
+            random_cuts=self.random_cuts,
+        )
+        is_slow = self.rounds is None and rows <= MAX_ROWS_FOR_FOLDS
+        schedule = Schedule(
+            rounds=self.rounds or MAX_ROUNDS,
+            rate=self.learning_rate or (SLOW_RATE if is_slow else USUAL_RATE),
+            may_hurry=self.learning_rate is None,
+            row_share=self.row_share if rows >= MIN_ROWS_TO_SAMPLE else 1.0,
+        )
+        return Boosting(table, splits, limits, schedule, rng)

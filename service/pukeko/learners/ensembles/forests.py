@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
+from pukeko.features.derived.fit import Style
 from pukeko.kernels import map_on_threads
 from pukeko.learners import Learner
 from pukeko.learners.ensembles.bagging import score_out_of_bag
@@ -65,6 +66,9 @@ class Forests(Learner, ABC):
     title: ClassVar[str]
     random_cuts: ClassVar[bool]
     search_space = {"min_leaf": [1, 3, 10], "max_features": [None, 2, 8, 32]}
+
+    def feature_style(self) -> Style:
+        return "all"
 
     def fit(self, table: Table, rng: np.random.Generator) -> Forest:
         schema, policy = table.schema, self._policy(table)
@@ -125,11 +129,7 @@ class RandomForest(Forests):
 
     title = "Random forest"
     random_cuts = False
-    auto_entries = (
-        AutoEntry(
-            {"trees": 50}, order=30, share=4, holdout_share=2, effort="trees", final_effort=5
-        ),
-    )
+    auto_entries = (AutoEntry({"trees": 30}, order=45, share=2, effort="trees"),)
 
 
 class ExtraTrees(Forests):
@@ -149,4 +149,4 @@ class ExtraTrees(Forests):
 
     title = "Extra trees"
     random_cuts = True
-    auto_entries = (AutoEntry({"trees": 50}, order=60, share=3, effort="trees", final_effort=5),)
+    auto_entries = (AutoEntry({"trees": 30}, order=55, share=2, effort="trees"),)

@@ -6,6 +6,7 @@ from typing import Annotated, TypeVar
 import numpy as np
 from pydantic import Field
 
+from pukeko.features.derived.fit import Style
 from pukeko.kernels import map_on_threads
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.trees.c45 import C45
@@ -32,6 +33,11 @@ class Rounds(Learner):
     rounds: int = Field(default=10, ge=1, le=10_000, description="How many members to fit.")
 
     family = "ensembles"
+
+    def feature_style(self) -> Style:
+        # Nobody reads a hundred trees, so they may as well have scores.
+        own = self.base.feature_style()
+        return "all" if own == "readable" else own or "selected"
 
     def fits(self) -> int:
         return self.rounds * self.base.fits()

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.ensembles.voting import DEFAULT_MEMBERS, REGRESSION_MEMBERS, Members
+from pukeko.learners.fitting import check_learner
 from pukeko.learners.folds import fit_weighted, out_of_fold
 from pukeko.learners.linear.linear_regression import LinearRegression
 from pukeko.learners.linear.logistic import Logistic
@@ -42,6 +43,9 @@ class Stacking(Learner):
     regression_defaults: ClassVar = {"members": REGRESSION_MEMBERS}
     search_space = {}
 
+    def feature_style(self) -> None:
+        return None
+
     def fit(self, table: Table, rng: np.random.Generator) -> Stack:
         members = self._fit_members(table, rng)
         rows, outputs = out_of_fold(
@@ -59,7 +63,7 @@ class Stacking(Learner):
     def check(self, table: Table) -> None:
         """The combiner never sees this table's columns."""
         for member in self.members:
-            member.check(table)
+            check_learner(member, table)
 
     def fits(self) -> int:
         members = sum(member.fits() for member in self.members)

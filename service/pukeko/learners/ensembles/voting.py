@@ -55,6 +55,9 @@ class Voting(Learner):
     regression_defaults: ClassVar = {"members": REGRESSION_MEMBERS}
     search_space = {"votes": ["soft", "hard"]}
 
+    def feature_style(self) -> None:
+        return None
+
     @model_validator(mode="after")
     def _weights_match_members(self) -> Self:
         if self.weights is not None and len(self.weights) != len(self.members):

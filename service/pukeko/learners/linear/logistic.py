@@ -55,8 +55,8 @@ class Logistic(Learner):
     family = "linear"
     search_space = {"c": [0.003, 0.03, 0.1, 0.3, 1, 3, 30, 1000]}
     auto_entries = (
-        AutoEntry({"c": 0.1}, order=20, share=3, overhead=300),
-        AutoEntry({"c": 3}, order=80, holdout_share=0, overhead=300),
+        AutoEntry({"c": 0.1}, order=20, overhead=300, is_fast=True),
+        AutoEntry({"c": 3}, order=48, overhead=300, is_fast=True, is_readable=True),
     )
 
     def check(self, table: Table) -> None:

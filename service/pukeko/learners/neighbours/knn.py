@@ -72,8 +72,9 @@ class Knn(Learner):
         AutoEntry(
             {"weighting": "distance", "distance": "manhattan"},
             order=92,
-            holdout_share=0.5,
+            share=0.5,
             growth=2,
+            max_rows=5000,
         ),
     )
 

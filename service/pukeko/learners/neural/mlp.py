@@ -19,7 +19,6 @@ from pukeko.learners.neural.network import layers_of, random_weights, rows_by_we
 from pukeko.learners.neural.passes import Rows, Shape, mean_error
 from pukeko.learners.neural.training import Lessons, Regimen, train
 from pukeko.learners.rules.zero_r import ZeroR
-from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.temperature import fit_score_scale
 from pukeko.models import Model
 from pukeko.models.neural import MAX_HIDDEN_LAYERS, Activation, NeuralNetwork, Output, TrainingCurve
@@ -130,11 +129,6 @@ class Mlp(Learner):
     family = "neural"
     tasks = ("classification", "regression")
     search_space = {"hidden": [None, [8], [32]], "decay": [0.01, 0.1, 1]}
-    auto_entries = (
-        AutoEntry(
-            {"epochs": 50}, order=98, share=2, holdout_share=2, effort="epochs", min_rows=150
-        ),
-    )
     kernel_settings = ({"solver": "adam", "validation": 0.2, "epochs": 2},)
 
     @model_validator(mode="after")

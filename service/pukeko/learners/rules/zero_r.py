@@ -23,6 +23,9 @@ class ZeroR(Learner):
     tasks = ("classification", "regression")
     search_space = {}
 
+    def feature_style(self) -> None:
+        return None
+
     def fit(self, table: Table, rng: np.random.Generator) -> Constant:
         if table.schema.task == "regression":
             return Constant(table.schema, np.array([np.average(table.y, weights=table.weights)]))

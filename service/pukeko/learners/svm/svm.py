@@ -82,8 +82,8 @@ class Svm(Learner):
     family = "svm"
     search_space = {"c": [0.1, 0.5, 2, 10, 50], "gamma": [None, 0.003, 0.03, 0.3]}
     auto_entries = (
-        AutoEntry({}, order=50, share=3, growth=2, overhead=300),
-        AutoEntry({"c": 30}, order=70, share=2, holdout_share=0, growth=2, overhead=300),
+        AutoEntry({}, order=50, share=2, growth=2, overhead=300, max_rows=5000),
+        AutoEntry({"c": 30}, order=58, share=2, growth=2, overhead=300, max_rows=5000),
     )
     kernel_settings = ({"kernel": "spline"},)
 

@@ -46,7 +46,7 @@ class C45(Learner):
     family = "trees"
     search_space = parameters.PRUNING_SPACE
     # It goes first as it loads no library, so a cold worker with little time gets a real model.
-    auto_entries = (AutoEntry({}, order=0, holdout_share=0.5),)
+    auto_entries = (AutoEntry({}, order=0, share=0.5, is_fast=True, is_readable=True),)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         policy = c45_policy(self.min_leaf, self.splits == "binary")._replace(

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.learners import Learner
+from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.impurity import GINI
 from pukeko.learners.trees.policy import SUBSETS, Policy, depth_limit
@@ -38,6 +39,7 @@ class Cart(Learner):
     family = "trees"
     tasks = ("classification", "regression")
     search_space = {"min_leaf": [1, 2, 5, 15], "standard_errors": [0, 1]}
+    auto_entries = (AutoEntry({"max_depth": 4}, order=5, is_blended=False, is_readable=True),)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Tree:
         recipe = Recipe(

@@ -50,6 +50,9 @@ class Calibrating(Learner):
     family = "wrappers"
     search_space = {"method": ["sigmoid", "isotonic"]}
 
+    def feature_style(self) -> None:
+        return None
+
     def fit(self, table: Table, rng: np.random.Generator) -> Calibrated:
         curves: list[Curve] = [_UNCHANGED] * table.schema.outputs
         if np.count_nonzero(table.class_weights) > 1:

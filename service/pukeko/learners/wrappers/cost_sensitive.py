@@ -43,6 +43,9 @@ class CostSensitive(Learner):
     family = "wrappers"
     search_space = {"method": ["expected_cost", "reweight"]}
 
+    def feature_style(self) -> None:
+        return None
+
     def check(self, table: Table) -> None:
         costs = self.matrix(table.schema.classes, table.class_weights)
         if self.method == "reweight" and self.costs is not None and not _excess_costs(costs).any():

@@ -5,6 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.arrays import Floats
+from pukeko.features.derived.fit import Style
 from pukeko.features.discretize import Discretize
 from pukeko.features.discretizers import MAX_BINS, Method, check_target, find_cuts, sorted_columns
 from pukeko.learners import AnyLearner, Learner
@@ -58,6 +59,9 @@ class Discretized(Learner):
     regression_defaults: ClassVar = {"base": {"algorithm": "cart"}, "method": "equal_depth"}
     search_space = {"method": ["mdl", "equal_depth"]}
     kernel_settings = ({"method": "chi_merge"},)
+
+    def feature_style(self) -> Style:
+        return self.base.feature_style() or "selected"
 
     def check(self, table: Table) -> None:
         check_target(table.schema, self.method)

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from pukeko.arrays import Ints
 from pukeko.errors import TooLarge
+from pukeko.features.derived.fit import Style
 from pukeko.features.encoding_fit import present_classes
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.folds import fit_weighted
@@ -35,6 +36,9 @@ class Decomposition(Learner):
 
     family = "wrappers"
     search_space = {}
+
+    def feature_style(self) -> Style:
+        return self.base.feature_style() or "selected"
 
     @abstractmethod
     def members(self, classes: int) -> int:

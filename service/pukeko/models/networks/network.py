@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput
+from pukeko.features.derived.step import Derived
 from pukeko.features.discretize import Discretize
 from pukeko.models import Form
 from pukeko.models.model import Model
@@ -101,7 +102,7 @@ def network_in(model: Model) -> Network:
     *wrappers, core = unwrap(model)
     steps = (w.step if isinstance(w, Pipeline) else w for w in wrappers)
     if not isinstance(core, Network) or not all(
-        isinstance(s, Discretize | Searched) for s in steps
+        isinstance(s, Derived | Discretize | Searched) for s in steps
     ):
         raise InvalidInput(
             "not_a_network",

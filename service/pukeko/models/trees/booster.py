@@ -33,11 +33,7 @@ class Booster(TreeEnsemble):
     def predict(self, x: Floats) -> Floats:
         scores = self._walker.sums(x, self.schema.outputs)
         scores += self.baseline
-        if self.schema.classes:
-            # By hand, since scipy's softmax costs more than walking a hundred trees for one row.
-            scores = np.exp(scores - scores.max(axis=1, keepdims=True))
-            scores /= scores.sum(axis=1, keepdims=True)
-        return scores
+        return outputs_of(scores, self.schema)
 
     @property
     def rounds(self) -> int:
@@ -64,3 +60,12 @@ class Booster(TreeEnsemble):
     @cached_property
     def _walker(self) -> Walker:
         return Walker.over(self.nodes, self.roots, self.slots)
+
+
+def outputs_of(scores: Floats, schema: Schema) -> Floats:
+    """Return the probabilities that (rows, outputs) scores stand for. A number is its score."""
+    if schema.classes:
+        # By hand, since scipy's softmax costs more than walking a hundred trees for one row.
+        scores = np.exp(scores - scores.max(axis=1, keepdims=True))
+        scores /= scores.sum(axis=1, keepdims=True)
+    return scores

@@ -11,7 +11,7 @@ from pukeko.models.wrappers.wrapped import Wrapped
 class LeaderboardEntry:
     """score: on rows held out from the training rows; None where `note` says why there is none.
 
-    weight: its share in the final model.
+    weight: its share in the final model. seconds: how long its trial took.
     """
 
     name: str
@@ -19,14 +19,22 @@ class LeaderboardEntry:
     score: FiniteFloat | None = None
     weight: FiniteFloat = 0.0
     note: str | None = None
+    log_loss: FiniteFloat | None = None
+    seconds: FiniteFloat | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Searched(Wrapped):
-    """leaderboard: best first. validation: how the scores were got, in words."""
+    """leaderboard: best first. validation: how the scores were got, in words.
+
+    scores: of the whole choice, each row being scored by what other rows chose.
+    blend_scores: the same for a blend, where one model was asked for instead.
+    """
 
     form = "search"
 
     metric: str
     validation: str
     leaderboard: tuple[LeaderboardEntry, ...]
+    scores: dict[str, FiniteFloat] | None = None
+    blend_scores: dict[str, FiniteFloat] | None = None

@@ -13,7 +13,7 @@ from pukeko.table.cells.numerals import preferring, read_known_number, unit_sign
 from pukeko.table.cells.spellings import CategoryIndex, truth_of
 from pukeko.table.cells.words import MISSING, MISSING_AMONG_NUMBERS, tidy
 from pukeko.table.reading import Quantity
-from pukeko.table.schema import Column
+from pukeko.table.schema import UNSEEN, Column
 
 Value = TypeVar("Value")
 
@@ -56,7 +56,7 @@ class CellReader:
             if word in MISSING or self.markers.has_category(word):
                 return _MISSING
             code = self._categories.find(word, is_number)
-            return Cell(math.nan, "unseen_category") if code is None else Cell(float(code))
+            return Cell(UNSEEN, "unseen_category") if code is None else Cell(float(code))
         if is_number and self.kind == "numeric":
             cell = self._given_number(float(word))
         elif word.lower() in MISSING_AMONG_NUMBERS or self.markers.has_word(word):
@@ -64,6 +64,11 @@ class CellReader:
         else:
             cell = self._date(word) if self.kind == "date" else self._number(word)
         return _MISSING if cell.value in self.missing_values else cell
+
+    def text(self, word: str) -> str | None:
+        """Return a value of a text column, or None if it is missing."""
+        word = tidy(word)
+        return None if word in MISSING or self.markers.has_category(word) else word
 
     def both_ways(self, word: str) -> tuple[float, float]:
         if self.kind == "numeric":

@@ -15,6 +15,7 @@ from pukeko.learners.rules.assembly import (
 )
 from pukeko.learners.rules.ripper.description_length import exception_bits, rule_bits
 from pukeko.learners.rules.ripper.growth import conditions_met, grow_rule
+from pukeko.learners.spaces import AutoEntry
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.table import Table
 from pukeko.table.folds import holdout_rows, rows_where
@@ -54,6 +55,7 @@ class Ripper(Learner):
 
     family = "rules"
     search_space = {"min_rows": [1, 2, 5, 10], "folds": [3, 5]}
+    auto_entries = (AutoEntry({}, order=50, growth=1.5, is_blended=False, is_readable=True),)
 
     def fit(self, table: Table, rng: np.random.Generator) -> RuleList:
         rarer = rarest_first(table)[:-1]

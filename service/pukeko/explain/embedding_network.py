@@ -1,0 +1,38 @@
+"""Showing an `EmbeddingNetwork`. Its weights are too many to read, so it shows its shape."""
+
+import numpy as np
+
+from pukeko.arrays import Floats
+from pukeko.explain.generic import as_text, importance, importance_shares, structure
+from pukeko.explain.text import aligned
+from pukeko.models import Json, View
+from pukeko.models.embedding_network import EmbeddingNetwork
+
+MAX_FEATURES_LISTED = 20
+
+
+@structure.register
+def _structure(model: EmbeddingNetwork, view: View) -> Json:
+    ramps = np.bincount(model.encoding.origins[model.columns]).tolist()
+    return {
+        "form": model.form,
+        "members": len(model.layers[0]),
+        "sizes": model.sizes,
+        "inputs": dict(zip((own.name for own in model.schema.features), ramps, strict=False)),
+    }
+
+
+@as_text.register
+def _text(model: EmbeddingNetwork, view: View) -> str:
+    shares = importance_shares(model)
+    rows = [["feature", "importance"]] + [
+        [model.schema.features[feature].name, f"{shares[feature]:.4f}"]
+        for feature in np.argsort(-shares, kind="stable")[:MAX_FEATURES_LISTED]
+    ]
+    shape = "-".join(map(str, model.sizes))
+    return f"The mean of {len(model.layers[0])} networks, each {shape}\n\n{aligned(rows)}"
+
+
+@importance.register
+def _importance(model: EmbeddingNetwork) -> Floats:
+    return model.influence.copy()

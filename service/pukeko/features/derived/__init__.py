@@ -1,0 +1,1 @@
+"""Features derived from dates, many categories and text."""

@@ -1,0 +1,64 @@
+"""The step that adds derived features to a row."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pukeko.arrays import Floats
+from pukeko.features.step import Step
+from pukeko.stored import IntVector, Nested, Stored, require
+from pukeko.table import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Deriver(Stored, ABC):
+    """Makes one or more features from the features at the positions `sources`."""
+
+    sources: tuple[int, ...]
+
+    @abstractmethod
+    def columns(self, sources: list[Column]) -> list[Column]:
+        """Return the features that it makes, named for a reader. Uses `require` on `sources`."""
+
+    @abstractmethod
+    def compute(self, x: Floats) -> Floats:
+        """Return their cells, (rows, its features), for whole rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Derived(Step):
+    """The `kept` features, and then those that each deriver makes. No text comes out."""
+
+    form = "derived"
+
+    kept: IntVector
+    derivers: tuple[Nested[Deriver], ...]
+
+    def output_features(self, features: tuple[Column, ...]) -> tuple[Column, ...]:
+        used = [*self.kept.tolist(), *(at for each in self.derivers for at in each.sources)]
+        require(bool(used) and min(used) >= 0 and max(used) < len(features), "features exist")
+        columns = [features[position] for position in self.kept]
+        require(all(column.type != "text" for column in columns), "no text is passed on")
+        taken = {column.name for column in features}
+        for deriver in self.derivers:
+            for column in deriver.columns([features[at] for at in deriver.sources]):
+                while column.name in taken:
+                    column = replace(column, name=column.name + "'")
+                taken.add(column.name)
+                columns.append(column)
+        return tuple(columns)
+
+    def sources(self, features: tuple[Column, ...]) -> list[tuple[int, ...]]:
+        kept: list[tuple[int, ...]] = [(position,) for position in self.kept.tolist()]
+        return kept + [
+            deriver.sources
+            for deriver in self.derivers
+            for _ in deriver.columns([features[at] for at in deriver.sources])
+        ]
+
+    def transform(self, x: Floats) -> Floats:
+        return self.joined(x, [deriver.compute(x) for deriver in self.derivers])
+
+    def joined(self, x: Floats, derived: list[Floats]) -> Floats:
+        return np.ascontiguousarray(np.hstack([np.asarray(x).take(self.kept, axis=1), *derived]))
