@@ -50,6 +50,11 @@ class Settings(BaseSettings, Limits):
     scheduler: str | None = Field(
         default=None, description="A Dask scheduler, such as tcp://host:8786, to run tasks on."
     )
+    text_model: str | None = Field(
+        default=None,
+        description="A sentence model, as a folder or a name on the Hugging Face hub, that new "
+        "models also read text through. It needs the extra `embeddings`, and so do Dask workers.",
+    )
 
     open: bool = Field(
         default=False,

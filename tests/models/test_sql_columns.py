@@ -4,11 +4,16 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import psycopg
 import pytest
 
+from pukeko.export.sql.columns import with_columns
+from pukeko.export.sql.dates import sql_gap, sql_part
+from pukeko.features.derived.dates import READABLE_PARTS, DateParts
 from pukeko.io.encoder import Encoder
 from pukeko.learners.rules.assembly import Rule, ordered_rules
 from pukeko.models.rules.condition import Condition, is_missing, one_of
@@ -157,3 +162,37 @@ def test_categories_of_every_type_and_spelling(database, categories, kind, value
     column = Column("x", "nominal", categories, reading=Reading(missing=("999",)))
     model = one_rule_each(column, one_of(0, [0]), one_of(0, [1]), is_missing(0))
     assert from_sql(database, model, kind, values) == from_model(model, values) == [*expected]
+
+
+@pytest.mark.parametrize(
+    ("kind", "zone"),
+    [("timestamp", "UTC"), ("timestamptz", "Asia/Kathmandu"), ("timestamptz", "America/St_Johns")],
+)
+def test_calendar_parts_and_gaps(database, kind, zone):
+    seconds = np.random.default_rng(0).uniform(-4e9, 8e9, 300).round(3)
+    seconds[:2] = 951_868_799.5, 951_868_800  # The end of 29 February 2000.
+    moments = [datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=own) for own in seconds]
+    if isinstance(database, sqlite3.Connection):
+        stored = [moment.replace(tzinfo=None).isoformat() for moment in moments]
+    else:
+        database.execute(f"SET TIME ZONE '{zone}'")
+        stored = [moment.replace(tzinfo=UTC if "tz" in kind else None) for moment in moments]
+    date, parts = Column("x", "date"), DateParts((0,), READABLE_PARTS, ordered=False)
+    cells = parts.compute(np.append(seconds, np.nan)[:, None])
+    for part, made, own in zip(READABLE_PARTS, parts.columns([date]), cells.T, strict=True):
+        query = SimpleNamespace(sql=partial(sql_part, date, part, made))
+        assert from_sql(database, query, kind, [*stored, None]) == [*map(made.to_json, own)]
+    gap = with_columns(
+        sql_gap(Column("start", "date"), date), {Column("start"): "'1970-01-01'"}, "g"
+    )
+    days = from_sql(database, SimpleNamespace(sql=lambda: gap), kind, stored)
+    assert days == (np.floor(seconds) / 86_400).tolist()
+
+
+def test_a_tree_of_weekdays(database):
+    days = [(MIDNIGHT + timedelta(days=step)).date() for step in range(140)]
+    x = encoded(Column("x", "date"), map(str, days))
+    y = np.array([float(day.weekday() == 4) for day in days])
+    table = Table(Schema((Column("x", "date"),), TARGET), x, y, np.ones(140), derive=("dates",))
+    answers = from_sql(database, fit(table, "c45"), "date", [*map(str, days), None])
+    assert answers == ["ab"[int(label)] for label in (*y, 0)]

@@ -10,6 +10,7 @@ import uvicorn
 from pukeko.api.application import create_app
 from pukeko.app.runtime.service import Service
 from pukeko.errors import InvalidInput
+from pukeko.features.derived.embedder import load_embedder
 from pukeko.logs import configure_logging
 from pukeko.settings import Settings, is_loopback
 from pukeko.store import Store
@@ -24,6 +25,8 @@ class Server(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
         if settings.scheduler and not find_spec("distributed"):
             raise InvalidInput("bad_setting", "--scheduler needs pukeko's `dask` extra installed.")
+        if settings.text_model:
+            load_embedder(settings.text_model)  # A wrong name should stop the start, not a job.
         store = Store(settings.database)
         migrate(store.database)
         if settings.admin_key is not None:

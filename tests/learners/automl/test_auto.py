@@ -1,11 +1,17 @@
+from contextvars import copy_context
 from functools import partial
 
 import numpy as np
 import pytest
 
+from pukeko.kernels import thread_budget
+from pukeko.learners import bagged
 from pukeko.learners.automl import auto, search, trials
+from pukeko.learners.automl.blending import blend_weights, held_out_choice
 from pukeko.learners.automl.portfolio import Candidate
-from pukeko.learners.automl.search import blend_weights
+from pukeko.learners.bagged import Folds
+from pukeko.learners.boosting.gradient_boosting import GradientBoosting
+from pukeko.learners.boosting.rounds import Boosting
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees.stump import Stump
@@ -15,6 +21,8 @@ from pukeko.notices import collect_notices
 from pukeko.table.prepared import prepare_data
 from tests.data import fit
 from tests.evaluation.made import codes, dataset, noisy_line
+from tests.features.tables import halves, orders, table_from
+from tests.learners.trees.tables import accuracy, noisy_numbers
 
 UNHURRIED = 3600
 
@@ -80,9 +88,9 @@ def stopwatch(monkeypatch):
         timed(watch, 1e-4, kind=Stump),
         timed(watch, 3e-4),
     ]
-    for module in (auto, trials, search):
+    for module in (auto, trials, search, bagged):
         monkeypatch.setattr(module, "clock", watch)
-    monkeypatch.setattr(search, "candidates_for", lambda table: portfolio)
+    monkeypatch.setattr(auto, "candidates_for", lambda table, readable: portfolio)
     return watch
 
 
@@ -94,9 +102,62 @@ def test_it_keeps_its_budget(stopwatch, rows, seconds):
     assert board(model)[0]["learner"]["algorithm"] == "stump"
 
 
-def test_the_leader_gets_a_third_of_the_time_and_a_sample_is_owned_up_to(stopwatch):
+def test_a_sample_is_owned_up_to(stopwatch):
     with collect_notices() as notices:
         best = board(fit(prepare_data(noisy_line(100_000)).table, "auto", seconds=5))[0]
     rows = int(best["note"].split()[-2].replace(",", ""))
-    assert rows * 1e-4 > 5 / 3
+    assert 3000 < rows < 50_000
     assert codes(notices) == ["budget_too_small"]
+
+
+def test_the_clock_stops_a_booster(stopwatch, monkeypatch):
+    advance = Boosting.advance
+
+    def slow(self, allowed, split):
+        stopwatch.now += 0.1
+        return advance(self, allowed, split)
+
+    monkeypatch.setattr(Boosting, "advance", slow)
+    folds = Folds.cross(noisy_numbers(2000, classes=2), np.random.default_rng(0))
+    bag = GradientBoosting(learning_rate=0.02).bag(folds, np.random.default_rng(0), deadline=2.2)
+    assert (bag.steps, bag.is_cut_short) == (4, True) and stopwatch.now <= 2.2
+
+
+def test_the_reported_score_is_not_lifted_by_choosing():
+    rng = np.random.default_rng(0)
+    table = noisy_numbers(100, classes=2)
+    folds, chosen, reported = Folds.cross(table, rng), [], []
+    for _ in range(10):
+        guesses = list(rng.dirichlet([1, 1], size=(60, 100)))
+        weights = blend_weights([folds.predicted(own) for own in guesses])
+        chosen.append(folds.predicted(np.tensordot(weights, guesses, 1)).scores()["accuracy"])
+        reported.append(held_out_choice(folds, guesses, blend_weights).scores()["accuracy"])
+    assert np.mean(chosen) > 0.6 and np.mean(reported) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def split():
+    return tuple(halves(table_from(orders(800))))
+
+
+def test_on_two_threads_it_tries_every_family_and_its_score_holds_on_new_rows(split):
+    context = copy_context()
+    context.run(thread_budget.set, 2)
+    model = context.run(fit, split[0], "auto", seconds=UNHURRIED)
+    tried = {entry["learner"]["algorithm"] for entry in board(model) if entry["score"]}
+    assert tried >= {"gradient_boosting", "embedding_mlp", "extra_trees", "logistic", "svm"}
+    reported = model.structure(View())["scores"]["accuracy"]
+    assert 0.75 < reported == pytest.approx(accuracy(model, split[1]), abs=0.06)
+
+
+@pytest.mark.parametrize("goal", ["fast", "readable"])
+def test_one_model_is_kept_and_its_cost_is_said(split, goal):
+    with collect_notices() as notices:
+        model = fit(split[0], "auto", seconds=UNHURRIED, goal=goal)
+    shown = model.structure(View())
+    assert len(shown["chosen"]) == 1 and model.size().get("members", 1) == 1
+    assert codes(notices) == ["single_model"] and accuracy(model, split[1]) > 0.7
+    for scores in (shown["scores"], shown["blend_scores"]):
+        assert f"{scores['log_loss']:.4g}" in notices[0].message
+    if goal == "readable":
+        assert "refund" in model.text(View()) and next(iter(model.size().values())) <= 32

@@ -1,11 +1,13 @@
+from contextvars import copy_context
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from pukeko.learners.boosting.from_sklearn import MAX_CATEGORIES, Inputs, lift_booster
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from pukeko.kernels import thread_budget
+from pukeko.learners.boosting.bins import MAX_BINS
 from pukeko.learners.boosting.gradient_boosting import GradientBoosting
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
@@ -14,69 +16,59 @@ from pukeko.table.samples import mixed_table
 from tests.data import fit
 from tests.learners.trees.tables import accuracy, counted_table, noisy_numbers, table_of
 
-
-def trained(table, **parameters):
-    inputs = Inputs.of(table)
-    learner = GradientBoosting(rounds=8, **parameters)
-    return learner.train(table, inputs, np.random.default_rng(0)), inputs
-
-
-def strange_rows():
-    """With a category that no training row has, and more missing values."""
-    x = mixed_table(rows=300).x
-    x[::5, 1] = 3
-    x[np.random.default_rng(1).random(x.shape) < 0.15] = np.nan
-    return x
-
-
-@pytest.mark.parametrize("classes", [2, 4])
-def test_it_predicts_as_scikit_learn_does_on_the_raw_table(classes):
-    table = mixed_table(rows=400, classes=classes)
-    theirs = HistGradientBoostingClassifier(
-        max_iter=8, l2_regularization=1, categorical_features=[1]
-    )
-    theirs.fit(table.x, table.y)
-    ours = load_model(dump_model(fit(table, "gradient_boosting", rounds=8)))
-    assert_allclose(ours.predict(table.x), theirs.predict_proba(table.x), atol=1e-9)
+PLAIN = {"feature_share": 1, "row_share": 1, "l2": 1, "min_leaf": 20, "max_leaves": 8, "rounds": 8}
 
 
 @pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize("early_stopping", [False, True])
-def test_lifting_changes_no_answer(classes, early_stopping):
-    table = mixed_table("classification" if classes else "regression", 400, classes or 3)
-    table = table.reweighted(np.arange(400) % 3 + 0.5)
-    fitted, inputs = trained(table, early_stopping=early_stopping)
-    ours, x = lift_booster(fitted, inputs, table), strange_rows()
-    if classes:
-        expected = fitted.predict_proba(inputs.transform(x))
-    else:
-        expected = inputs.centre + inputs.scale * fitted.predict(inputs.transform(x))[:, None]
-    assert_allclose(ours.predict(x), expected, atol=1e-12)
+def test_it_grows_the_trees_that_scikit_learn_does(classes):
+    table = noisy_numbers(600, classes)
+    x = table.x.round(1)
+    x[np.random.default_rng(0).random(x.shape) < 0.05] = np.nan
+    kind = HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
+    theirs = kind(max_iter=8, l2_regularization=1, max_leaf_nodes=8).fit(x, table.y, table.weights)
+    ours = load_model(dump_model(fit(replace(table, x=x), "gradient_boosting", **PLAIN)))
+    expected = theirs.predict_proba(x) if classes else theirs.predict(x)[:, None]
+    assert_allclose(ours.predict(x), expected, atol=1e-3)
 
 
-def test_private_counts_and_gains_mean_what_we_take_them_to():
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_the_stored_trees_answer_as_the_binned_ones_did(classes):
+    table = mixed_table("classification" if classes else "regression", 900, classes or 3)
+    table.x[600::5, 1] = 3  # A category that no training row has.
+    rows = np.arange(900, dtype=np.int32)
+    training = GradientBoosting().start(table, [(rows[:600], rows[600:])], np.random.default_rng(0))
+    outputs = [training.advance(np.inf, 0) for _ in range(3)]
+    training.keep()
+    training.advance(np.inf, 0)
+    model = load_model(dump_model(training.model()))
+    assert_allclose(model.predict(table.x[600:]), outputs[-1], atol=1e-10)
+
+
+def test_one_round_by_hand():
     x = np.arange(100)
-    model = fit(table_of(x, 10.0 * (x >= 30), classes=0), "gradient_boosting", rounds=1, l2=0)
-    assert model.nodes.weight.tolist() == [100, 30, 70]
-    # The fall in squared error, of a target scaled by its mean deviation.
-    assert model.importance()[0] == pytest.approx(100 * 21 / 4.2**2, rel=1e-5)
+    settings = PLAIN | {"rounds": 1, "l2": 0, "learning_rate": 0.5}
+    model = fit(table_of(x, 10.0 * (x >= 30), classes=0), "gradient_boosting", **settings)
+    assert model.nodes.weight[:3].tolist() == [100, 30, 70]
+    assert_allclose(model.predict(np.array([[29.4], [29.6]])), [[3.5], [8.5]], atol=1e-3)
 
 
-@pytest.mark.parametrize("field", ["value", "num_threshold"])
-def test_trees_that_disagree_with_the_public_answers_are_not_used(field, monkeypatch):
-    table = noisy_numbers(200, classes=2)
-    fitted, inputs = trained(table)
-    answers = fitted.predict_proba(table.x[::5])
-    monkeypatch.setattr(fitted, "predict_proba", lambda _: answers)
-    lift_booster(fitted, inputs, table)
-    fitted._predictors[0][0].nodes[field] += 1
-    with pytest.raises(RuntimeError, match="release of scikit-learn"):
-        lift_booster(fitted, inputs, table)
+def test_a_set_of_categories_is_one_split():
+    table = counted_table([[20, 0], [0, 20]] * 6)
+    model = fit(table, "gradient_boosting", **PLAIN | {"rounds": 1, "max_leaves": 2})
+    assert accuracy(model, table) == 1
+
+
+def test_threads_do_not_change_the_model():
+    table = noisy_numbers(3000, classes=2)
+    alone = fit(table, "gradient_boosting")
+    context = copy_context()
+    context.run(thread_budget.set, 2)
+    assert dump_model(context.run(fit, table, "gradient_boosting")) == dump_model(alone)
 
 
 @pytest.mark.parametrize("ordered", [False, True])
-def test_more_values_than_scikit_learn_takes(ordered):
-    half = MAX_CATEGORIES // 2 + 20
+def test_more_values_than_bins(ordered):
+    half = MAX_BINS // 2 + 20
     table = counted_table([[20, 0]] * half + [[0, 20]] * half, ordered)
     with collect_notices() as notices:
         assert accuracy(fit(table, "gradient_boosting", rounds=10), table) > 0.99
@@ -86,7 +78,10 @@ def test_more_values_than_scikit_learn_takes(ordered):
 def test_early_stopping_ends_the_fitting_of_noise():
     table = noisy_numbers(500, classes=2)
     noise = replace(table, y=np.random.default_rng(0).permutation(table.y))
-    assert fit(noise, "gradient_boosting", early_stopping=True).structure(View())["rounds"] < 30
+    assert fit(noise, "gradient_boosting").structure(View())["rounds"] <= 5 * 20
+    assert fit(table, "gradient_boosting").structure(View())["rounds"] > 5 * 40
+    stopped = fit(noise, "gradient_boosting", rounds=300, early_stopping=True)
+    assert stopped.structure(View())["rounds"] <= 30
 
 
 def test_a_very_rare_class_does_not_derail_the_others():
@@ -104,10 +99,3 @@ def test_contributions_add_up_to_the_log_odds():
         explanation, (second, first) = model.explain(row), np.sort(output)[-2:]
         moved = sum(part["contribution"] for part in explanation["contributions"])
         assert explanation["baseline"] + moved == pytest.approx(np.log(first / second))
-
-
-def test_early_stopping_holds_out_no_category_whole():
-    table = counted_table([[1, 0], [0, 1]] * 30 + [[40, 0], [0, 40]] * 3, False)
-    fitted, inputs = trained(table, early_stopping=True)
-    expected = fitted.predict_proba(inputs.transform(table.x))
-    assert_allclose(lift_booster(fitted, inputs, table).predict(table.x), expected, atol=1e-12)

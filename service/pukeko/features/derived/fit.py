@@ -13,6 +13,8 @@ from pukeko.arrays import Floats, Ints
 from pukeko.features.derived.categories import CategoryScores, fit_category_scores
 from pukeko.features.derived.category_choice import MIN_Z, choose_category_scores, has_many_values
 from pukeko.features.derived.dates import READABLE_PARTS, DateGap, DateParts, Part, date_part
+from pukeko.features.derived.embedder import embedder_name
+from pukeko.features.derived.meaning import fit_meaning_scores
 from pukeko.features.derived.phrases import choose_phrases
 from pukeko.features.derived.step import Derived, Deriver
 from pukeko.features.derived.target import Target, association, banded
@@ -44,15 +46,18 @@ Fitted = tuple[Deriver, Floats]
 
 
 def derive_features(
-    table: Table, style: Style, rng: np.random.Generator
+    table: Table, style: Style, rng: np.random.Generator, may_embed: bool = True
 ) -> tuple[Derived | None, Table]:
     """Return the step, or None if it would change nothing, and the table to learn from.
 
     That table differs from what the step makes of the same rows: a feature that has seen the
     target is cross-fitted, so that a learner trusts it no more than it deserves on new rows.
+
+    may_embed: whether there is time to run the operator's sentence model, if one is named.
     """
     # A stream of its own, so that looking for features changes no learner's draws.
     fitter = _Fitter(table, style, np.random.default_rng(deepcopy(rng).integers(2**62)))
+    fitter.embeds &= may_embed
     fitted = [*fitter.dates(), *fitter.texts(), *fitter.categories()]
     features = table.schema.features
     kept = [
@@ -78,6 +83,7 @@ def derive_features(
 class _Fitter:
     def __init__(self, table: Table, style: Style, rng: np.random.Generator) -> None:
         self.table, self.style, self.rng = table, style, rng
+        self.embeds = bool(embedder_name())
         self.scores_categories = "categories" in table.derive and style != "readable"
 
     @cached_property
@@ -112,11 +118,16 @@ class _Fitter:
 
     def texts(self) -> Iterator[Fitted]:
         for text in self._features("text"):
-            if self.style == "readable":
-                if phrases := choose_phrases(self.table.x, text, self.target):
-                    yield self.computed(phrases)
+            is_scored = self.style != "readable"
+            if self.style != "independent" and (
+                phrases := choose_phrases(self.table, text, self.target, is_scored)
+            ):
+                yield self.computed(phrases)
+            if not is_scored:
                 continue
             yield fit_text_scores(self.table.x, text, self.target, self.splits, self.rng)
+            if self.embeds and self.style != "independent":
+                yield fit_meaning_scores(self.table.x, text, self.target, self.splits)
             if self._keeps((length := TextLength((text,))).compute(self.sample[0].x)[:, 0]):
                 yield self.computed(length)
 

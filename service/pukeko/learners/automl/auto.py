@@ -12,7 +12,7 @@ from pukeko.features.derived.step import Derived
 from pukeko.kernels import thread_budget
 from pukeko.learners import Learner
 from pukeko.learners.automl.blending import Chooser, average, blend_weights, held_out_choice
-from pukeko.learners.automl.budget import folds_within, sample_within
+from pukeko.learners.automl.budget import can_embed_within, folds_within, sample_within
 from pukeko.learners.automl.portfolio import BASELINE, candidates_for
 from pukeko.learners.automl.ranking import leaderboard_entry, rank_key, squared_error
 from pukeko.learners.automl.report import leaderboard, say_cost, scores_of
@@ -160,7 +160,8 @@ def _search(
     """Search on the folds of `like`, or on new ones. Return None if nothing can be tested."""
     if np.ptp(table.y) == 0:
         return None
-    step, derived = derive_features(table, style, rng) if table.derive else (None, table)
+    seconds = (deadline - clock()) * thread_budget.get()
+    step, derived = derive_features(table, style, rng, can_embed_within(table, seconds))
     if like is None:
         folds = folds_within(derived, (deadline - clock()) * thread_budget.get(), rng)
     else:

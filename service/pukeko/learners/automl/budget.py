@@ -15,6 +15,8 @@ from pukeko.table.texts import text_lengths, texts_in, with_only_its_texts
 # Deriving features and binning cannot be interrupted. At these rates they take about a third.
 CELLS_PER_SECOND, CHARACTERS_PER_CELL = 1_500_000, 1.5
 MIN_ROWS_SAMPLED = 1000
+# At this rate a small sentence model takes about half the time.
+CHARACTERS_EMBEDDED_PER_SECOND = 10_000
 # Up to this, five folds of a booster and of a network have time to settle.
 CELLS_FOR_FOLDS_PER_SECOND = 50_000
 MIN_ROWS_FOR_HOLDOUT = 2000
@@ -22,8 +24,7 @@ MIN_ROWS_FOR_HOLDOUT = 2000
 
 def sample_within(table: Table, seconds: float, rng: np.random.Generator) -> Table:
     """Return the table or, if it is too large to start on in time, some of its rows."""
-    characters = sum(text_lengths(table.x, feature).sum() for feature in texts_in(table.x))
-    share = CELLS_PER_SECOND * seconds / (table.x.size + characters / CHARACTERS_PER_CELL)
+    share = CELLS_PER_SECOND * seconds / (table.x.size + _characters(table) / CHARACTERS_PER_CELL)
     rows = max(int(share * len(table)), MIN_ROWS_SAMPLED)
     if rows >= len(table):
         return table
@@ -37,3 +38,11 @@ def folds_within(table: Table, seconds: float, rng: np.random.Generator) -> Fold
     if len(table) < MIN_ROWS_FOR_HOLDOUT or cells <= CELLS_FOR_FOLDS_PER_SECOND * seconds:
         return Folds.cross(table, rng)
     return Folds.holdout(table, rng, share=0.15)
+
+
+def can_embed_within(table: Table, seconds: float) -> bool:
+    return _characters(table) <= CHARACTERS_EMBEDDED_PER_SECOND * seconds
+
+
+def _characters(table: Table) -> float:
+    return float(sum(text_lengths(table.x, feature).sum() for feature in texts_in(table.x)))

@@ -18,8 +18,8 @@ from pukeko.notices import collect_notices
 OVERBOOKING = 2.5
 # A fit that cannot be interrupted may run long, so it plans for only part of what is left.
 MAX_SHARE_UNINTERRUPTED = 0.6
-# Part of a table is no match for all of it, once anything has had that.
-MIN_SHARE_OF_ROWS = 0.5
+# Part of a table this small is no match for all of it, once anything has had that.
+SMALL_TABLE = 2000
 
 
 class Search:
@@ -54,8 +54,12 @@ class Search:
                         return
                     total = sum(each.entry.share or 1 for each in waiting)
                     candidate = waiting.pop()
-                share = min(OVERBOOKING * lanes * (candidate.entry.share or 1) / total, 1)
-                if not issubclass(candidate.kind, Stepwise):
+                share = lanes * (candidate.entry.share or 1) / total
+                if issubclass(candidate.kind, Stepwise):
+                    share = min(OVERBOOKING * share, 1)
+                else:
+                    # On a table too large for folds, each would take all that it was offered.
+                    share *= OVERBOOKING if len(self.runner.folds.splits) > 1 else 1
                     share = min(share, MAX_SHARE_UNINTERRUPTED)
                 self._try(candidate, clock() + share * (deadline - clock()), deadline)
 
@@ -63,10 +67,11 @@ class Search:
 
     def _try(self, candidate: Candidate, until: float, deadline: float) -> None:
         has_whole = any(t.rows is None for c, t in list(self.tried.items()) if c is not BASELINE)
+        may_sample = not has_whole or len(self.runner.folds.table) > SMALL_TABLE
         try:
             # Their warnings are about settings that the user did not choose.
             with collect_notices():
-                trial = self.runner.run(candidate, until, deadline, MIN_SHARE_OF_ROWS * has_whole)
+                trial = self.runner.run(candidate, until, deadline, may_sample)
         except PukekoError as error:
             self.refusals[candidate] = error.detail
             return

@@ -61,12 +61,9 @@ class TrialRunner:
         self._rows = max(len(train) for train, _ in folds.splits)
 
     def run(
-        self, candidate: Candidate, until: float, deadline: float, min_share: float
+        self, candidate: Candidate, until: float, deadline: float, may_sample: bool
     ) -> Trial | None:
-        """Aim to end by `until`, and give up rather than pass `deadline`.
-
-        min_share: the least share of the rows that a trial is worth making on.
-        """
+        """Aim to end by `until`, and give up rather than pass `deadline`."""
         table, learner = self.folds.table, candidate.learner()
         warm_up(candidate, table.schema.task)
         started = clock()
@@ -77,7 +74,7 @@ class TrialRunner:
             bag = learner.bag(self.folds, self._rng(), until)
             return Trial(candidate, learner, bag, None, clock() - started)
         rows, effort = self._probe(candidate, until) if until < math.inf else (self._rows, 1.0)
-        if rows < min(max(MIN_ROWS, min_share * self._rows), self._rows):
+        if rows < (min(MIN_ROWS, self._rows) if may_sample else self._rows):
             return None
         learner = candidate.learner(effort)
         sampled = self._bag(learner, rows, deadline)

@@ -58,7 +58,10 @@ class LinearRegression(Learner):
     family = "linear"
     tasks = ("regression",)
     search_space = {"ridge": [0, 0.1, 1, 10, 100], "degree": [1, 2]}
-    auto_entries = (AutoEntry({"ridge": 1}, order=10, is_fast=True, is_readable=True),)
+    auto_entries = (
+        AutoEntry({"ridge": 1}, order=10, is_fast=True, is_readable=True),
+        AutoEntry({}, order=48, is_fast=True),
+    )
 
     def check(self, table: Table) -> None:
         numbers = len(table.schema.numeric)

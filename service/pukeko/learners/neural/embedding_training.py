@@ -60,13 +60,13 @@ def fit_ramps(encoded: Floats, encoding: Encoding, bins: int) -> tuple[Ints, Flo
     return columns, ramps
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
     inputs: Singles
     wanted: Singles
     weights: Singles
 
 
-class _Network:
+class Network:
     """One fold's weights, flat: a scale for each encoded column, and then the layers."""
 
     def __init__(
@@ -94,7 +94,7 @@ class _Network:
         layers[0][:-1] *= self.averaged[self.columns, np.newaxis]
         return layers
 
-    def learn(self, batches: Iterable[_Batch], settings: Settings, is_class: bool) -> None:
+    def learn(self, batches: Iterable[Batch], settings: Settings, is_class: bool) -> None:
         """Take one step of Adam for each batch."""
         layers, slopes = self.layers(self.weights), self.layers(self.slopes)
         kept = 1 - settings.dropout
@@ -168,7 +168,7 @@ class NetworkTraining(Training):
         biases = np.log(table.class_weights[self._present]) if len(self._present) else np.zeros(1)
         sizes = [len(self._columns), *settings.hidden, len(biases)]
         self._networks = [
-            _Network(sizes, self._columns, biases - biases.mean(), own)
+            Network(sizes, self._columns, biases - biases.mean(), own)
             for own in rng.spawn(len(splits))
         ]
         self._kept: list[list[Singles]] = []
@@ -189,7 +189,7 @@ class NetworkTraining(Training):
         passes = -(-size * count // len(distinct))
         order = np.concatenate([network.rng.permutation(len(distinct)) for _ in range(passes)])
         chosen = order[: size * count].reshape(count, size)
-        batches = (_Batch(inputs[rows], wanted[rows], weights[rows]) for rows in chosen)
+        batches = (Batch(inputs[rows], wanted[rows], weights[rows]) for rows in chosen)
         network.learn(batches, self._settings, bool(len(self._present)))
         signals = self._inputs(test)
         for depth, layer in enumerate(network.averaged_layers()):
