@@ -9,6 +9,7 @@ NAMES = [
     "round_trip",
     "upload",
     "scaling",
+    "text",
     "views",
     "operation",
     "chaos",

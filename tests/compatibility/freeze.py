@@ -22,11 +22,15 @@ ROWS = [
     {"age": 58, "income": 64000, "housing": "own", "amount": 2000, "missed_payments": 0},
     {"income": 31000, "housing": "boat", "purpose": "study", "missed_payments": 3},
 ]
+ORDERS = LOANS.with_name("orders.csv")
+ROWS[0] |= {"ordered": "2025-03-07", "delivered": "2025-03-18", "shop": "Old Mill"}
+ROWS[1] |= {"shop": "Nowhere", "tags": "toys|clothes", "review": "Broken, I want a refund!"}
 C45, CART, BAYES = ({"algorithm": name} for name in ("c45", "cart", "naive_bayes"))
 # Small versions of the learners whose defaults make large models.
 SMALL = {
     "auto": {"seconds": 1},
     "bagging": {"rounds": 3},
+    "embedding_mlp": {"hidden": [3]},
     "extra_trees": {"trees": 3},
     "gradient_boosting": {"rounds": 5},
     "mlp": {"hidden": [3]},
@@ -57,6 +61,8 @@ def models_to_train():
             yield f"{name}-regression", learner | FOR_REGRESSION.get(name, {}), roles
     for name, learner in VARIANTS.items():
         yield name, learner, {"target": "late"}
+    for name in ("cart", "gradient_boosting"):
+        yield f"{name}-derived", {"algorithm": name, **SMALL.get(name, {})}, {"target": "returned"}
 
 
 def record_exports(api, dataset, folder):
@@ -64,7 +70,8 @@ def record_exports(api, dataset, folder):
     predictions = {}
     folder.mkdir()
     for name, learner, roles in models_to_train():
-        model = api.train(dataset, learner, evaluation=None, **roles)
+        source = api.upload(ORDERS) if name.endswith("-derived") else dataset
+        model = api.train(source, learner, evaluation=None, **roles)
         route = f"/v1/models/{model['id']}"
         (folder / f"{name}.pukeko").write_bytes(api.get(f"{route}/export").content)
         predictions[name] = api.predict(model, ROWS)["predictions"]

@@ -21,6 +21,21 @@ from tests.data import fit
 from tests.serving import answer
 
 every_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda p: p.name)
+# Each has its upgrade step in the changelog. These are parameters of `gradient_boosting`.
+BROKEN_ON_PURPOSE = {
+    "0.1.0": [
+        *(
+            f"{name} has another default"
+            for name in ["rounds", "learning_rate", "max_leaves", "l2", "feature_share"]
+        ),
+        *(f"{name} may now be null" for name in ("rounds", "learning_rate", "max_leaves")),
+    ]
+}
+# The next release records these, and empties the set.
+UNRELEASED_FORMS = {
+    *("category_scores", "date_gap", "date_parts", "derived", "embedding_network"),
+    *("meaning_scores", "phrases", "text_length", "text_scores"),
+}
 
 
 def recorded(release, name):
@@ -41,7 +56,8 @@ def assert_still(was, now, place):
 
 @every_release
 def test_no_route_or_field_has_broken(api, release):
-    assert list(breaks(recorded(release, "openapi"), api.read("/openapi.json"))) == []
+    found = breaks(recorded(release, "openapi"), api.read("/openapi.json"))
+    assert [fault.rpartition(".")[2] for fault in found] == BROKEN_ON_PURPOSE[release.name]
 
 
 @every_release
@@ -81,7 +97,7 @@ def test_every_form_of_model_is_among_the_exports():
         with zipfile.ZipFile(path) as bundle, zipfile.ZipFile(bundle.open("model")) as model:
             json.loads(model.read("model.json"), object_hook=lambda o: frozen.add(o.get("form")))
     ours = {name for name, form in FORMS.items() if form.__module__.startswith("pukeko.")}
-    assert {name for name in ours if not FORMS[name].holds_code} - frozen == set()
+    assert {name for name in ours if not FORMS[name].holds_code} - frozen == UNRELEASED_FORMS
 
 
 def test_a_joblib_export_names_only_classes_that_stay_where_they_are():

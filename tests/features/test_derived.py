@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 from pukeko.features.derived import terms
@@ -192,11 +192,11 @@ def test_text_is_learnt_as_well_as_by_scikit_learn(classes):
     y = rng.integers(classes, size=2400)
     notes = [" ".join(rng.choice(words, 20, p=topics[label])) for label in y]
     train, test = halves(table_from(pd.DataFrame({"note": notes, "y": y})))
-    ours = fit(train, "logistic").predict(test.x).argmax(axis=1)
+    ours = fit(train, "logistic").predict(test.x)
     theirs = make_pipeline(
         TfidfVectorizer(ngram_range=(1, 2), min_df=2), LogisticRegression(C=3)
     ).fit(notes[:1200], y[:1200])
-    assert np.mean(ours == test.y) > theirs.score(notes[1200:], y[1200:]) - 0.05
+    assert log_loss(test.y, ours) < log_loss(test.y, theirs.predict_proba(notes[1200:]))
 
 
 def test_terms_are_counted_as_by_hand_and_their_hashes_stay():

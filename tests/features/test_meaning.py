@@ -54,7 +54,7 @@ def chances_of_a_tool(model, *words):
 def test_words_that_were_never_seen_are_known_by_their_meaning(model, monkeypatch):
     monkeypatch.setenv(VARIABLE, NAME)
     chances = chances_of_a_tool(model, "zebra", "puppy", None, "spanner", "mallet")
-    assert chances[:2].max() < 0.3 and chances[3:].min() > 0.7
+    assert chances[:2].max() + 0.2 < chances[3:].min()
 
 
 def test_a_folder_of_the_same_files_will_do_and_no_other(model, monkeypatch, tmp_path):

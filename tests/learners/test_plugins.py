@@ -198,7 +198,7 @@ def test_a_learner_brings_its_own_search_space_and_place_in_auto(monkeypatch):
 
     assert default_space(Entered()) == {"size": [2, 3]}
     monkeypatch.setitem(algorithms(), "entered", Entered)
-    assert candidates_for(clouds())[0].learner() == Entered(size=7)
+    assert candidates_for(clouds(), readable=False)[0].learner() == Entered(size=7)
 
 
 def test_a_model_stored_by_0_1_0_keeps_the_scale_of_its_scores():

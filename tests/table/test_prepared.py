@@ -154,7 +154,7 @@ def test_rows_with_no_target_are_left_out():
         ("ticket", range(1, 61), "id_like_column"),
         ("ticket", [*range(500, 530), *range(533, 563)], "id_like_column"),
         ("customerId", range(0, 6000, 100), "id_like_column"),
-        ("note", [f"note {row}" for row in range(60)], "text_column"),
+        ("note", [f"note {row}" for row in range(60)], "id_like_column"),
         ("paid", range(0, 6000, 100), None),
         ("depth", [row + 0.5 for row in range(60)], None),
         ("shop_id", [1, 2, 3] * 20, None),
@@ -185,7 +185,7 @@ def test_rows_with_no_target_are_left_out():
         ("entry", range(5001, 5061), "id_like_column"),
     ],
 )
-def test_ids_and_text_are_left_out_unless_named(name, values, code):
+def test_ids_are_left_out_unless_named(name, values, code):
     rows = len(values)
     data = dataset(**{name: values}, size=(SIZE * 2)[:rows], late=(LATE * 2)[:rows])
     prepared = prepare_data(data)

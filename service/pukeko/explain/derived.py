@@ -42,8 +42,8 @@ def by_own_columns(found: Explanation, model: Pipeline, row: Floats, label: int)
         new = effects_in_words(found["effects"])
     elif "evidence" in found and all("log_odds" in own for own in found["evidence"]):
         old, new = _merge_evidence(found, model, row, sources, model.schema.classes[label])
-    if found["text"].endswith(old):
-        found["text"] = found["text"].removesuffix(old) + new
+    if old:
+        found["text"] = found["text"].replace(old, new)
     _name_columns(found, {name: [features[at].name for at in own] for name, own in sources.items()})
     return found
 

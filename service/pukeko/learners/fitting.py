@@ -16,8 +16,7 @@ from pukeko.table import Column, Schema, Table
 
 def fit_model(learner: Learner, table: Table, rng: np.random.Generator) -> Model:
     """Return a model that takes the table's own columns."""
-    style = learner.feature_style()
-    if style is None or not table.derive:
+    if not table.derive or (style := learner.feature_style()) is None:
         return learner.fit(table, rng)
     step, derived = derive_features(table, style, rng)
     if step is None:
@@ -39,8 +38,7 @@ def behind(step: Derived | None, schema: Schema, model: Model) -> Model:
 
 def check_learner(learner: Learner, table: Table) -> None:
     """Run `learner.check` before features are derived. A column that they replace is one number."""
-    style = learner.feature_style()
-    if style is None or not table.derive:
+    if not table.derive or (style := learner.feature_style()) is None:
         return learner.check(table)
     scores = "categories" in table.derive and style != "readable"
     features = tuple(

@@ -70,7 +70,7 @@ class Learner(BaseModel, ABC):
 
         With None it gets the user's own columns, text included, to pass on to `fit_model`.
         """
-        return "readable" if self.family in ("trees", "rules") else "selected"
+        return "readable" if getattr(self, "family", "") in ("trees", "rules") else "selected"
 
     def inner_learners(self) -> Iterator["Learner"]:
         """The learners among the parameters, such as a `base` or `members`."""

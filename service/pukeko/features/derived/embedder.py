@@ -49,7 +49,7 @@ class Embedder:
         self.width = len(self._vector(""))
 
     def vectors(self, strings: Sequence[str]) -> Singles:
-        """Return (strings + 1, width) vectors of length 1, and last a zero for a missing text."""
+        """Return (strings + 1, width) unit vectors, and last a zero for a missing text."""
         vectors = np.zeros((len(strings) + 1, self.width), dtype=np.float32)
         # One at a time, so that no text's vector depends on the padding that others need.
         for line, vector in zip(
@@ -84,7 +84,5 @@ def load_embedder(name: str) -> Embedder:
                 f"Name a folder, or a model on the Hugging Face hub, that has {' and '.join(_FILES)}."
             )
         )
-        raise Conflict(
-            "text_model_missing",
-            f"{VARIABLE} names {quoted(name)}, which does not load ({error}). {advice}",
-        ) from error
+        detail = f"{VARIABLE} names {quoted(name)}, which does not load ({error}). {advice}"
+        raise Conflict("text_model_missing", detail) from error

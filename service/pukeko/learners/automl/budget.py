@@ -18,7 +18,9 @@ MIN_ROWS_SAMPLED = 1000
 # At this rate a small sentence model takes about half the time.
 CHARACTERS_EMBEDDED_PER_SECOND = 10_000
 # Up to this, five folds of a booster and of a network have time to settle.
-CELLS_FOR_FOLDS_PER_SECOND = 50_000
+CELLS_FOR_FOLDS_PER_SECOND = 60_000
+# A row costs this much even with no features.
+CELLS_PER_ROW = 8
 MIN_ROWS_FOR_HOLDOUT = 2000
 
 
@@ -34,7 +36,7 @@ def sample_within(table: Table, seconds: float, rng: np.random.Generator) -> Tab
 
 def folds_within(table: Table, seconds: float, rng: np.random.Generator) -> Folds:
     """Return five folds or, if there is not time for them, one holdout. seconds: of all cores."""
-    cells = table.x.size * max(table.schema.outputs - 1, 1)
+    cells = len(table) * (table.x.shape[1] + CELLS_PER_ROW) * max(table.schema.outputs - 1, 1)
     if len(table) < MIN_ROWS_FOR_HOLDOUT or cells <= CELLS_FOR_FOLDS_PER_SECOND * seconds:
         return Folds.cross(table, rng)
     return Folds.holdout(table, rng, share=0.15)

@@ -54,7 +54,7 @@ def fit_ramps(encoded: Floats, encoding: Encoding, bins: int) -> tuple[Ints, Flo
         if len(knots) > 2:
             gain = 2 / np.sqrt(len(knots) - 1)
             lines += [(column, a, 1 / max(b - a, 1e-9), 0, gain) for a, b in pairwise(knots)]
-    table = np.array(lines).T.copy()
+    table = np.array(lines, dtype=np.float64).T.copy()
     columns, ramps = table[0].astype(np.int32), table[1:]
     ramps[MEAN] = ramp_inputs(encoded, columns, ramps).mean(axis=0) / ramps[GAIN]
     return columns, ramps
