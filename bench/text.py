@@ -6,6 +6,7 @@ Each TRAIN.csv also gets an `auto` model, and the time that the server takes ove
 """
 
 import argparse
+import json
 import multiprocessing
 import resource
 import statistics
@@ -15,6 +16,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 
 import numpy as np
@@ -52,9 +54,9 @@ def with_peak(server, work):
     def watch():
         nonlocal peak
         while not done.wait(0.05):
-            for process in server.descendants():
+            for pid in server.descendants():
                 with suppress(psutil.Error):
-                    peak = max(peak, process.memory_info().rss)
+                    peak = max(peak, psutil.Process(pid).memory_info().rss)
 
     (watcher := threading.Thread(target=watch)).start()
     started, result = time.perf_counter(), work()
@@ -81,18 +83,21 @@ def one_row(server, path):
     for algorithm in ("zero_r", "auto"):
         model, spent = api.train(dataset, algorithm, evaluation=None), []
         kinds = {own["name"]: own["type"] for own in model["features"]}
+        # A bare client, whose own time is small.
+        connection = HTTPConnection(server.url.removeprefix("http://"))
+        route = f"/v1/models/{model['id']}/predict"
         for row in frame.to_dict("records"):
             sent = {
                 n: float(row[n]) if k == "numeric" and row[n] else row[n] for n, k in kinds.items()
             }
-            started = time.perf_counter()
-            api.predict(model, [sent])
+            body, started = json.dumps({"rows": [sent]}).encode(), time.perf_counter()
+            connection.request("POST", route, body, {"Content-Type": "application/json"})
+            reply = connection.getresponse()
+            assert reply.read() and reply.status == 200
             spent.append(1000 * (time.perf_counter() - started))
         times[algorithm] = statistics.median(spent)
     ours, bare = times["auto"], times["zero_r"]
-    print(
-        f"{path.name}: one row through auto {ours:.2f} ms, with the client's; zero_r {bare:.2f} ms"
-    )
+    print(f"{path.name}: one row through auto {ours:.2f} ms; zero_r {bare:.2f} ms")
 
 
 def main():

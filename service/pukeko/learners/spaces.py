@@ -60,7 +60,7 @@ class AutoEntry:
     share: its share of the time. With 0 it is tried only if time is left over.
     growth, overhead: its time grows as (rows + overhead) to the power of growth.
     effort: the parameter to which its time is proportional, if it has one.
-    max_rows: it is not tried on larger tables.
+    min_rows, max_rows: it is tried only on tables of these sizes.
     is_blended: it may join a blend. Otherwise it is tried only for a readable model.
     is_fast: one such model answers quickly, whatever the table.
     is_readable: a person can follow such a model, if it is small.
@@ -72,6 +72,7 @@ class AutoEntry:
     growth: float = 1.15
     overhead: int = 0
     effort: str | None = None
+    min_rows: int = 0
     max_rows: float = math.inf
     is_blended: bool = True
     is_fast: bool = False

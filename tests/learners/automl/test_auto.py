@@ -56,6 +56,7 @@ def test_a_blend_takes_those_whose_errors_cancel():
     rows = partial(PredictedRows, classes=(), actual=y, label=None, weight=np.ones(400), unit=None)
     answers = [rows(outputs=(y + off)[:, None]) for off in (error, -error, 5 * noise)]
     assert blend_weights(answers) == pytest.approx([0.5, 0.5, 0])
+    assert blend_weights(answers, np.array([4000, 5000, 0])).tolist()[1] == 0
 
 
 class Stopwatch:

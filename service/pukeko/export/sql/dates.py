@@ -1,12 +1,12 @@
-"""Calendar parts and gaps in SQL, by whole-number arithmetic that every database does alike."""
+"""Calendar parts and gaps in SQL, by whole-number arithmetic that every database does alike.
+
+Days are counted from 1 March of the year -400, so that none is negative and leap days come last.
+"""
 
 from pukeko.export.sql.columns import with_columns
 from pukeko.export.sql.values import sql_name, sql_value
-from pukeko.features.derived.dates import DAY, HOUR, Part
+from pukeko.features.derived.dates import DAY, DAYS_IN_400_YEARS, HOUR, Part
 from pukeko.table import Column
-
-# Days are counted from 1 March of the year -400, so that none is negative and leap days come last.
-_DAYS_IN_400_YEARS = 146_097
 
 
 def sql_gap(first: Column, second: Column) -> str:
@@ -32,7 +32,7 @@ def sql_part(date: Column, part: Part, made: Column) -> str:
 
 def _within_year(days: str, expression: str) -> str:
     """Return `expression`, in which "day" is the days since the last 1 March."""
-    in_century = f"((4 * ({days}) + 3) % {_DAYS_IN_400_YEARS} / 4)"
+    in_century = f"((4 * ({days}) + 3) % {DAYS_IN_400_YEARS} / 4)"
     return with_columns(expression, {Column("day"): f"(4 * {in_century} + 3) % 1461 / 4"}, "dated")
 
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pukeko.arrays import Floats, Ints
 from pukeko.features.derived.dates import Part, date_part, part_name
 from pukeko.features.derived.step import Deriver
 from pukeko.features.derived.target import Target, group_sums, score_names
+from pukeko.kernels import kernel
 from pukeko.stored import FloatMatrix, require
 from pukeko.table import Column
 from pukeko.table.folds import RowSplit
@@ -27,9 +26,17 @@ class Key(NamedTuple):
 
     def cells(self, x: Floats) -> Floats:
         """Return (rows,) the values. Missing is infinity, and an unseen category matches none."""
-        cells = comparable_cells(x, self.feature)
-        cells = date_part(cells, self.part) if self.part else cells
-        return np.where(cells.view(np.int64) == UNSEEN_BITS, -np.inf, np.fmin(cells, np.inf))
+        cells = np.ascontiguousarray(comparable_cells(x, self.feature))
+        return _without_nan(date_part(cells, self.part) if self.part else cells)
+
+
+@kernel
+def _without_nan(cells: Floats) -> Floats:
+    keys, bits = cells.copy(), cells.view(np.int64)
+    for row in range(len(cells)):
+        if np.isnan(cells[row]):
+            keys[row] = -np.inf if bits[row] == UNSEEN_BITS else np.inf
+    return keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,25 +69,31 @@ class CategoryScores(Deriver):
         return [Column(name) for name in names]
 
     def compute(self, x: Floats) -> Floats:
-        wanted = np.zeros((len(x), 2))
-        for place, key in enumerate(map(Key, self.sources, self.parts)):
-            wanted[:, place] = key.cells(x)
-        found = np.searchsorted(self._entries[:-1], sought := _as_pairs(wanted))
-        return self.figures[np.where(self._entries[found] == sought, found, -1)]
+        keys = [Key(*pair).cells(x) for pair in zip(self.sources, self.parts, strict=True)]
+        second = keys[1] if len(keys) > 1 else np.zeros(len(x))
+        return _look_up(keys[0], second, self.values, self.figures)
 
     def check(self) -> None:
         require(len(self.sources) == len(self.parts) in (1, 2), "there are one or two keys")
         require(self.values.shape == (len(self.figures) - 1, 2), "each value has figures")
         require((np.abs(self.figures) < 1e100).all(), "figures are finite")
 
-    @cached_property
-    def _entries(self) -> NDArray[np.complex128]:
-        return np.append(_as_pairs(self.values), np.nan)
 
-
-def _as_pairs(values: Floats) -> NDArray[np.complex128]:
-    """numpy sorts and searches complex numbers as pairs."""
-    return values.view(np.complex128)[:, 0]
+@kernel
+def _look_up(first: Floats, second: Floats, values: Floats, figures: Floats) -> Floats:
+    found = np.empty((len(first), figures.shape[1]))
+    for row in range(len(first)):
+        sought, low, high = (first[row], second[row]), 0, len(values)
+        while low < high:
+            middle = (low + high) // 2
+            if (values[middle, 0], values[middle, 1]) < sought:
+                low = middle + 1
+            else:
+                high = middle
+        is_there = low < len(values) and (values[low, 0], values[low, 1]) == sought
+        for column in range(figures.shape[1]):
+            found[row, column] = figures[low if is_there else len(values), column]
+    return found
 
 
 def grouped(x: Floats, keys: Sequence[Key]) -> tuple[Floats, Ints]:

@@ -1,12 +1,14 @@
 """The calendar parts of a date, and the gap between two dates. All are in UTC."""
 
+import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.features.derived.step import Deriver
+from pukeko.kernels import kernel
 from pukeko.stored import require
 from pukeko.table import Column
 from pukeko.table.cells.dates import EARLIEST, LATEST
@@ -18,7 +20,10 @@ Part = Literal[
 
 READABLE_PARTS: tuple[Part, ...] = ("weekday", "month", "day", "hour")
 
-DAY, HOUR = 86_400, 3600
+DAY, HOUR, DAYS_IN_400_YEARS = 86_400, 3600, 146_097
+_DAYS_BEFORE_1970 = 719_468
+_PARTS = get_args(Part)
+_TIME_OF_DAY = _PARTS.index("time_of_day")
 # Not from `calendar`, whose names follow the server's locale.
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MONTHS = "January February March April May June July August September October November December"
@@ -31,24 +36,34 @@ _LABELS = {
 
 def date_part(seconds: Floats, part: Part) -> Floats:
     """Return a part of each date. Weekdays and months count from 0, and days from 1."""
-    is_known = (seconds >= EARLIEST) & (seconds <= LATEST)
-    whole = np.floor(np.where(is_known, seconds, 0)).astype(np.int64)
-    days = whole // DAY
-    match part:
-        case "calendar_day":
-            values = days
-        case "weekday":
-            values = (days + 3) % 7  # 1970 began on a Thursday.
-        case "hour" | "hour_band":
-            values = whole % DAY // HOUR
-        case "time_of_day":
-            return np.where(is_known, whole % DAY / HOUR, np.nan)
-        case "month":
-            values = days.view("M8[D]").astype("M8[M]").view(np.int64) % 12
-        case "day" | "day_of_year":
-            start = days.view("M8[D]").astype("M8[M]" if part == "day" else "M8[Y]")
-            values = days - start.astype("M8[D]").view(np.int64) + 1
-    return np.where(is_known, values, np.nan)
+    return _date_parts(np.ascontiguousarray(seconds), _PARTS.index(part))
+
+
+@kernel
+def _date_parts(seconds: Floats, part: int) -> Floats:
+    values = np.full(len(seconds), np.nan)
+    for row, moment in enumerate(seconds):
+        if EARLIEST <= moment <= LATEST:
+            days, time = divmod(math.floor(moment), DAY)
+            # Years are counted from 1 March, so that a leap day comes last (Neri and Schneider).
+            century, in_century = divmod(4 * (days + _DAYS_BEFORE_1970) + 3, DAYS_IN_400_YEARS)
+            year, in_year = divmod(in_century | 3, 1461)
+            month, in_month = divmod(5 * (in_year // 4) + 2, 153)
+            is_leap = year % 4 == 0 and (year > 0 or century % 4 == 0)
+            day_of_year = in_year // 4 + (60 + is_leap if month < 10 else -305)
+            weekday, hour = (days + 3) % 7, time // HOUR  # 1970 began on a Thursday.
+            parts = (
+                weekday,
+                (month + 2) % 12,
+                in_month // 5 + 1,
+                hour,
+                day_of_year,
+                time,
+                hour,
+                days,
+            )
+            values[row] = parts[part] / (HOUR if part == _TIME_OF_DAY else 1)
+    return values
 
 
 def part_name(column: Column, part: Part) -> str:

@@ -77,12 +77,8 @@ def load_embedder(name: str) -> Embedder:
     try:
         return Embedder(name)
     except Exception as error:  # Each of the three libraries has errors of its own.
-        advice = (
-            "Install pukeko[embeddings]."
-            if isinstance(error, ImportError)
-            else (
-                f"Name a folder, or a model on the Hugging Face hub, that has {' and '.join(_FILES)}."
-            )
-        )
+        advice = f"Name a folder, or a Hugging Face model, that has {' and '.join(_FILES)}."
+        if isinstance(error, ImportError):
+            advice = "Install pukeko's extra `embeddings`."
         detail = f"{VARIABLE} names {quoted(name)}, which does not load ({error}). {advice}"
         raise Conflict("text_model_missing", detail) from error

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from time import perf_counter as clock
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,13 @@ from pukeko.features.derived.fit import Style, derive_features
 from pukeko.features.derived.step import Derived
 from pukeko.kernels import thread_budget
 from pukeko.learners import Learner
-from pukeko.learners.automl.blending import Chooser, average, blend_weights, held_out_choice
+from pukeko.learners.automl.blending import (
+    Chooser,
+    average,
+    blend_weights,
+    held_out_choice,
+    row_cost,
+)
 from pukeko.learners.automl.budget import can_embed_within, folds_within, sample_within
 from pukeko.learners.automl.portfolio import BASELINE, candidates_for
 from pukeko.learners.automl.ranking import leaderboard_entry, rank_key, squared_error
@@ -94,7 +101,7 @@ class Auto(Learner):
             own = _search(sample, "readable", end, rng, main.search) or main
         trials = [trial for trial in own.search.trials() if self._suits(trial)]
         folds, outputs = own.search.runner.folds, [trial.bag.outputs for trial in trials]
-        choose = self._chooser(metric)
+        choose = self._chooser(trials, metric)
         weights = choose([folds.predicted(each) for each in outputs])
         chosen = {trials[at]: float(weights[at]) for at in np.argsort(-weights) if weights[at]}
         deadline = started + self.seconds * FINAL_FIT_SHARE
@@ -106,7 +113,7 @@ class Auto(Learner):
         blend_scores = None
         if is_single:
             every = [trial.bag.outputs for trial in main.search.trials()]
-            blend_scores = scores_of(held_out_choice(folds, every, blend_weights))
+            blend_scores = scores_of(held_out_choice(folds, every, _blender(main.search.trials())))
             say_cost(next(iter(chosen)), scores, blend_scores)
         leader = next(iter(chosen))
         if (
@@ -138,7 +145,7 @@ class Auto(Learner):
         size = trial.bag.model.size()
         return next(iter(size.values())) <= MAX_READABLE_SIZE * size.get("members", 1)
 
-    def _chooser(self, metric: str) -> Chooser:
+    def _chooser(self, trials: Sequence[Trial], metric: str) -> Chooser:
         def best(predictions: Sequence[PredictedRows]) -> Floats:
             # Probabilities tell near equals apart better, but a small tree's are coarse.
             keys = [
@@ -147,7 +154,11 @@ class Auto(Learner):
             ]
             return np.eye(len(keys))[keys.index(min(keys))]  # type: ignore[no-any-return]
 
-        return blend_weights if self.goal == "accurate" and self.blend else best
+        return _blender(trials) if self.goal == "accurate" and self.blend else best
+
+
+def _blender(trials: Sequence[Trial]) -> Chooser:
+    return partial(blend_weights, costs=np.array([row_cost(own.bag.model) for own in trials]))
 
 
 def _search(

@@ -12,17 +12,27 @@ from pukeko.models import Model
 from pukeko.models.ensembles.committee import Committee
 
 BLEND_STEPS = 20
-# Each member costs time on every prediction, and those beyond the first few add little.
-MAX_MEMBERS = 6
+# Each member costs time on every prediction, and slight ones add little.
+MAX_MEMBERS, MIN_WEIGHT = 6, 0.1
+# This keeps one row under two milliseconds in a server. It is counted, and not timed, so that the
+# same trials give the same blend.
+MAX_ROW_COST = 6500
+_COSTS = {"trees": 1, "leaves": 1 / 150, "weights": 1 / 300, "support_vectors": 0.3, "members": 60}
 
 # From the trials' predictions for the same rows to a weight for each.
 Chooser = Callable[[Sequence[PredictedRows]], Floats]
 
 
-def blend_weights(predictions: Sequence[PredictedRows]) -> Floats:
+def row_cost(model: Model) -> float:
+    """Return about how long a model takes over one row, in the time of one boosted tree."""
+    return sum(_COSTS.get(part, 0) * count for part, count in model.size().items())
+
+
+def blend_weights(predictions: Sequence[PredictedRows], costs: Floats | None = None) -> Floats:
     """Return the weights with the least squared error, shrunk to even ones if rows are few.
 
     Members are added greedily, and one may be added again (Caruana et al., 2004).
+    costs: each one's `row_cost`. Those that earn it least go, until the blend is quick enough.
     """
     tested = predictions[0]
     roots = np.sqrt(tested.weight / tested.weight.sum())[:, np.newaxis]
@@ -34,13 +44,22 @@ def blend_weights(predictions: Sequence[PredictedRows]) -> Floats:
     def greedy(allowed: Floats) -> Floats:
         counts = np.zeros(len(predictions))
         for _ in range(BLEND_STEPS):
-            costs = 2 * products @ counts + products.diagonal()
-            counts[np.where(allowed, costs, np.inf).argmin()] += 1
+            losses = 2 * products @ counts + products.diagonal()
+            counts[np.where(allowed, losses, np.inf).argmin()] += 1
         return counts / BLEND_STEPS
 
     weights = greedy(np.ones(len(predictions)))
     weights[np.lexsort((products.diagonal(), -weights))[MAX_MEMBERS:]] = 0
-    return greedy(weights)
+    weights = greedy(weights * (weights >= min(MIN_WEIGHT, weights.max())))
+    if costs is None:
+        return weights
+    leader = weights.argmax()
+    while costs @ (weights > 0) > max(MAX_ROW_COST, 1.3 * costs[leader]):
+        worth = np.where(weights > 0, weights / (costs + 1), np.inf)
+        worth[leader] = np.inf
+        weights[worth.argmin()] = 0
+        weights = greedy(weights)
+    return weights
 
 
 def held_out_choice(

@@ -36,7 +36,7 @@ def candidates_for(table: Table, readable: bool) -> list[Candidate]:
     return [
         each
         for each in sorted(every, key=lambda each: each.entry.order)
-        if len(table) <= each.entry.max_rows
+        if each.entry.min_rows <= len(table) <= each.entry.max_rows
         and (each.entry.is_readable if readable else each.entry.is_blended)
         and table.schema.task in each.learner().supported_tasks()
     ]

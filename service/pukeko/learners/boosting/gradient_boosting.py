@@ -16,6 +16,7 @@ from pukeko.table.folds import RowSplit
 
 MAX_ROUNDS, PLAIN_ROUNDS = 2000, 100
 SLOW_RATE, USUAL_RATE = 0.06, 0.1
+MAX_ROWS_FOR_SLOW_RATE = 20_000
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
 MIN_ROWS_FOR_HOLDOUT = 10_000
 # Beyond these, five boosters take long and gain little over one.
@@ -49,7 +50,7 @@ class GradientBoosting(Stepwise):
         gt=0,
         le=1,
         description=f"The part of each tree's correction that is kept. Null is {USUAL_RATE}, or "
-        f"{SLOW_RATE} with no `rounds` on up to {MAX_ROWS_FOR_FOLDS:,} rows.",
+        f"{SLOW_RATE} on a small table with no `rounds`.",
     )
     max_leaves: int | None = Field(
         default=None,
@@ -133,7 +134,8 @@ class GradientBoosting(Stepwise):
             feature_share=self.feature_share,
             random_cuts=self.random_cuts,
         )
-        is_slow = self.rounds is None and rows <= MAX_ROWS_FOR_FOLDS
+        trees_a_round = table.schema.outputs if table.schema.outputs > 2 else 1
+        is_slow = self.rounds is None and rows * trees_a_round <= MAX_ROWS_FOR_SLOW_RATE
         schedule = Schedule(
             rounds=self.rounds or MAX_ROUNDS,
             rate=self.learning_rate or (SLOW_RATE if is_slow else USUAL_RATE),

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC
+from functools import partial
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -113,6 +114,12 @@ class Forests(Learner, ABC):
         return table.weights * bootstrap_counts(table, 1.0, rng)
 
 
+def _auto_entries(order: int) -> tuple[AutoEntry, ...]:
+    """Each fold gets a forest. On a large table, leaves of one row would make them huge."""
+    entry = partial(AutoEntry, order=order, share=2, effort="trees")
+    return entry({"trees": 30}, max_rows=5000), entry({"trees": 30, "min_leaf": 8}, min_rows=5001)
+
+
 class RandomForest(Forests):
     """The mean of many unpruned trees, each on a sample of the rows and of the features.
 
@@ -129,7 +136,7 @@ class RandomForest(Forests):
 
     title = "Random forest"
     random_cuts = False
-    auto_entries = (AutoEntry({"trees": 30}, order=45, share=2, effort="trees"),)
+    auto_entries = _auto_entries(order=45)
 
 
 class ExtraTrees(Forests):
@@ -149,4 +156,4 @@ class ExtraTrees(Forests):
 
     title = "Extra trees"
     random_cuts = True
-    auto_entries = (AutoEntry({"trees": 30}, order=55, share=2, effort="trees"),)
+    auto_entries = _auto_entries(order=55)
