@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -17,11 +18,12 @@ from pukeko.features.derived.categories import Choice, Key, fit_category_scores
 from pukeko.features.derived.dates import date_part
 from pukeko.features.derived.fit import derive_features
 from pukeko.features.derived.target import Target, association
+from pukeko.io.columns.categories import type_of_words
 from pukeko.io.encoder import Encoder
 from pukeko.models import View
 from pukeko.table.cells.tokens import tokens
 from tests.data import fit
-from tests.features.tables import halves, orders, sentences, table_from
+from tests.features.tables import WORDS, halves, orders, sentences, table_from
 
 
 def derived(table, style="all"):
@@ -238,3 +240,42 @@ def test_a_number_is_learnt_from_all_three():
     for algorithm in ("linear_regression", "gradient_boosting", "random_forest"):
         errors = fit(train, algorithm).predict(test.x)[:, 0] - test.y
         assert errors.var() < 0.12 * test.y.var(), algorithm
+
+
+def test_categories_stay_where_some_class_would_have_no_score():
+    codes = np.random.default_rng(0).integers(240, size=4000)
+    frame = pd.DataFrame({"item": [f"i{n}" for n in codes], "aisle": [f"a{n // 2}" for n in codes]})
+    train, test = halves(table_from(frame))
+    assert np.mean(fit(train, "naive_bayes").predict(test.x).argmax(axis=1) == test.y) > 0.98
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kind"),
+    [
+        ("{word}.{n}@example.com", None),
+        ("CUST-EU-{n}", None),
+        ("Order {n}", None),
+        ("Mr {word} Smith{n}", "text"),
+        ("https://example.com/shop/{word}/{n}", "text"),
+        ("{word}|toys|{n}", "text"),
+        ("包裹很快到了{n}", "text"),
+    ],
+)
+def test_unique_values_are_ids_or_text(pattern, kind):
+    values = [pattern.format(word=WORDS[n % 9], n=n) for n in range(100)]
+    table = table_from(pd.DataFrame({"x": values, "size": np.arange(100) % 7, "y": [0, 1] * 50}))
+    assert {own.name: own.type for own in table.schema.features}.get("x") == kind
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        ([", ".join(own) for own in combinations(WORDS[:6], 2)], "text"),
+        ([str(list(own)) for own in combinations(WORDS[:6], 3)], "text"),
+        ([f"{town}, {state}" for town in WORDS[:8] for state in ("TX", "CA", "NY")], "nominal"),
+        ([f"[{n}, {n + 10}]" for n in range(0, 150, 10)], "nominal"),
+        (["Neither agree nor disagree with it", "I agree with all of it"], "nominal"),
+    ],
+)
+def test_lists_are_text_and_places_are_not(values, kind):
+    assert type_of_words(values, rows=1000) == kind

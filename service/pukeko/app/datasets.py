@@ -89,7 +89,7 @@ async def score_columns(context: Context, id: str, target: str | None) -> Attrib
 
 
 def _score_columns(id: str, target: str | None, repository: Repository) -> Attributes:
-    table = prepare_data(repository.dataset(id), Roles(target=target)).table
+    table = prepare_data(repository.dataset(id), Roles(target=target, derive=())).table
     scores, error = score_attributes(table), estimate_bayes_error(table)
     return Attributes(target=table.schema.target.name, items=scores, bayes_error=error)
 

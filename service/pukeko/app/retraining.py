@@ -10,7 +10,6 @@ from pukeko.resources.repository import Repository
 from pukeko.store.records import Json
 from pukeko.table.cells.words import match_names
 from pukeko.table.prepared import Roles
-from pukeko.table.schema import DERIVATIONS
 from pukeko.validation import parse_values
 
 
@@ -25,7 +24,7 @@ def settings_of(model: ModelAnswer) -> Json:
     # Group and time pass on as roles, so that a later protocol keeps to them too.
     protocol, named = model.settings["protocol"], model.settings["roles"]
     protocol = protocol and {**protocol}
-    roles["derive"] = named.get("derive", DERIVATIONS)
+    roles["derive"] = named.get("derive", ())  # Models of 0.1.0 derived nothing.
     for role, option in (("group", "group"), ("time", "ordered")):
         implied = protocol.pop(option, None) if protocol else None
         roles[role] = named.get(role) or implied or None

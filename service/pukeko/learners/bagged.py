@@ -141,7 +141,7 @@ class Stepwise(Learner, ABC):
         if table.times is None:
             return _stop_early(self.start(table, folds.splits, rng), folds, deadline)
         # No fold learns from the latest rows, which matter most, so the folds only count steps.
-        halfway = clock() + (deadline - clock()) * (0.7 if len(folds.splits) > 1 else 0.45)
+        halfway = clock() + (deadline - clock()) * (0.6 if len(folds.splits) > 1 else 0.45)
         bag = _stop_early(self.start(table, folds.splits, rng), folds, halfway)
         return bag._replace(model=self.on_all_rows(table, rng, bag, deadline))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pukeko.features.derived.category_choice import has_many_values
-from pukeko.features.derived.fit import derive_features
+from pukeko.features.derived.fit import derive_features, scores_categories
 from pukeko.features.derived.step import Derived
 from pukeko.learners.learner import Learner
 from pukeko.models import Model
@@ -19,9 +19,9 @@ def fit_model(learner: Learner, table: Table, rng: np.random.Generator) -> Model
     if not table.derive or (style := learner.feature_style()) is None:
         return learner.fit(table, rng)
     step, derived = derive_features(table, style, rng)
+    learner.check(derived)
     if step is None:
         return learner.fit(derived, rng)
-    learner.check(derived)
     with collect_notices() as notices:
         model = learner.fit(derived, rng)
     features = table.schema.features
@@ -40,7 +40,7 @@ def check_learner(learner: Learner, table: Table) -> None:
     """Run `learner.check` before features are derived. A column that they replace is one number."""
     if not table.derive or (style := learner.feature_style()) is None:
         return learner.check(table)
-    scores = "categories" in table.derive and style != "readable"
+    scores = scores_categories(table, style)
     features = tuple(
         Column(own.name) if own.type == "text" or (scores and has_many_values(own)) else own
         for own in table.schema.features

@@ -17,7 +17,7 @@ from pukeko.features.derived.embedder import embedder_name
 from pukeko.features.derived.meaning import fit_meaning_scores
 from pukeko.features.derived.phrases import choose_phrases
 from pukeko.features.derived.step import Derived, Deriver
-from pukeko.features.derived.target import Target, association, banded
+from pukeko.features.derived.target import Target, association, banded, max_classes_scored
 from pukeko.features.derived.text_fit import fit_text_scores
 from pukeko.features.derived.text_scores import TextLength, TextScores
 from pukeko.table import Schema, Table
@@ -80,11 +80,18 @@ def derive_features(
     return step, replace(derived, splits=fitter.splits if is_cross_fitted else ())
 
 
+def scores_categories(table: Table, style: Style) -> bool:
+    """Whether scores replace many categories. They must not, if some class would have none."""
+    classes = np.count_nonzero(table.class_weights) if table.schema.classes else 0
+    is_wanted = "categories" in table.derive and style != "readable"
+    return is_wanted and bool(classes <= max_classes_scored(table))
+
+
 class _Fitter:
     def __init__(self, table: Table, style: Style, rng: np.random.Generator) -> None:
         self.table, self.style, self.rng = table, style, rng
         self.embeds = bool(embedder_name())
-        self.scores_categories = "categories" in table.derive and style != "readable"
+        self.scores_categories = scores_categories(table, style)
 
     @cached_property
     def splits(self) -> tuple[RowSplit, ...]:

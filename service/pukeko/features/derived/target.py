@@ -35,8 +35,7 @@ class Target:
             return cls(standardized_target(table)[0][:, np.newaxis], weights, ())
         commonest = np.argsort(-table.class_weights, kind="stable")
         present = np.count_nonzero(table.class_weights)
-        most = min(present, MAX_CLASSES_SCORED, max(MAX_CELLS // len(table), 3))
-        scored = np.sort(commonest[:most])[int(present == 2) :]
+        scored = np.sort(commonest[: min(present, max_classes_scored(table))])[int(present == 2) :]
         values = 1.0 * (table.labels[:, np.newaxis] == scored)
         return cls(values, weights, tuple(classes[code] for code in scored))
 
@@ -63,6 +62,10 @@ class Target:
         means = (sums + smoothing * prior) / (totals[:, np.newaxis] + smoothing)
         effects: Floats = _log_odds(means) - _log_odds(prior) if self.labels else means - prior
         return effects
+
+
+def max_classes_scored(table: Table) -> int:
+    return min(MAX_CLASSES_SCORED, max(MAX_CELLS // len(table), 3))
 
 
 def _log_odds(shares: Floats) -> Floats:

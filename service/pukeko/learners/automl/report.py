@@ -1,5 +1,6 @@
 """What `auto` says of its search: the leaderboard, its scores, and what one model costs."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ from pukeko.learners.automl.ranking import leaderboard_entry, rank_key, score
 from pukeko.learners.automl.search import Search
 from pukeko.learners.automl.trials import Trial
 from pukeko.learners.parameters import describe
+from pukeko.metrics.measures import defined
 from pukeko.metrics.rows import PredictedRows
 from pukeko.models.wrappers.searched import LeaderboardEntry
 from pukeko.notices import warn
@@ -17,7 +19,8 @@ _REPORTED = {"classification": ("accuracy", "log_loss", "auc"), "regression": ("
 
 
 def scores_of(rows: PredictedRows | None) -> Scores | None:
-    return None if rows is None else {name: score(rows, name) for name in _REPORTED[rows.task]}
+    scores = {name: score(rows, name) for name in _REPORTED[rows.task]} if rows else {}
+    return scores if scores and all(map(math.isfinite, scores.values())) else None
 
 
 def leaderboard(
@@ -41,7 +44,9 @@ def _entry(
 ) -> LeaderboardEntry:
     note = f"It had time for {trial.rows:,} rows." if trial.rows else None
     note = "It was still improving when its time ended." if trial.bag.is_cut_short else note
-    entry = leaderboard_entry(trial.learner, score(rows, metric), weights.get(trial, 0.0), note)
+    entry = leaderboard_entry(
+        trial.learner, defined(score(rows, metric)), weights.get(trial, 0.0), note
+    )
     log_loss = score(rows, "log_loss") if rows.classes else None
     return replace(entry, log_loss=log_loss, seconds=round(trial.seconds, 3))
 
