@@ -83,8 +83,9 @@ def derive_features(
 def scores_categories(table: Table, style: Style) -> bool:
     """Whether scores replace many categories. They must not, if some class would have none."""
     classes = np.count_nonzero(table.class_weights) if table.schema.classes else 0
-    is_wanted = "categories" in table.derive and style != "readable"
-    return is_wanted and bool(classes <= max_classes_scored(table))
+    # A score for each class would count one column's evidence many times over.
+    most = 2 if style == "independent" else max_classes_scored(table)
+    return "categories" in table.derive and style != "readable" and bool(classes <= most)
 
 
 class _Fitter:
