@@ -84,7 +84,9 @@ def test_a_model_holds_none_of_its_texts(api, model):
         assert not any(note.encode() in content for note in FRAME.note[:50])
 
 
-@pytest.mark.parametrize("note", [None, "", "?", 12.5, "\0\u202e😀", "a " * 20_000])
+@pytest.mark.parametrize(
+    "note", [None, "", "?", 12.5, ["late", "refund"], "\0\u202e😀", "a " * 20_000]
+)
 def test_any_text_gets_an_answer(api, model, note):
     row = NEW.to_dict("records")[0] | {"note": note}
     (only,) = api.predict(model, [row], explain=True)["predictions"]

@@ -279,3 +279,33 @@ def test_unique_values_are_ids_or_text(pattern, kind):
 )
 def test_lists_are_text_and_places_are_not(values, kind):
     assert type_of_words(values, rows=1000) == kind
+
+
+def test_what_training_never_met_stays_within_its_range():
+    frame = orders(2000)
+    common = frame.shop.isin(["s1", "s3", "s5"])
+    table = table_from(pd.concat([frame, frame[common].assign(amount=1.0)], ignore_index=True))
+    step, cells = derived(table)
+    rows = [{"shop": "new", "note": "x"}, {"shop": "s1", "note": None}]
+    x = step.transform(Encoder(table.schema.features).encode_records(rows).x)
+    new = pd.DataFrame(x, columns=cells.columns)
+    for name in ("log_count(shop)", "log_length(note)"):
+        assert new[name][0] == cells[name].min() > 1
+    assert np.isnan(new["log_length(note)"][1])
+
+
+def test_a_phrase_is_the_shortest_that_says_it():
+    rng = np.random.default_rng(0)
+    endings = np.array(["a box", "a refund", "sci fi", "not fine", "fine", "not late"])
+    picked = rng.integers(6, size=600)
+    notes = [
+        f"{start} {end}"
+        for start, end in zip(sentences(rng, 600, WORDS[:2], 8), endings[picked], strict=True)
+    ]
+    names = " ".join(
+        derived(
+            table_from(pd.DataFrame({"n": notes, "y": np.isin(picked, [1, 2, 3])})), "readable"
+        )[1]
+    )
+    assert all(f'"{kept}"' in names for kept in ("refund", "sci fi", "not fine"))
+    assert not any(f'"{echo}"' in names for echo in ("a refund", "sci", "fi"))

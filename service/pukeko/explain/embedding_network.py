@@ -16,7 +16,7 @@ def _structure(model: EmbeddingNetwork, view: View) -> Json:
     ramps = np.bincount(model.encoding.origins[model.columns]).tolist()
     return {
         "form": model.form,
-        "members": len(model.layers[0]),
+        "networks": len(model.layers[0]),
         "sizes": model.sizes,
         "inputs": dict(zip((own.name for own in model.schema.features), ramps, strict=False)),
     }

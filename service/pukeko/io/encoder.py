@@ -1,5 +1,6 @@
 """Encode JSON rows as a model's matrix. `io.by_schema` does the same for files and datasets."""
 
+import json
 import math
 import sys
 from collections import defaultdict
@@ -135,6 +136,8 @@ class _CarefulReader:
             value = self._row[self._matches[name]]
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return math.nan
+        if isinstance(value, list) and self.readers[name].column.type == "text":
+            value = json.dumps(value, ensure_ascii=False) if value else ""  # As an upload has it.
         if isinstance(value, list | dict):
             self._note("nested_value", name, number, "[…]" if type(value) is list else "{…}")
             return math.nan

@@ -26,7 +26,7 @@ class EmbeddingNetwork(EncodedModel):
     columns: (inputs,) that column. ramps: (4, inputs) those four numbers.
     layers: for each, (members, senders + 1, units), with the biases last. Hidden units are ReLU.
     centre, unit: a number is `centre + unit * score`.
-    influence: (features,) how far each moves the first layer over the training rows.
+    influence: (features,) how far the scores of some training rows move when each is at its mean.
     """
 
     form = "embedding_network"
@@ -60,7 +60,7 @@ class EmbeddingNetwork(EncodedModel):
         return {
             "weights": sum(layer.size for layer in self.layers),
             "hidden_units": members * sum(self.sizes[1:-1]),
-            "members": members,
+            "networks": members,
         }
 
     def check(self) -> None:

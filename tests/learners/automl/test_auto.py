@@ -156,7 +156,11 @@ def test_one_model_is_kept_and_its_cost_is_said(split, goal):
     with collect_notices() as notices:
         model = fit(split[0], "auto", seconds=UNHURRIED, goal=goal)
     shown = model.structure(View())
-    assert len(shown["chosen"]) == 1 and model.size().get("members", 1) == 1
+    assert (
+        len(shown["chosen"]) == 1
+        and model.size().get("networks", 1) == 1
+        and "members" not in model.size()
+    )
     assert codes(notices) == ["single_model"] and accuracy(model, split[1]) > 0.7
     for scores in (shown["scores"], shown["blend_scores"]):
         assert f"{scores['log_loss']:.4g}" in notices[0].message

@@ -46,10 +46,12 @@ function effectBars(effects, label) {
 }
 
 function neighbours(found, { target, features }) {
+  // A model keeps no text, nor a category that scores have replaced.
+  const kept = features.filter(({ name }) => Object.hasOwn(found[0]?.values ?? {}, name));
   const columns = [
     { title: target, look: "datum", cell: (each) => each.label ?? each.value },
     { title: "Distance", look: "num", cell: (each) => number(each.distance) },
-    ...dataColumns(features.slice(0, MAX_ITEMS), (each) => each.values),
+    ...dataColumns(kept.slice(0, MAX_ITEMS), (each) => each.values),
   ];
   return table("The nearest training rows", columns, found.slice(0, MAX_ITEMS));
 }

@@ -135,6 +135,9 @@ def fit_category_scores(
     for train, test in splits:
         cells[test] = figures(train)[groups[test]]
     sources, parts = zip(*choice.keys, strict=True)
+    if choice.has_count and len(splits):
+        # A new category is only as rare as those that the learner has met, or a line would run on.
+        whole[-1, -1] = np.fmin.reduce(cells[:, -1])
     flags = choice.has_effects, choice.has_count
     fewest = int(np.bincount(groups).min())
     return CategoryScores(sources, parts, target.labels, *flags, values, whole, fewest), cells

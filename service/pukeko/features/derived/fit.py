@@ -68,7 +68,7 @@ def derive_features(
     if not (kept or fitted):
         # Nothing tells of the target, but a learner needs some feature.
         if features[0].type == "text":
-            fitted = [fitter.computed(TextLength((0,)))]
+            fitted = [fitter.computed(TextLength.of(table.x, 0))]
         else:
             kept = [0]
     if len(kept) == len(features) and not fitted:
@@ -136,7 +136,8 @@ class _Fitter:
             yield fit_text_scores(self.table.x, text, self.target, self.splits, self.rng)
             if self.embeds and self.style != "independent":
                 yield fit_meaning_scores(self.table.x, text, self.target, self.splits)
-            if self._keeps((length := TextLength((text,))).compute(self.sample[0].x)[:, 0]):
+            length = TextLength.of(self.table.x, text)
+            if self._keeps(length.compute(self.sample[0].x)[:, 0]):
                 yield self.computed(length)
 
     def categories(self) -> Iterator[Fitted]:

@@ -100,7 +100,9 @@ def choose_phrases(
     # The largest of so many chance deviations is about the root of twice their logarithm.
     least = np.sqrt(2 * np.log(z.size)) + 0.5 if beside_scores else MIN_Z
     most = MAX_PHRASES_BESIDE_SCORES if beside_scores else MAX_PHRASES
-    strength = dict(zip(phrases, z.max(axis=1).tolist(), strict=True))
+    # A trace of which rows have it tells apart phrases that merely have the same counts.
+    traces = has[common] @ np.random.default_rng(0).random(len(rows)) * 1e-9 / len(rows)
+    strength = dict(zip(phrases, (z.max(axis=1) + traces).tolist(), strict=True))
     # Each class in turn offers its next best, so that a rare class has phrases too.
     best = np.argsort(-z, axis=0, kind="stable")[: 4 * most]
     offered = [
@@ -128,12 +130,18 @@ def _deviations(has: Any, target: Target) -> Floats:
 
 
 def _without_echoes(offered: list[str], strength: dict[str, float]) -> list[str]:
-    """Drop a pair that is weaker than one of its words, and a word that occurs only in a pair."""
+    """Keep one phrase of those that say the same. Equal strengths mean the same rows.
+
+    A pair must be stronger than its words, unless neither word occurs without the other.
+    """
     echoes: set[str] = set()
     for pair in (phrase for phrase in offered if " " in phrase):
         words = pair.split()
-        if max(strength[word] for word in words) > strength[pair]:
+        if all(strength[word] == strength[pair] for word in words):
+            echoes.update(words)
+        elif any(strength[word] >= strength[pair] for word in words):
             echoes.add(pair)
-        else:
-            echoes.update(word for word in words if strength[word] == strength[pair])
-    return [phrase for phrase in offered if phrase not in echoes]
+    firsts: dict[float, str] = {}
+    for phrase in (phrase for phrase in offered if phrase not in echoes):
+        firsts.setdefault(strength[phrase], phrase)
+    return list(firsts.values())

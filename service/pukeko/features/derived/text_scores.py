@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import FiniteFloat
 
 from pukeko.arrays import Floats, Ints, Singles
 from pukeko.features.derived.step import Deriver
@@ -90,14 +91,24 @@ class TextScores(Deriver):
 
 @dataclass(frozen=True, eq=False)
 class TextLength(Deriver):
+    """shortest: the least length in training, or 0 with a blank. No text counts as shorter."""
+
     form = "text_length"
+
+    shortest: FiniteFloat
 
     def columns(self, sources: list[Column]) -> list[Column]:
         require_text(sources)
         return [Column(f"log_length({sources[0].name})")]
 
     def compute(self, x: Floats) -> Floats:
-        return np.log1p(text_lengths(x, self.sources[0]))[:, np.newaxis]
+        lengths = text_lengths(x, self.sources[0])
+        logs = np.log1p(np.maximum(lengths, max(self.shortest, 0)))
+        return np.where((lengths == 0) & (self.shortest > 0), np.nan, logs)[:, np.newaxis]
+
+    @classmethod
+    def of(cls, x: Floats, feature: int) -> "TextLength":
+        return cls((feature,), float(text_lengths(x, feature).min()))
 
 
 def require_text(sources: list[Column]) -> None:

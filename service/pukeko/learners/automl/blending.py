@@ -17,7 +17,14 @@ MAX_MEMBERS, MIN_WEIGHT = 6, 0.1
 # This keeps one row under two milliseconds in a server. It is counted, and not timed, so that the
 # same trials give the same blend.
 MAX_ROW_COST = 6500
-_COSTS = {"trees": 1, "leaves": 1 / 150, "weights": 1 / 300, "support_vectors": 0.3, "members": 60}
+_COSTS = {
+    "trees": 1,
+    "leaves": 1 / 150,
+    "weights": 1 / 300,
+    "support_vectors": 0.3,
+    "members": 60,
+    "networks": 60,
+}
 
 # From the trials' predictions for the same rows to a weight for each.
 Chooser = Callable[[Sequence[PredictedRows]], Floats]

@@ -154,6 +154,13 @@ def _adam(state: Singles, start: int, end: int, rate: float, decay: float, updat
         averaged[at] += fresh * (weights[at] - averaged[at])
 
 
+def _onwards(nets: Singles, layers: list[Singles]) -> Singles:
+    """Return the scores, from the first layer's nets and the layers after it."""
+    for layer in layers:
+        nets = np.maximum(nets, 0) @ layer[:-1] + layer[-1]
+    return nets
+
+
 class NetworkTraining(Training):
     def __init__(
         self, table: Table, splits: Sequence[RowSplit], settings: Settings, rng: np.random.Generator
@@ -191,10 +198,8 @@ class NetworkTraining(Training):
         chosen = order[: size * count].reshape(count, size)
         batches = (Batch(inputs[rows], wanted[rows], weights[rows]) for rows in chosen)
         network.learn(batches, self._settings, bool(len(self._present)))
-        signals = self._inputs(test)
-        for depth, layer in enumerate(network.averaged_layers()):
-            signals = (np.maximum(signals, 0) if depth else signals) @ layer[:-1] + layer[-1]
-        scores = signals.astype(np.float64)
+        first, *rest = network.averaged_layers()
+        scores = _onwards(self._inputs(test) @ first[:-1] + first[-1], rest).astype(np.float64)
         if not len(self._present):
             return self._centre + self._unit * scores
         return probabilities_of(scores, self._present, table.schema.outputs)
@@ -203,11 +208,6 @@ class NetworkTraining(Training):
         self._kept = [network.averaged_layers() for network in self._networks]
 
     def model(self) -> EmbeddingNetwork:
-        first, origins = self._kept[0][0], self._encoding.origins[self._columns]
-        inputs = self._inputs(self._splits[0][0][:: len(self._table) // ROWS_FOR_INFLUENCE + 1])
-        inputs -= inputs.mean(axis=0)
-        ends = np.cumsum(np.bincount(origins, minlength=len(self._table.schema.features)))
-        moves = (inputs[:, a:b] @ first[a:b] for a, b in pairwise([0, *ends]))
         return EmbeddingNetwork(
             self._table.schema,
             self._encoding,
@@ -217,8 +217,18 @@ class NetworkTraining(Training):
             tuple(np.array(members) for members in zip(*self._kept, strict=True)),
             self._centre,
             self._unit,
-            np.array([np.linalg.norm(own) for own in moves], dtype=np.float64),
+            self._influence(),
         )
+
+    def _influence(self) -> Floats:
+        (first, *rest), origins = self._kept[0], self._encoding.origins[self._columns]
+        inputs = self._inputs(self._splits[0][0][:: len(self._table) // ROWS_FOR_INFLUENCE + 1])
+        nets = inputs @ first[:-1] + first[-1]
+        scores, offsets = _onwards(nets, rest), inputs - inputs.mean(axis=0)
+        ends = np.cumsum(np.bincount(origins, minlength=len(self._table.schema.features)))
+        erased = (nets - offsets[:, a:b] @ first[a:b] for a, b in pairwise([0, *ends]))
+        moves = [np.abs(_onwards(own, rest) - scores).mean() for own in erased]
+        return np.array(moves, dtype=np.float64)
 
     def _inputs(self, rows: Ints) -> Singles:
         encoded = self._encoding.transform(self._table.x[rows])

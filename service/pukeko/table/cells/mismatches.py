@@ -151,6 +151,7 @@ class Mismatch:
     def notice(self, place: Place) -> Notice:
         rule = _RULES[self.fault]
         outcome = "counts as missing" if rule.outcome == "missing" else "was used"
+        outcome = "counts as unknown" if self.fault == "unseen_category" else outcome
         message = f"{self.sentence(0, place)} It {outcome}"
         if len(self.rows) > 1:
             message += f", in {len(self.rows)} rows in all"
