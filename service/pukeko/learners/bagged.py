@@ -19,7 +19,14 @@ from pukeko.learners.learner import Learner
 from pukeko.metrics.rows import PredictedRows
 from pukeko.models import Model
 from pukeko.table import Table
-from pukeko.table.folds import RowSplit, assign_folds, fold_rows, holdout_rows, rows_where
+from pukeko.table.folds import (
+    RowSplit,
+    assign_folds,
+    describe_folds,
+    fold_rows,
+    holdout_rows,
+    rows_where,
+)
 
 FOLDS = 5
 MAX_ROWS_HELD_OUT = 20_000
@@ -66,6 +73,11 @@ class Folds:
             return assign_folds(self.tested, FOLDS, np.random.default_rng(0))
         sizes = [len(test) for _, test in self.splits]
         return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+
+    def describe(self) -> str:
+        if len(self.splits) == 1:
+            return f"a holdout of {len(self.tested):,} rows"
+        return describe_folds(self.table, len(self.splits))
 
     def losses(self, outputs: Floats) -> Floats:
         """Return (tested,) each row's log loss or squared error, times its share of the weight."""

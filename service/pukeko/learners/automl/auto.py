@@ -33,7 +33,6 @@ from pukeko.models.ensembles.committee import Committee
 from pukeko.models.wrappers.searched import Searched
 from pukeko.notices import collect_notices, warn
 from pukeko.table import Table
-from pukeko.table.folds import describe_folds
 
 # Times are estimated, not known, so some of the budget is kept in hand.
 SEARCH_SHARE, FINAL_FIT_SHARE = 0.92, 0.96
@@ -115,24 +114,15 @@ class Auto(Learner):
             every = [trial.bag.outputs for trial in main.search.trials()]
             blend_scores = scores_of(held_out_choice(folds, every, _blender(main.search.trials())))
             say_cost(next(iter(chosen)), scores, blend_scores)
-        leader = next(iter(chosen))
-        if (
-            sample is not table
-            or leader.rows
-            or leader.bag.is_cut_short
-            or len(main.search.tried) == 1
-        ):
+        had_no_time = len(main.search.tried) == 1 or next(iter(chosen)).was_short_of_time
+        if had_no_time or sample is not table:
             warn(
                 "budget_too_small",
                 f"{self.seconds:g} seconds were too few to learn all that {len(table):,} rows can "
                 "teach. Raise 'seconds' for a better model.",
             )
-        searches = [main.search] if own is main else [own.search, main.search]
-        board = leaderboard(searches, chosen, metric)
-        validation = describe_folds(table, len(folds.splits))
-        if len(folds.splits) == 1:
-            validation = f"a holdout of {len(folds.tested):,} rows"
-        return Searched(table.schema, model, metric, validation, board, scores, blend_scores)
+        board = leaderboard([own.search, main.search], chosen, metric)
+        return Searched(table.schema, model, metric, folds.describe(), board, scores, blend_scores)
 
     def fits(self) -> int:
         return 100

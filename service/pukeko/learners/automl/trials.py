@@ -42,6 +42,10 @@ class Trial:
     rows: int | None
     seconds: float
 
+    @property
+    def was_short_of_time(self) -> bool:
+        return self.rows is not None or self.bag.is_cut_short
+
 
 class _Timing(NamedTuple):
     """The seconds, at full effort, to fit on so many rows and to predict all tested ones."""

@@ -15,8 +15,9 @@ from pukeko.table import Table
 from pukeko.table.folds import RowSplit
 
 MAX_ROUNDS, PLAIN_ROUNDS = 2000, 100
-SLOW_RATE, USUAL_RATE = 0.06, 0.1
-MAX_ROWS_FOR_SLOW_RATE = 20_000
+USUAL_RATE = 0.1
+# With no `rounds`, the rate follows the rows times the trees in a round.
+SIZES, RATES = (20_000, 40_000, 100_000, 1_000_000), (0.06, 0.1, 0.1, 0.25)
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
 MIN_ROWS_FOR_HOLDOUT = 10_000
 # Beyond these, five boosters take long and gain little over one.
@@ -49,8 +50,8 @@ class GradientBoosting(Stepwise):
         default=None,
         gt=0,
         le=1,
-        description=f"The part of each tree's correction that is kept. Null is {USUAL_RATE}, or "
-        f"{SLOW_RATE} on a small table with no `rounds`.",
+        description=f"The part of each tree's correction that is kept. Null is {USUAL_RATE} with "
+        f"`rounds`, and otherwise grows with the table from {RATES[0]} to {RATES[-1]}.",
     )
     max_leaves: int | None = Field(
         default=None,
@@ -135,10 +136,11 @@ class GradientBoosting(Stepwise):
             random_cuts=self.random_cuts,
         )
         trees_a_round = table.schema.outputs if table.schema.outputs > 2 else 1
-        is_slow = self.rounds is None and rows * trees_a_round <= MAX_ROWS_FOR_SLOW_RATE
+        # Long steps cost a large table little accuracy, and spare it most of its rounds.
+        by_size = np.interp(np.log(rows * trees_a_round), np.log(SIZES), RATES)
         schedule = Schedule(
             rounds=self.rounds or MAX_ROUNDS,
-            rate=self.learning_rate or (SLOW_RATE if is_slow else USUAL_RATE),
+            rate=self.learning_rate or (USUAL_RATE if self.rounds else float(by_size)),
             may_hurry=self.learning_rate is None,
             row_share=self.row_share if rows >= MIN_ROWS_TO_SAMPLE else 1.0,
         )
