@@ -133,7 +133,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return state | ({"model_": dump_model(self.model_)} if "model_" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"derive": DERIVATIONS} | state)
+        self.__dict__.update({"derive": ()} | state)  # Those of 0.1.0 derived nothing.
         if "model_" in state:
             algorithms()  # A plug-in's own model form is known only once it has been imported.
             self.model_ = load_model(state["model_"], trusted=True)

@@ -71,6 +71,7 @@ def test_every_export_still_predicts_the_same(api, release):
         export = (release / "exports" / f"{name}.pukeko").read_bytes()
         model = answer(api.post("/v1/models/import", content=export), 201)
         assert_still(expected, api.predict(model, ROWS, explain=True)["predictions"], name)
+        assert release.name != "0.1.0" or not model["derive"]
 
 
 @every_release

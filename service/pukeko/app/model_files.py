@@ -69,7 +69,8 @@ def _write(
     from pukeko.estimator import as_estimator
 
     buffer = io.BytesIO()
-    joblib.dump(as_estimator(resource.learner or _same_graph(model), model), buffer)
+    estimator = as_estimator(resource.learner or _same_graph(model), model)
+    joblib.dump(estimator.set_params(derive=tuple(resource.derive or ())), buffer)
     return buffer.getvalue()
 
 
@@ -111,7 +112,7 @@ def _import(
     _with_no_evidence(model)  # A model that cannot answer must not be stored.
     fields = about.model_dump(mode="json", exclude={"format", "version", "name"})
     roles = (about.settings or {}).get("roles", {})
-    fields |= {role: roles.get(role) for role in ("group", "time")}
+    fields |= {role: roles.get(role) for role in ("group", "time", "derive")}
     described = schema_content(model.schema) | ModelAnswer.content(**fields)
     return about.name or None, described | model_content(repository.store.blobs, model, blobs)
 
@@ -119,7 +120,10 @@ def _import(
 def _with_sound_settings(about: About) -> About:
     if about.settings is None:
         return about.model_copy(update={"learner": None})
-    study = parse_values(Study, about.settings)
+    given = about.settings
+    if isinstance(roles := given.get("roles"), dict):
+        given = given | {"roles": {"derive": []} | roles}  # Models of 0.1.0 derived nothing.
+    study = parse_values(Study, given)
     settings = study.settings(about.settings.get("default_evaluation") is True)
     return about.model_copy(update={"settings": settings, "learner": settings["learner"]})
 
