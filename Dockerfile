@@ -1,3 +1,19 @@
+# `make image-check` carries out these steps without Docker, and tries the result.
+
+# Before 3.51.3, SQLite can corrupt a database that two processes write to (sqlite.org/wal.html,
+# "The WAL-Reset Bug"). So a later one is built, from the source in a later release of Debian.
+FROM python:3.11-slim-bookworm AS sqlite
+WORKDIR /source
+RUN apt-get update \
+ && apt-get install -y --no-install-recommends debian-archive-keyring dpkg-dev gcc libc6-dev make \
+ && sed -i '/^$/Q; s/^Types:.*/Types: deb-src/; s/^Suites:.*/Suites: forky/' /etc/apt/sources.list.d/debian.sources \
+ && apt-get update \
+ && apt-get source sqlite3
+RUN cd sqlite3-*/ \
+ && ./configure --disable-tcl --soname=legacy CFLAGS='-O2 -DSQLITE_SECURE_DELETE' \
+ && make libsqlite3.so \
+ && install -D -s libsqlite3.so /opt/sqlite/libsqlite3.so.0
+
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
@@ -7,17 +23,26 @@ RUN python -m venv /opt/pukeko \
  && /opt/pukeko/bin/pip install --no-cache-dir -c constraints.txt '.[dask]'
 
 FROM python:3.11-slim-bookworm
-# So that labels in other scripts than Latin are drawn in PNGs.
+# The libraries are those that pygraphviz's wheel expects of the system. The fonts are for labels,
+# in other scripts than Latin too.
 RUN apt-get update \
- && apt-get install -y --no-install-recommends fonts-dejavu-core fonts-wqy-microhei \
+ && apt-get install -y --no-install-recommends \
+    libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
+    fontconfig fonts-dejavu-core fonts-wqy-microhei \
  && rm -rf /var/lib/apt/lists/*
+COPY --from=sqlite /opt/sqlite /opt/sqlite
+RUN echo /opt/sqlite > /etc/ld.so.conf.d/00-sqlite.conf \
+ && ldconfig \
+ && python -c 'import sqlite3; assert sqlite3.sqlite_version_info >= (3, 51, 3)'
 COPY --from=build /opt/pukeko /opt/pukeko
 ENV PATH=/opt/pukeko/bin:$PATH \
     NUMBA_CACHE_DIR=/var/cache/pukeko \
     PUKEKO_HOST=0.0.0.0 \
     PUKEKO_DATABASE=sqlite:////data/pukeko.db
+# A new volume takes the mode of /data, and the container may be run under any user id.
 RUN useradd --uid 10001 --create-home pukeko \
- && install -d -o pukeko /data /var/cache/pukeko
+ && install -d -o pukeko /var/cache/pukeko \
+ && install -d -o pukeko -m 1777 /data
 USER 10001
 WORKDIR /data
 # Kernels are compiled for this machine's kind of processor. On another kind, the server compiles
@@ -26,5 +51,5 @@ RUN pukeko compile
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
-    CMD ["python", "-c", "import os, urllib.request as u; u.urlopen(f\"http://127.0.0.1:{os.environ.get('PUKEKO_PORT', 8000)}/ready\")"]
+    CMD ["python", "-c", "import os, sys, http.client as h; p = os.getenv('PUKEKO_PORT', ''); c = h.HTTPConnection('127.0.0.1', int(p) if p.isdigit() else 8000); c.request('GET', '/ready'); sys.exit(c.getresponse().status != 200)"]
 CMD ["pukeko", "serve"]

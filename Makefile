@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run test quick lint bench reference constraints
+.PHONY: run test quick lint bench image-check reference constraints
 
 run: .venv/installed
 	$(BIN)/pukeko compile
@@ -27,6 +27,11 @@ lint: .venv/installed-for-tests
 bench: .venv/installed-for-tests
 	$(BIN)/pukeko compile
 	$(BIN)/python -m bench $(ARGS)
+
+# Carries out the Dockerfile without Docker, and tries the result. It needs root and mmdebstrap.
+image-check: .venv/installed-for-tests
+	$(BIN)/python -m tests.image.build .image
+	unshare --net $(BIN)/python -m tests.image.check .image
 
 reference: .venv/installed-for-tests
 	$(BIN)/python -m tests.docs.reference

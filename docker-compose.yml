@@ -2,7 +2,10 @@
 # To train on Dask: PUKEKO_SCHEDULER=tcp://scheduler:8786 docker compose --profile cluster up
 name: pukeko
 
-x-database: &database postgresql://pukeko:${POSTGRES_PASSWORD:-pukeko}@postgres/pukeko
+x-database: &database
+  PUKEKO_DATABASE: postgresql://pukeko@postgres/pukeko
+  # Outside the URL, where characters such as @ and % would have to be escaped.
+  PGPASSWORD: ${POSTGRES_PASSWORD:-pukeko}
 
 x-pukeko: &pukeko
   build: .
@@ -19,13 +22,14 @@ services:
   api:
     <<: *pukeko
     environment:
-      PUKEKO_DATABASE: *database
+      <<: *database
       # Inside its container the server listens on every address; only loopback is published.
       # This lets proxies in too, so set PUKEKO_ADMIN_KEY before you put one in front.
       PUKEKO_OPEN: "true"
       PUKEKO_ALLOWED_HOSTS: ${PUKEKO_ALLOWED_HOSTS:-api}
       PUKEKO_ADMIN_KEY: ${PUKEKO_ADMIN_KEY:-}
       PUKEKO_CORS_ORIGINS: ${PUKEKO_CORS_ORIGINS:-}
+      PUKEKO_PATH_PREFIX: ${PUKEKO_PATH_PREFIX:-}
       PUKEKO_SCHEDULER: ${PUKEKO_SCHEDULER:-}
       PUKEKO_WORKERS: ${PUKEKO_WORKERS:-}
     ports:
@@ -56,8 +60,7 @@ services:
   worker:
     <<: *dask
     command: [dask, worker, "tcp://scheduler:8786", --nthreads=1, --no-dashboard]
-    environment:
-      PUKEKO_DATABASE: *database
+    environment: *database
     deploy:
       replicas: 2
     depends_on: [scheduler]

@@ -8,6 +8,8 @@ from typing import TypeVar, cast
 
 import numba
 
+from pukeko.kernel_folder import find_writable_cache
+
 Function = TypeVar("Function", bound=Callable[..., object])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,7 +17,7 @@ Result = TypeVar("Result")
 # The cores that one fit may use. Whoever runs jobs raises it while others stand idle.
 thread_budget: ContextVar[int] = ContextVar("thread_budget", default=1)
 
-_compile = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
+_compile = partial(numba.njit, cache=find_writable_cache(), nogil=True, error_model="numpy")
 
 
 def kernel(function: Function) -> Function:

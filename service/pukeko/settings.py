@@ -1,17 +1,19 @@
 """Everything that an operator can set. Each field is also the variable PUKEKO_<NAME>."""
 
+import re
 from ipaddress import ip_address
 from typing import Annotated, Literal
 
 import joblib
-import psutil
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pukeko.io.limits import Limits
+from pukeko.memory import memory_bytes
 
 # Unlike `os.cpu_count`, it heeds a container's share of the machine.
 CORES: int = joblib.cpu_count()
+DEFAULT_PORT = 8000
 
 
 def _split_at_commas(value: object) -> object:
@@ -34,7 +36,17 @@ class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="PUKEKO_", env_ignore_empty=True)
 
     host: str = Field(default="127.0.0.1", description="The address to listen on.")
-    port: int = Field(default=8000, ge=0, le=65535, description="The port to listen on.")
+    port: int = Field(
+        default=DEFAULT_PORT,
+        ge=0,
+        le=65535,
+        description="The port to listen on. A value such as `tcp://…`, which Kubernetes sets "
+        "for a Service named `pukeko`, is ignored.",
+    )
+    path_prefix: str | None = Field(
+        default=None,
+        description="The path, such as `/pukeko`, under which a proxy offers the server.",
+    )
     database: str = Field(
         default="sqlite:///pukeko.db",
         description="An SQLAlchemy URL, for SQLite or Postgres. "
@@ -83,9 +95,10 @@ class Settings(BaseSettings, Limits):
         default=6 * 3600, gt=0, description="The longest that one attempt at a job may take."
     )
     task_memory_bytes: int = Field(
-        default=psutil.virtual_memory().total // 2,
+        default=memory_bytes() // 2,
         ge=1,
-        description="The most memory that one worker may hold. Default: half of the machine's.",
+        description="The most memory that one worker may hold. Default: half of the machine's, "
+        "or of the container's limit.",
     )
     task_attempts: int = Field(
         default=4, ge=1, description="How often a task is tried if its process dies."
@@ -110,6 +123,20 @@ class Settings(BaseSettings, Limits):
     log_format: Literal["text", "json"] | None = Field(
         default=None, description="Default: text on a terminal, else JSON."
     )
+
+    @field_validator("port", mode="before")
+    @classmethod
+    def _ignore_service_link(cls, port: object) -> object:
+        return DEFAULT_PORT if str(port).startswith(("tcp://", "udp://", "sctp://")) else port
+
+    @field_validator("path_prefix")
+    @classmethod
+    def _tidy_prefix(cls, prefix: str | None) -> str | None:
+        if not (steps := (prefix or "").strip("/")):
+            return None
+        if not all(re.fullmatch(r"[\w~-][\w.~-]*", step, re.ASCII) for step in steps.split("/")):
+            raise ValueError("give a plain path, such as /pukeko or /tools/pukeko")
+        return f"/{steps}"
 
     @property
     def limits(self) -> Limits:

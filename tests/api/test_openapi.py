@@ -122,7 +122,7 @@ def test_the_reference_loads_nothing_from_elsewhere(api):
     addresses = re.findall(r'(?:src|href)="([^"]+)"', api.get("/docs").text)
     assert len(addresses) >= 2
     for address in addresses:
-        assert address.startswith("/") and api.get(address).status_code == 200
+        assert "//" not in address and api.get(address).status_code == 200
 
 
 def fuzz(operation, examples):

@@ -5,20 +5,23 @@ from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry
+from starlette.middleware.errors import ServerErrorMiddleware
 from starlette.routing import Route
 
 from pukeko.api.console import add_console
 from pukeko.api.examples import INTRODUCTION
 from pukeko.api.formats import WARNINGS_HEADER
-from pukeko.api.middleware.guard import Guard
+from pukeko.api.middleware.guard import PAGES, Guard
 from pukeko.api.middleware.observing import Observer
+from pukeko.api.middleware.prefix import Prefix
 from pukeko.api.openapi import finished
-from pukeko.api.problems import answer_errors_as_problems
+from pukeko.api.problems import answer_errors_as_problems, answer_unforeseen
 from pukeko.api.routes import (
     algorithms,
     aliases,
@@ -38,6 +41,8 @@ from pukeko.api.routes import (
 )
 from pukeko.api.routing import ScopedRoute
 from pukeko.app.runtime.service import Service
+from pukeko.errors import InvalidInput
+from pukeko.scratch import sweep
 
 _MODULES = (
     predict,
@@ -59,6 +64,9 @@ _MODULES = (
 
 
 def create_app(service: Service) -> FastAPI:
+    sweep()  # The uploads of a server that was killed.
+    prefix = service.settings.path_prefix
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with service.running():
@@ -69,8 +77,9 @@ def create_app(service: Service) -> FastAPI:
         version=version("pukeko"),
         description=INTRODUCTION,
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"validatorUrl": None},
+        servers=[{"url": prefix}] if prefix else None,
         # FastAPI's own OpenTelemetry records can quote a request's rows.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
@@ -79,6 +88,7 @@ def create_app(service: Service) -> FastAPI:
     app.router.route_class = ScopedRoute
     for module in _MODULES:
         app.include_router(module.router)
+    app.add_route("/docs", _reference, include_in_schema=False)
     add_console(app)
     answer_errors_as_problems(app)
     generate = app.openapi
@@ -87,9 +97,14 @@ def create_app(service: Service) -> FastAPI:
     document = Route("/openapi.json", lambda request: JSONResponse(app.openapi()))
     app.router.routes[:0] = [*predict.direct_router.routes, document]
 
-    routes = (route for module in _MODULES for route in module.router.routes)
-    open_routes = {r.path for r in routes if isinstance(r, ScopedRoute) and r.needs is None}
+    routes = [r for module in _MODULES for r in module.router.routes if isinstance(r, ScopedRoute)]
+    open_routes = {route.path for route in routes if route.needs is None}
     app.add_middleware(Guard, service.settings, service.keyring, open_routes)
+    # FastAPI's own is outside all middleware, so its answer has no request id or CORS headers.
+    app.add_middleware(ServerErrorMiddleware, handler=answer_unforeseen)
+    if prefix:
+        _refuse_own_path(prefix, [*(route.path for route in routes), *(f"/{p}" for p in PAGES)])
+        app.add_middleware(Prefix, prefix)
     if origins := service.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -107,3 +122,23 @@ def create_app(service: Service) -> FastAPI:
         )
     app.add_middleware(Observer, app.state.metrics)
     return app
+
+
+async def _reference(request: Request) -> HTMLResponse:
+    """Its links are relative, as the console's are, and so hold under any prefix."""
+    return get_swagger_ui_html(
+        title="pukeko - Swagger UI",
+        openapi_url="openapi.json",
+        swagger_js_url="static-offline-docs/swagger-ui-bundle.js",
+        swagger_css_url="static-offline-docs/swagger-ui.css",
+        swagger_favicon_url="static-offline-docs/favicon.png",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+
+
+def _refuse_own_path(prefix: str, paths: list[str]) -> None:
+    """Else nothing would tell whether the proxy has taken the prefix off already."""
+    if any(f"{path}/".startswith(f"{prefix}/") for path in paths):
+        raise InvalidInput(
+            "bad_setting", f"PUKEKO_PATH_PREFIX: {prefix} is one of the server's own paths."
+        )

@@ -76,7 +76,7 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     async def gone(request: Request, error: ClientDisconnect) -> Response:
         return ProblemResponse(Problem.with_status(400, "disconnected", "The body was cut short."))
 
-    @app.exception_handler(Exception)
-    async def unforeseen(request: Request, error: Exception) -> Response:
-        detail = "This is a fault in pukeko, and the server's log has its details."
-        return ProblemResponse(Problem.with_status(500, "internal_error", detail))
+
+async def answer_unforeseen(request: Request, error: Exception) -> Response:
+    detail = "This is a fault in pukeko, and the server's log has its details."
+    return ProblemResponse(Problem.with_status(500, "internal_error", detail))

@@ -3,9 +3,7 @@
 import asyncio
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
-from tempfile import NamedTemporaryFile
+from contextlib import ExitStack, asynccontextmanager
 from typing import IO
 
 from fastapi import Request
@@ -14,6 +12,7 @@ from starlette.datastructures import UploadFile
 from pukeko.api.requests import limited
 from pukeko.app.creating import Upload
 from pukeko.errors import InvalidInput, Unavailable, listed
+from pukeko.scratch import scratch_folder
 
 # Room for the boundaries and headers round a file that is just within the limit.
 MULTIPART_BYTES = 2**14
@@ -33,22 +32,22 @@ async def received(request: Request, body: bytes | None = None) -> AsyncIterator
     multipart = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
     most = request.app.state.service.settings.max_bytes + (MULTIPART_BYTES if multipart else 0)
     request = limited(request, most, "PUKEKO_MAX_BYTES")
-    with NamedTemporaryFile(prefix="pukeko-") as file:
+    with ExitStack() as stack:
         try:
-            filename = None
-            if body is not None:
-                file.write(body)
-            elif multipart:
-                filename = await _copy_field(request, file)
-            else:
-                async for chunk in request.stream():
-                    file.write(chunk)
-            file.flush()
+            path, filename = stack.enter_context(scratch_folder()) / "upload", None
+            with path.open("wb") as file:
+                if body is not None:
+                    file.write(body)
+                elif multipart:
+                    filename = await _copy_field(request, file)
+                else:
+                    async for chunk in request.stream():
+                        file.write(chunk)
         except OSError as error:
             raise Unavailable(
                 "disk_full", f"The server cannot hold the upload just now: {error.strerror}."
             ) from error
-        yield Upload(Path(file.name), filename)
+        yield Upload(path, filename)
 
 
 async def _copy_field(request: Request, file: IO[bytes]) -> str | None:

@@ -15,6 +15,8 @@ from typing import Any
 from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 from numba.extending import is_jitted
 
+from pukeko.errors import InvalidInput
+from pukeko.kernel_folder import STAMP
 from pukeko.kernels import kernel
 
 _PACKAGE = Path(__file__).parents[1]
@@ -46,11 +48,16 @@ def mark_whole() -> None:
 
 def _folder(compiled: Any) -> Path:
     """Return a kernel's cache folder: by its source, unless read-only or NUMBA_CACHE_DIR is set."""
+    if compiled.stats.cache_path is None:
+        raise InvalidInput(
+            "no_kernel_folder",
+            "There is no folder to keep compiled kernels in. Name one in NUMBA_CACHE_DIR.",
+        )
     return Path(compiled.stats.cache_path)
 
 
 def _stamp() -> Path:
-    return _folder(kernel(_stamp)) / "kernels.stamp"
+    return _folder(kernel(_stamp)) / STAMP
 
 
 def _stamped() -> str:

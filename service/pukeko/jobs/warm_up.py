@@ -3,8 +3,6 @@
 import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,12 +16,13 @@ from pukeko.learners import algorithms, parse_learner
 from pukeko.learners.fitting import fit_model
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
+from pukeko.scratch import scratch_folder
 from pukeko.table.samples import business_table, mixed_table
 
 
 def warm_reader() -> None:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "sample.csv")
+    with scratch_folder() as folder:
+        path = folder / "sample.csv"
         path.write_text("size,kind\n1.5,a\n2.5,b\n")
         load_dataset(dump_dataset(read_file(path).dataset))
 

@@ -3,14 +3,17 @@
 So it can be served as it is, and restoring it is also the way from SQLite to Postgres and back.
 """
 
-from contextlib import closing
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import JSON, URL, Connection, MetaData, event, func, insert, select
+from sqlalchemy import JSON, URL, Connection, MetaData, create_engine, event, func, insert, select
 
-from pukeko.errors import Conflict, InvalidInput
+from pukeko.errors import Conflict, InvalidInput, Unavailable
+from pukeko.scratch import scratch_folder, sweep
 from pukeko.store import tables
 from pukeko.store.database import Database
 from pukeko.store.migrate import known_revision, upgrade
@@ -25,8 +28,11 @@ def back_up(database: Database, path: Path) -> None:
         raise Conflict("file_exists", f"{path} exists already. Choose another name.")
     if not path.parent.is_dir():
         raise InvalidInput("no_such_folder", f"There is no folder {path.parent}.")
-    with TemporaryDirectory(dir=path.parent) as folder:
-        unfinished = Path(folder, path.name)
+    if not os.access(path.parent, os.W_OK):
+        raise InvalidInput("read_only_folder", f"The folder {path.parent} cannot be written to.")
+    sweep(path.parent)
+    with scratch_folder(path.parent) as folder:
+        unfinished = folder / "unfinished.db"
         with closing(_file(unfinished)) as copy, database.snapshot() as old, copy.write() as new:
             _copy(old, new)
         unfinished.chmod(0o600)
@@ -37,7 +43,7 @@ def restore(path: Path, database: Database) -> None:
     """Restore a backup into an empty database and migrate it, in one transaction."""
     if not path.is_file():
         raise InvalidInput("no_such_file", f"There is no file {path}.")
-    with closing(_file(path)) as backup, backup.snapshot() as old, database.write() as new:
+    with _reading(path.resolve()) as old, database.write() as new:
         keys = [] if known_revision(new) is None else _drop_if_unused(new)
         _copy(old, new)
         upgrade(new)
@@ -50,6 +56,27 @@ def restore(path: Path, database: Database) -> None:
 
 def _file(path: Path) -> Database:
     return Database(URL.create("sqlite", database=str(path)).render_as_string())
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Connection]:
+    """Open a snapshot of a backup, which may be on read-only storage, and may have been served."""
+    if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        options = "mode=rw"  # Only so that SQLite removes the files that it makes beside it.
+    elif Path(f"{path}-wal").exists():
+        options = "mode=ro"  # The latest rows are in that log, which `immutable` would ignore.
+    else:
+        options = "immutable=1"  # Else SQLite would have to make a log, even to read.
+    address = f"{path.as_uri()}?{options}"
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
+            file.execute("PRAGMA schema_version")  # Nothing is read before a query.
+        except sqlite3.DatabaseError as error:
+            raise Unavailable("database_unavailable", f"{path} cannot be read: {error}") from error
+        with create_engine("sqlite://", creator=lambda: file).connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
 
 
 def _drop_if_unused(connection: Connection) -> list[dict[str, Any]]:

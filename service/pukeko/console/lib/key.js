@@ -1,6 +1,7 @@
 // The API key. It is kept for this tab only, and travels only in the Authorization header.
 
-const STORED_AS = "pukeko-key";
+// Servers under different prefixes of one origin share the storage, but must not share a key.
+const STORED_AS = `pukeko-key:${location.pathname}`;
 
 let prompt = async () => false;
 
