@@ -1,18 +1,10 @@
 # `make image-check` carries out these steps without Docker, and tries the result.
 
 # Before 3.51.3, SQLite can corrupt a database that two processes write to (sqlite.org/wal.html,
-# "The WAL-Reset Bug"). So a later one is built, from the source in a later release of Debian.
-FROM python:3.11-slim-bookworm AS sqlite
-WORKDIR /source
-RUN apt-get update \
- && apt-get install -y --no-install-recommends debian-archive-keyring dpkg-dev gcc libc6-dev make \
- && sed -i '/^$/Q; s/^Types:.*/Types: deb-src/; s/^Suites:.*/Suites: forky/' /etc/apt/sources.list.d/debian.sources \
- && apt-get update \
- && apt-get source sqlite3
-RUN cd sqlite3-*/ \
- && ./configure --disable-tcl --soname=legacy CFLAGS='-O2 -DSQLITE_SECURE_DELETE' \
- && make libsqlite3.so \
- && install -D -s libsqlite3.so /opt/sqlite/libsqlite3.so.0
+# "The WAL-Reset Bug"). Debian's is older, so the library comes from conda-forge.
+FROM mambaorg/micromamba:2 AS sqlite
+RUN micromamba create -y -p /tmp/conda -c conda-forge --no-deps libsqlite=3.54.1 \
+ && install -D /tmp/conda/lib/libsqlite3.so.0 /tmp/sqlite/libsqlite3.so.0
 
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
@@ -30,7 +22,7 @@ RUN apt-get update \
     libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
     fontconfig fonts-dejavu-core fonts-wqy-microhei \
  && rm -rf /var/lib/apt/lists/*
-COPY --from=sqlite /opt/sqlite /opt/sqlite
+COPY --from=sqlite --chown=0:0 /tmp/sqlite /opt/sqlite
 RUN echo /opt/sqlite > /etc/ld.so.conf.d/00-sqlite.conf \
  && ldconfig \
  && python -c 'import sqlite3; assert sqlite3.sqlite_version_info >= (3, 51, 3)'

@@ -28,7 +28,7 @@ bench: .venv/installed-for-tests
 	$(BIN)/pukeko compile
 	$(BIN)/python -m bench $(ARGS)
 
-# Carries out the Dockerfile without Docker, and tries the result. It needs root and mmdebstrap.
+# Carries out the Dockerfile without Docker, and tries the result. docs/deployment.md has its needs.
 image-check: .venv/installed-for-tests
 	$(BIN)/python -m tests.image.build .image
 	unshare --net $(BIN)/python -m tests.image.check .image

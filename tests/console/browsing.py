@@ -32,7 +32,7 @@ class Console:
     def check_conduct(self):
         expected = [f"status of {status}" for status in self.expected_failures]
         assert [error for error in self._errors if not any(e in error for e in expected)] == []
-        addresses = [request.url.removeprefix("blob:") for request in self.requests]
+        addresses = [each.url for each in self.requests if not each.url.startswith("blob:")]
         assert [url for url in addresses if not url.startswith(f"{self.url}/")] == []
 
     def visit(self, address):

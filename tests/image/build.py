@@ -1,6 +1,6 @@
 """Carries out the Dockerfile in FOLDER, as root: `python -m tests.image.build FOLDER`.
 
-Debian's minimal base with Debian's Python stands in for the base image.
+Debian's minimal base with Debian's Python stands in for the base images.
 """
 
 import os
@@ -14,7 +14,8 @@ from pathlib import Path
 from tests.image.container import Container, stages
 from tests.serving import ROOT
 
-BASE = "python:3.11-slim-bookworm"
+# The programs that each base image adds, which are taken from this machine.
+BASES = {"python:3.11-slim-bookworm": [], "mambaorg/micromamba:2": ["micromamba"]}
 _FOR_DOWNLOADS = re.compile(r"(?i)(https?|no)_proxy|PIP_INDEX_URL|PIP_DEFAULT_TIMEOUT")
 _CERTIFICATES = "/etc/ssl/certs/host.pem"
 
@@ -27,12 +28,6 @@ def make_base(root):
         ["unshare", "--mount", "mmdebstrap", "--variant=minbase", packages, "bookworm", unfinished],
         check=True,
     )
-    # The base image lists its sources in the newer format.
-    listed = unfinished / "etc/apt/sources.list"
-    sources = [line.split()[-3:] for line in listed.read_text().splitlines()]
-    stanzas = ["Types: deb\nURIs: {}\nSuites: {}\nComponents: {}\n".format(*s) for s in sources]
-    (unfinished / "etc/apt/sources.list.d/debian.sources").write_text("\n".join(stanzas))
-    listed.unlink()
     # This machine may reach its package index through a proxy with its own certificate.
     shutil.copy(ssl.get_default_verify_paths().cafile, f"{unfinished}{_CERTIFICATES}")
     unfinished.rename(root)
@@ -41,14 +36,15 @@ def make_base(root):
 def build(folder, name, steps):
     container = Container(folder / name)
     downloads = {name: v for name, v in os.environ.items() if _FOR_DOWNLOADS.fullmatch(name)}
-    downloads |= {"PIP_CERT": _CERTIFICATES, "DEBIAN_FRONTEND": "noninteractive"}
+    downloads |= dict.fromkeys(["PIP_CERT", "MAMBA_SSL_VERIFY"], _CERTIFICATES)
     for instruction, text in steps:
         print(f"==> {name}: {instruction} {text}", flush=True)
         container.configure(instruction, text)
         if instruction == "FROM":
-            assert text.split()[0] == BASE, f"nothing stands in for {text}"
             shutil.rmtree(container.root, ignore_errors=True)
             subprocess.run(["cp", "-a", folder / "base", container.root], check=True)
+            for program in BASES[text.split()[0]]:
+                shutil.copy(shutil.which(program), container.inside("/usr/local/bin"))
         elif instruction == "WORKDIR":
             container.inside(text).mkdir(parents=True, exist_ok=True)
         elif instruction == "COPY":
@@ -60,7 +56,7 @@ def build(folder, name, steps):
 
 
 def copy(container, *words):
-    *sources, target = words
+    *sources, target = (word for word in words if word != "--chown=0:0")  # Copies are root's.
     context, ignore = ROOT, shutil.ignore_patterns("__pycache__")
     if sources[0].startswith("--from="):
         context, ignore = container.root.with_name(sources.pop(0).removeprefix("--from=")), None
@@ -76,15 +72,10 @@ def main(folder):
     if not (folder / "base").exists():
         make_base(folder / "base")
     for name, steps in stages().items():
-        # A stage that copies nothing in is kept for as long as its steps are the same.
-        done = folder / f"{name}.steps"
-        if not (done.exists() and done.read_text() == repr(steps)) or "COPY" in dict(steps):
-            done.unlink(missing_ok=True)
-            build(folder, name, steps)
-            done.write_text(repr(steps))
+        build(folder, name, steps)
 
 
 if __name__ == "__main__":
-    if os.geteuid() != 0 or not shutil.which("mmdebstrap"):
-        sys.exit("This needs root, and the Debian packages mmdebstrap and iproute2.")
+    if os.geteuid() != 0 or not all(map(shutil.which, ["mmdebstrap", "micromamba", "ip"])):
+        sys.exit("This needs root, micromamba, and the Debian packages mmdebstrap and iproute2.")
     main(Path(sys.argv[1]).resolve())
