@@ -21,7 +21,8 @@ _PACKAGE = Path(__file__).parent
 
 def find_writable_cache() -> bool:
     """Point numba at a copy of its cache if need be. Return False if nothing can be written."""
-    if _is_writable(_usual_folder(_PACKAGE)):
+    # The estimators may be used on Windows, where numba is left to find a place itself.
+    if os.name != "posix" or _is_writable(_usual_folder(_PACKAGE)):
         return True
     installation = hashlib.sha256(bytes(_PACKAGE)).hexdigest()[:12]
     for parent in _parents():
@@ -70,7 +71,7 @@ def _is_private(folder: Path) -> bool:
 
 def _copy_kernels(target: Path) -> None:
     """Copy once for each compilation of the original, so that what is compiled here stays."""
-    import fcntl  # The estimators also run where there is none.
+    import fcntl
 
     stamp = _usual_folder(_PACKAGE) / STAMP
     if not os.access(stamp, os.R_OK):
