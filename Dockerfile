@@ -16,12 +16,12 @@ RUN python -m venv /opt/pukeko \
 
 FROM python:3.11-slim-bookworm
 # The libraries are those that pygraphviz's wheel expects of the system. The fonts are for labels,
-# in other scripts than Latin too.
+# in other scripts than Latin too. The wheel's older fontconfig would log a warning about the sample.
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
     libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
     fontconfig fonts-dejavu-core fonts-wqy-microhei \
- && rm -rf /var/lib/apt/lists/*
+ && rm -rf /var/lib/apt/lists/* /usr/share/fontconfig/conf.avail/05-reset-dirs-sample.conf
 COPY --from=sqlite --chown=0:0 /tmp/sqlite /opt/sqlite
 RUN echo /opt/sqlite > /etc/ld.so.conf.d/00-sqlite.conf \
  && ldconfig \

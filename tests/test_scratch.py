@@ -17,7 +17,7 @@ def test_the_next_server_removes_a_killed_ones_upload_but_not_a_live_ones(
     first = serve(workers=0)
 
     def uploads():
-        sizes = [path.stat().st_size for path in folder.glob("*/upload")]
+        sizes = [path.stat().st_size for path in folder.glob("*/file")]
         return [size for size in sizes if size > 50_000]
 
     with socket.create_connection(("127.0.0.1", first.api.base_url.port)) as wire:

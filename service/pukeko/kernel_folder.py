@@ -73,19 +73,19 @@ def _copy_kernels(target: Path) -> None:
     """Copy once for each compilation of the original, so that what is compiled here stays."""
     import fcntl
 
-    stamp = _usual_folder(_PACKAGE) / STAMP
-    if not os.access(stamp, os.R_OK):
-        return
+    folders = {path.parent for path in _PACKAGE.rglob("*.py")}
+    stamps = [_usual_folder(sources) / STAMP for sources in sorted(folders)]
+    stamp = "".join(path.read_text() for path in stamps if os.access(path, os.R_OK))
     with (target / "copied").open("a+") as copied:
         fcntl.flock(copied, fcntl.LOCK_EX)
         copied.seek(0)
-        if copied.read() == stamp.read_text():
+        if copied.read() == stamp:
             return
         copied.truncate(0)
-        for sources in {path.parent for path in _PACKAGE.rglob("*.py")}:
+        for sources in folders:
             original, copy = _usual_folder(sources), target / _name_in_cache(sources)
             shutil.rmtree(copy, ignore_errors=True)
             for file in (*original.glob("*.nb[ic]"), *original.glob(STAMP)):
                 copy.mkdir(exist_ok=True)
                 shutil.copyfile(file, copy / file.name)
-        copied.write(stamp.read_text())
+        copied.write(stamp)

@@ -48,6 +48,14 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    """Yield an empty file that other processes can open by name, and remove it afterwards."""
+    with scratch_folder() as folder:
+        (folder / "file").touch()
+        yield folder / "file"
+
+
 def sweep(parent: Path | None = None) -> None:
     """Remove this user's scratch folders whose owners have died."""
     for folder in (parent or temporary_root()).glob(f"{_PREFIX}*"):

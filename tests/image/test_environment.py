@@ -85,11 +85,11 @@ class Installation:
 
     def __init__(self, folder, **variables):
         package, self.temporary = folder / "site" / "pukeko", folder / "temporary"
-        package.mkdir(parents=True)
+        (package / "jobs").mkdir(parents=True)
         self.temporary.mkdir()
         for name in ("__init__.py", "kernels.py", "kernel_folder.py"):
             shutil.copy(ROOT / "service" / "pukeko" / name, package)
-        (package / "one.py").write_text(
+        (package / "jobs" / "one.py").write_text(
             "from pukeko.kernels import kernel\n@kernel\ndef one():\n    return 1"
         )
         self._folder = package.parent
@@ -99,7 +99,7 @@ class Installation:
         make_read_only(package.parent)
 
     def run(self, code):
-        program = f"from pukeko.one import one\n{code}"
+        program = f"from pukeko.jobs.one import one\n{code}"
         options = {"cwd": self._folder, "env": self._variables | {"PATH": os.environ["PATH"]}}
         return run_unprivileged(sys.executable, "-c", program, **options).strip()
 

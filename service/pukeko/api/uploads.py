@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 from pukeko.api.requests import limited
 from pukeko.app.creating import Upload
 from pukeko.errors import InvalidInput, Unavailable, listed
-from pukeko.scratch import scratch_folder
+from pukeko.scratch import scratch_file
 
 # Room for the boundaries and headers round a file that is just within the limit.
 MULTIPART_BYTES = 2**14
@@ -34,7 +34,7 @@ async def received(request: Request, body: bytes | None = None) -> AsyncIterator
     request = limited(request, most, "PUKEKO_MAX_BYTES")
     with ExitStack() as stack:
         try:
-            path, filename = stack.enter_context(scratch_folder()) / "upload", None
+            path, filename = stack.enter_context(scratch_file()), None
             with path.open("wb") as file:
                 if body is not None:
                     file.write(body)

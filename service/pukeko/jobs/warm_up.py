@@ -16,13 +16,12 @@ from pukeko.learners import algorithms, parse_learner
 from pukeko.learners.fitting import fit_model
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
-from pukeko.scratch import scratch_folder
+from pukeko.scratch import scratch_file
 from pukeko.table.samples import business_table, mixed_table
 
 
 def warm_reader() -> None:
-    with scratch_folder() as folder:
-        path = folder / "sample.csv"
+    with scratch_file() as path:
         path.write_text("size,kind\n1.5,a\n2.5,b\n")
         load_dataset(dump_dataset(read_file(path).dataset))
 
