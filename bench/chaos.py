@@ -1,6 +1,9 @@
 """Jobs under repeated `kill -9` must end with one result each, equal to those of a calm run.
 
-python -m bench.chaos [sqlite] [postgres] [dask] [--jobs 200]
+python -m bench.chaos [sqlite] [postgres] [dask] [--kills 30] [--jobs 200] [--pause 3]
+
+The kills are shared among the places. Each runs the jobs, on a new database every time, until it
+has had its share.
 """
 
 import argparse
@@ -9,7 +12,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import httpx
 import psutil
@@ -28,6 +31,13 @@ class Damage:
     workers: int = 0
     servers: int = 0
     resumed_jobs: int = 0
+
+    @property
+    def kills(self):
+        return self.workers + self.servers
+
+    def __add__(self, other):
+        return Damage(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 def submit(servers, dataset, number):
@@ -82,10 +92,10 @@ def strike(servers, cluster, rng, damage):
             damage.workers += 1
 
 
-def run(database, jobs, *, rounds=0, pause=3, replicas=1, cluster=None, **settings):
-    """Strikes, `pause` seconds apart, until the jobs end or `rounds` servers have been killed."""
+def run(database, jobs, *, kills=0, pause=3, seed=1, replicas=1, cluster=None, **settings):
+    """Strikes, `pause` seconds apart, until the jobs end or there have been so many `kills`."""
     settings |= SETTINGS | {"scheduler": cluster.address if cluster else ""}
-    rng, damage = random.Random(1), Damage()
+    rng, damage = random.Random(seed), Damage()
     with ExitStack() as cleanup, ThreadPoolExecutor(1) as client:
         servers = [Server(database, **settings) for _ in range(replicas)]
         for server in servers:
@@ -94,7 +104,7 @@ def run(database, jobs, *, rounds=0, pause=3, replicas=1, cluster=None, **settin
         submissions = [client.submit(submit, servers, dataset, number) for number in range(jobs)]
         while not submissions[-1].done() or unfinished(servers[0]):
             time.sleep(pause * rng.uniform(0.5, 1.5))
-            if damage.servers < rounds:
+            if damage.kills < kills:
                 strike(servers, cluster, rng, damage)
         assert len({submission.result() for submission in submissions}) == jobs
         every_job = servers[0].api.read("/v1/jobs", limit=1000)["items"]
@@ -102,30 +112,46 @@ def run(database, jobs, *, rounds=0, pause=3, replicas=1, cluster=None, **settin
         return results(servers[0]), damage
 
 
+def run_in(place, jobs, **options):
+    """One run, with everything that the place needs made anew."""
+    with ExitStack() as cleanup:
+        if place == "sqlite":
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+            return run(f"sqlite:///{folder}/chaos.db", jobs, **options)
+        postgres = Postgres(find_postgres())
+        cleanup.callback(postgres.remove)
+        database = postgres.new_database()
+        if place == "dask":
+            options["cluster"] = Cluster(database)
+            cleanup.callback(options["cluster"].stop)
+        return run(database, jobs, replicas=2, workers=1, **options)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("places", nargs="*", default=["sqlite", "postgres", "dask"])
-    parser.add_argument("--jobs", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=30, help="in all")
+    parser.add_argument("--jobs", type=int, default=200, help="in each run")
+    parser.add_argument("--pause", type=float, default=3, help="seconds between kills")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
-        calm, _ = run(f"sqlite:///{folder}/calm.db", options.jobs)
-        for place in options.places:
-            database, arrangement = f"sqlite:///{folder}/chaos.db", {}
-            if place != "sqlite":
-                postgres = Postgres(find_postgres())
-                cleanup.callback(postgres.remove)
-                database, arrangement = postgres.new_database(), {"replicas": 2, "workers": 1}
-            if place == "dask":
-                arrangement["cluster"] = Cluster(database)
-                cleanup.callback(arrangement["cluster"].stop)
-            found, damage = run(database, options.jobs, rounds=15, **arrangement)
+    calm, _ = run_in("sqlite", options.jobs)
+    for position, place in enumerate(options.places):
+        share = len(range(position, options.kills, len(options.places)))
+        damage, runs = Damage(), 0
+        while damage.kills < share:
+            runs += 1
+            found, more = run_in(
+                place, options.jobs, kills=share - damage.kills, pause=options.pause, seed=runs
+            )
+            damage += more
             print(
-                f"{place}: {damage.workers} workers and {damage.servers} servers killed, "
-                f"{damage.resumed_jobs} jobs resumed, {len(found)} results, "
+                f"{place}, after run {runs}: {damage.workers} workers and {damage.servers} servers "
+                f"killed, {damage.resumed_jobs} jobs resumed; this run's {len(found)} results are "
                 f"{'equal to' if found == calm else 'DIFFERENT FROM'} the calm run's",
                 flush=True,
             )
             assert found == calm
+            assert damage.kills, "The jobs ended before any kill. Raise --jobs, or lower --pause."
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
@@ -90,7 +92,21 @@ def test_while_the_database_is_away_jobs_wait_and_predictions_go_on(
     assert server.api.get("/health").status_code == 200
     assert server.api.predict(tree, [{"age": 30}]) == expected
     own.start()
-    assert attempts(server, model) == 1
+    assert attempts(server, model) == len(diary.fits()) == 1
+
+
+def test_calls_that_wait_for_a_silent_database_hold_up_no_prediction(serve, postgres):
+    api = serve(f"{postgres.new_database()}?connect_timeout=1000", workers=1).api
+    tree = api.train(api.upload(), evaluation=None)
+    body = {"inputs": [{"name": "age", "shape": [1], "datatype": "FP64", "data": [30]}]}
+    predict = partial(api.post, f"/v2/models/{tree['id']}/infer", json=body)
+    expected = answer(predict())["outputs"]
+    # More calls than the server has threads.
+    routes = ["/v1/models", f"/v1/models/{tree['id']}"] * 45
+    with ThreadPoolExecutor(len(routes)) as callers, postgres.frozen():
+        calls = [callers.submit(api.get, route) for route in routes]
+        assert all(answer(predict())["outputs"] == expected for _ in range(50))
+    assert {call.result().status_code for call in calls} == {200}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
@@ -110,7 +126,7 @@ def test_a_full_disk_refuses_new_work_and_delays_accepted_work(serve, diary):
     body = training({"id": model["dataset"]})
     assert "database" in problem(server.api.post("/v1/models", json=body), 503)
     limit_files(processes, psutil.RLIM_INFINITY)
-    assert attempts(server, model) == 1
+    assert attempts(server, model) == len(diary.fits()) == 1
     assert len(server.api.read("/v1/models")["items"]) == 1
 
 

@@ -66,11 +66,13 @@ def test_a_task_moves_when_its_dask_worker_is_lost(apis, cluster, diary):
     assert apis[1].ended(model)["status"] == "succeeded"
 
 
-def test_jobs_wait_for_a_scheduler_that_has_gone(apis, cluster, diary):
+def test_when_the_scheduler_goes_its_workers_exit_and_jobs_wait(apis, cluster, diary):
     model = apis[0].queue(apis[0].upload(), diary.gated_learner(), evaluation=None)
     diary.fits(1)
-    cluster.stop()
+    kill_family(cluster.scheduler)
     eventually(lambda: apis[0].get("/ready").status_code == 503)
+    # One worker is in the middle of a task, and the other has an idle child.
+    eventually(lambda: all(worker.poll() is not None for worker in cluster.workers))
     assert "Dask" in problem(apis[0].get("/ready"), 503)
     diary.open_gate()
     cluster.start()

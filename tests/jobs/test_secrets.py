@@ -1,6 +1,7 @@
 """What tasks and their failures must not give away."""
 
 import pickle
+from contextlib import closing
 from operator import attrgetter
 
 import pytest
@@ -11,6 +12,7 @@ from pukeko.jobs.database_link import DatabaseLink
 from pukeko.jobs.task import portable
 from pukeko.settings import Settings
 from pukeko.store.database import Database
+from pukeko.store.migrate import migrate
 from tests.postgres import PASSWORD
 
 
@@ -26,6 +28,10 @@ def test_a_task_holds_no_password_and_a_worker_without_one_says_so(url, monkeypa
 def test_a_url_without_a_password_needs_nothing_of_the_worker(postgres, monkeypatch):
     monkeypatch.delenv("PUKEKO_DATABASE", raising=False)
     url = postgres.new_database().replace(f":{PASSWORD}", "")
+    with pytest.raises(WorkFailed, match="without pukeko's tables"):
+        DatabaseLink.to(url).open()
+    with closing(Database(url)) as database:
+        migrate(database)
     database = DatabaseLink.to(url).open().database
     assert str(database.engine.url) == url
     database.close()
@@ -39,7 +45,7 @@ def test_a_wrong_password_fails_the_job_where_an_outage_delays_it(cause, outcome
     def refuse(_):
         raise Unavailable("database_unavailable", cause)
 
-    monkeypatch.setattr(Database, "ping", refuse)
+    monkeypatch.setattr(Database, "connect", refuse)
     with pytest.raises(outcome):
         DatabaseLink.to("postgresql://127.0.0.1/x").open()
 

@@ -1,9 +1,11 @@
 """Short ways to put things in a store."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import func, select
 
+from pukeko.errors import Unavailable
 from pukeko.store.records import Content, NewResource
 
 MINUTE = timedelta(minutes=1)
@@ -24,3 +26,10 @@ def submit(store, sources=(), idempotency=None, most_queued=100):
 def count(store, table):
     with store.database.connect() as connection:
         return connection.scalar(select(func.count()).select_from(table))
+
+
+def answers(store):
+    with suppress(Unavailable):
+        store.database.ping()
+        return True
+    return False

@@ -1,4 +1,5 @@
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from multiprocessing import get_context
 
 import pytest
@@ -7,6 +8,7 @@ from alembic.migration import MigrationContext
 
 from pukeko.errors import Conflict, InvalidInput
 from pukeko.store import Store
+from pukeko.store.database import Database
 from pukeko.store.migrate import migrate
 from pukeko.store.tables import metadata
 
@@ -29,6 +31,28 @@ def test_a_newer_releases_database_is_refused(store):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(Conflict, match="newer release"):
         migrate(store.database)
+
+
+@pytest.mark.parametrize("revisions", [[], ["3f2a9c"], ["0001"], ["3f2a9c", "77b0e1"]])
+def test_another_applications_alembic_version_is_left_alone(new_database, revisions):
+    with closing(Database(new_database())) as database:
+        with database.write() as connection:
+            connection.exec_driver_sql("CREATE TABLE alembic_version (version_num text)")
+            for revision in revisions:
+                connection.exec_driver_sql(f"INSERT INTO alembic_version VALUES ('{revision}')")
+        with pytest.raises(Conflict, match=r"Another application.*'alembic_version'"):
+            migrate(database)
+
+
+def test_another_applications_tables_matter_only_if_they_have_our_names(new_database):
+    with closing(Database(new_database())) as database:
+        with database.write() as connection:
+            connection.exec_driver_sql("CREATE TABLE jobs (title text)")
+        with pytest.raises(Conflict, match=r"Another application.*'jobs'"):
+            migrate(database)
+        with database.write() as connection:
+            connection.exec_driver_sql("ALTER TABLE jobs RENAME TO vacancies")
+        migrate(database)
 
 
 @pytest.mark.parametrize("url", ["pukeko.db", "sqlite://", "mysql://localhost/pukeko"])

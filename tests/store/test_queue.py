@@ -82,3 +82,10 @@ def test_simultaneous_repeats_make_one_job(store):
         made = pool.map(lambda key: submit(store, idempotency=key).id, [Idempotency("k", "r")] * 12)
     assert len(set(made)) == 1
     assert store.queue.counts() == {"queued": 1}
+
+
+def test_a_server_does_not_take_over_a_job_that_it_is_still_running(store):
+    mine = [submit(store).job]
+    store.queue.claim(LAPSED)
+    assert not store.queue.has_work(mine) and store.queue.claim(MINUTE, mine) is None
+    assert store.queue.claim(MINUTE).attempt == 2

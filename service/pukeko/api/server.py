@@ -9,7 +9,7 @@ import uvicorn
 
 from pukeko.api.application import create_app
 from pukeko.app.runtime.service import Service
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, Unavailable
 from pukeko.features.derived.embedder import load_embedder
 from pukeko.logs import configure_logging
 from pukeko.settings import Settings, is_loopback
@@ -29,6 +29,10 @@ class Server(uvicorn.Server):
             load_embedder(settings.text_model)  # A wrong name should stop the start, not a job.
         store = Store(settings.database)
         migrate(store.database)
+        try:
+            store.database.make_shrinkable()
+        except Unavailable as outage:
+            logger.warning("The database will not shrink until a later start. %s", outage)
         if settings.admin_key is not None:
             store.keys.add(
                 settings.admin_key.get_secret_value(), "admin", "PUKEKO_ADMIN_KEY", replaces=True

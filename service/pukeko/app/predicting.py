@@ -1,6 +1,5 @@
 """Predicting: for JSON rows, a file, a stored dataset or tensors, and as a job that scores."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +10,7 @@ from pydantic import Field, field_validator
 from pukeko.app.catalogue import Labelled
 from pukeko.app.creating import Upload, name_after, submit
 from pukeko.app.runtime.context import Context
+from pukeko.app.runtime.threads import compute
 from pukeko.errors import InvalidInput, NotFound, listed, quoted
 from pukeko.io import ReadOptions, read_records_for
 from pukeko.io.limits import Limits
@@ -86,7 +86,7 @@ async def predict_json(
     request = _parse(body, settings, query)
     if not request.explain and predictor.seconds_per_row * len(request.rows) < INLINE_SECONDS:
         return _answer_request(request, audience, predictor)
-    return await asyncio.to_thread(_answer_request, request, audience, predictor)
+    return await compute(_answer_request, request, audience, predictor)
 
 
 async def predict_file(
@@ -116,7 +116,7 @@ async def predict_tensors(
     work = partial(answer_inference, name, body, json_length, context.service.settings.limits)
     if len(body) > IN_PROCESS_BYTES:
         return await context.offload(_with_predictor, work, predictor.id)
-    return await asyncio.to_thread(work, predictor)
+    return await compute(work, predictor)
 
 
 async def find_predictor(context: Context, name: str, version: str | None = None) -> Predictor:
@@ -132,7 +132,7 @@ async def find_predictor(context: Context, name: str, version: str | None = None
 
 async def query_network(context: Context, id: str, request: NetworkQuery) -> Posteriors:
     model = (await find_predictor(context, id)).model
-    return await asyncio.to_thread(query, model, request.evidence, request.targets)
+    return await compute(query, model, request.evidence, request.targets)
 
 
 async def score(context: Context, id: str, request: ScoreRequest) -> DatasetAnswer:

@@ -13,7 +13,7 @@ from pukeko.jobs.turns import Share, Turns
 from pukeko.jobs.workers import Workers
 from pukeko.settings import Settings
 from pukeko.store import Store
-from pukeko.store.queue import Lease
+from pukeko.store.queue import WAITING, Lease
 from pukeko.store.records import Json
 
 Item = TypeVar("Item")
@@ -40,10 +40,12 @@ class Attempt:
         self._turns = turns
         self._share = Share()
         self._holds_turn = True
+        self._outage: Unavailable | None = None
 
     @property
     def progress(self) -> Json:
-        return {"done": self.done, "total": self.total, "message": self.message}
+        message = WAITING + self._outage.detail if self._outage else self.message
+        return {"done": self.done, "total": self.total, "message": message}
 
     @property
     def slots(self) -> int:
@@ -95,13 +97,16 @@ class Attempt:
             self._holds_turn = False
         else:
             await self._turns.take(self._share)
-        self.message = message or self.message
+        self.message, self._outage = message or self.message, None
         spread = alone and self._turns.taken == 1
         stays_here = self._settings.scheduler is None
         try:
             with self._share.charged():
                 work = portable(task, self._settings, spread, stays_here=stays_here)
                 return await self._workers.run(work)
+        except Unavailable as outage:
+            self._outage = outage
+            raise
         finally:
             self._turns.give_back()
 

@@ -3,7 +3,6 @@
 Killing is the only thing that stops native code, so it is how a cancel and the limits work.
 """
 
-import atexit
 import logging
 import multiprocessing
 import os
@@ -16,6 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
 import psutil
@@ -44,6 +44,9 @@ class Child:
 
     def __init__(self) -> None:
         self._running: tuple[BaseProcess, Connection] | None = None
+        # Python waits for its children as it exits. In a process that multiprocessing started,
+        # such as a Dask worker, it does so before `atexit`, but after these.
+        Finalize(None, self.close, exitpriority=0)
 
     def run(
         self, task: Callable[[], Result], most_bytes: int, unwanted: Callable[[], bool]
@@ -73,7 +76,6 @@ class Child:
         if self._running is None:
             return None
         (process, pipe), self._running = self._running, None
-        atexit.unregister(self.close)
         process.kill()
         process.join()
         pipe.close()
@@ -87,7 +89,6 @@ class Child:
             with theirs:
                 process.start()
             self._running = process, ours
-            atexit.register(self.close)  # Else a forced exit would wait for the child for ever.
         return self._running
 
 

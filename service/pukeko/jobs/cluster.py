@@ -18,6 +18,7 @@ from distributed import Client, KilledWorker, get_worker
 
 from pukeko.errors import PukekoError, Unavailable
 from pukeko.jobs.child import Child, ChildDied
+from pukeko.settings import Settings
 
 Result = TypeVar("Result")
 
@@ -29,9 +30,12 @@ _thread = threading.local()
 
 
 class ClusterWorkers:
-    """Runs tasks on Dask. While the scheduler is unreachable there are no slots, and jobs wait."""
+    """Runs tasks on Dask. While the scheduler is unreachable there are no slots, and jobs wait.
 
-    def __init__(self, scheduler: str, most_bytes: int) -> None:
+    most_bytes: the limit on a task's memory, or None for the default of the worker's machine.
+    """
+
+    def __init__(self, scheduler: str, most_bytes: int | None) -> None:
         self.slots = 0
         self._scheduler = scheduler
         self._max_bytes = most_bytes
@@ -88,7 +92,7 @@ class ClusterWorkers:
             self.slots = 0
 
 
-def run_in_child(sealed: bytes, most_bytes: int) -> bytes | Exception:
+def run_in_child(sealed: bytes, most_bytes: int | None) -> bytes | Exception:
     """Run a task on a Dask worker. Return any failure: Dask logs a raised one's arguments."""
     worker = get_worker()
     state = worker.state.tasks[worker.get_current_task()]
@@ -97,6 +101,10 @@ def run_in_child(sealed: bytes, most_bytes: int) -> bytes | Exception:
         multiprocessing.current_process().daemon = False
         _thread.child = Child()
     child: Child = _thread.child
+    if most_bytes is None:
+        most_bytes = Settings.model_fields["task_memory_bytes"].get_default(
+            call_default_factory=True
+        )
     try:
         return child.run(partial(_unseal, sealed), most_bytes, lambda: state.state == "cancelled")
     except (PukekoError, ChildDied) as failure:

@@ -12,7 +12,7 @@ from pukeko.jobs.turns import Share, Turns
 from pukeko.jobs.workers import Workers
 from pukeko.settings import Settings
 from pukeko.store import Store
-from pukeko.store.queue import Outcome
+from pukeko.store.queue import WAITING, Outcome
 
 RunJob = Callable[[Attempt], Awaitable[Outcome]]
 
@@ -20,6 +20,9 @@ POLL_SECONDS = 0.5
 # Also how soon progress shows, and how soon a cancel made on another replica is noticed.
 RENEW_SECONDS = 0.3
 SWEEP_SECONDS = 60
+SHRINK_SECONDS = 2
+# Between two steps of shrinking, other writers get the lock.
+SHRINK_PAUSE_SECONDS = 0.05
 MAX_JOBS_A_SLOT = 8
 
 logger = logging.getLogger(__name__)
@@ -66,6 +69,7 @@ class Runner:
         self._submitted = Signal()
         self._active: dict[Attempt, asyncio.Task[None]] = {}
         self._draining = False
+        self._renewal_failed = False
 
     @property
     def busy(self) -> int:
@@ -76,6 +80,7 @@ class Runner:
             asyncio.create_task(self._dispatch()),
             asyncio.create_task(repeat(self.renew, RENEW_SECONDS)),
             asyncio.create_task(repeat(self._sweep, SWEEP_SECONDS)),
+            asyncio.create_task(repeat(self._shrink, SHRINK_SECONDS)),
         ]
 
     def wake(self) -> None:
@@ -105,7 +110,14 @@ class Runner:
         self._turns.grant()  # A cluster may have grown.
         if active := dict(self._active):
             held = [(attempt.lease, attempt.progress) for attempt in active]
-            standing = await asyncio.to_thread(self._store.queue.renew, held, self._lease_time)
+            try:
+                standing = await asyncio.to_thread(self._store.queue.renew, held, self._lease_time)
+            except Unavailable as outage:
+                if not self._renewal_failed:
+                    logger.warning("A job is waiting. %s", outage)
+                self._renewal_failed = True
+                raise
+            self._renewal_failed = False
             for (attempt, task), stands in zip(active.items(), standing, strict=True):
                 if not stands and attempt in self._active:
                     task.cancel()
@@ -123,13 +135,14 @@ class Runner:
         """A job is claimed only for a free worker, so that an idle replica gets it first."""
         if len(self._active) >= MAX_JOBS_A_SLOT * self.workers.slots:
             return False
-        if not await in_database(self._store.queue.has_work):
+        mine = [attempt.lease.job_id for attempt in self._active]
+        if not await in_database(self._store.queue.has_work, mine):
             return False
         await self._turns.take(Share())
         lease = None
         try:
             if not self._draining:
-                lease = await in_database(self._store.queue.claim, self._lease_time)
+                lease = await in_database(self._store.queue.claim, self._lease_time, mine)
         finally:
             if lease is None:
                 self._turns.give_back()
@@ -161,10 +174,13 @@ class Runner:
             async with asyncio.timeout(self._settings.job_seconds):
                 return await self._plan(attempt)
         except TimeoutError:
+            job = await in_database(self._store.queue.get, attempt.lease.job_id)
+            advice = "Use fewer rows, folds or rounds, or raise PUKEKO_JOB_SECONDS."
+            if job.progress["message"].startswith(WAITING):
+                advice = job.progress["message"].replace(WAITING, "It was waiting. ", 1)
             raise WorkFailed(
                 "out_of_time",
-                f"The job ran past the limit of {self._settings.job_seconds:g} seconds. "
-                "Use fewer rows, folds or rounds, or raise PUKEKO_JOB_SECONDS.",
+                f"The job ran past the limit of {self._settings.job_seconds:g} seconds. {advice}",
             ) from None
 
     def _forget(self, attempt: Attempt) -> None:
@@ -175,3 +191,7 @@ class Runner:
 
     async def _sweep(self) -> None:
         await asyncio.to_thread(self._store.blobs.sweep)
+
+    async def _shrink(self) -> None:
+        while await asyncio.to_thread(self._store.database.shrink):
+            await asyncio.sleep(SHRINK_PAUSE_SECONDS)

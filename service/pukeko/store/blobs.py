@@ -10,14 +10,17 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, delete, exists, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
+from tenacity import Retrying, retry_if_exception_type, wait_exponential
 
 from pukeko.errors import Conflict, NotFound, Unavailable
+from pukeko.problems import error_record
 from pukeko.store.database import Database
 from pukeko.store.records import new_id
 from pukeko.store.tables import blobs, chunks, jobs, now
 
 CHUNK_BYTES = 4 * 2**20
 STAGING_TIME = timedelta(hours=1)
+RETRY_PAUSES = wait_exponential(multiplier=0.25, max=15)
 
 
 class Blobs:
@@ -25,29 +28,14 @@ class Blobs:
         self._database = database
 
     def stage(self, data: bytes, job_id: str | None = None) -> str:
+        """Write a blob. A job's waits out a full disk or an outage, since it was costly to make."""
         blob_id = new_id("blob")
-        with self._database.scratch() as connection:
-            connection.execute(
-                insert(blobs).values(
-                    id=blob_id,
-                    size=len(data),
-                    checksum=zlib.crc32(data),
-                    job_id=job_id,
-                    kept_until=None if job_id else now() + STAGING_TIME,
-                    condemned=False,
-                )
-            )
-        try:
-            for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
-                chunk = {"position": position, "data": data[start : start + CHUNK_BYTES]}
-                with self._database.scratch() as connection:
-                    connection.execute(insert(chunks).values(blob_id=blob_id, **chunk))
-        except IntegrityError as error:
-            raise _swept() from error
-        except Unavailable:
-            # The disk may be full, so free what was written for the next write.
-            self._erase(blob_id)
-            raise
+        if job_id is None:
+            self._write(blob_id, data, None)
+            return blob_id
+        for attempt in Retrying(retry=retry_if_exception_type(Unavailable), wait=RETRY_PAUSES):
+            with attempt:
+                self._write_for_job(blob_id, data, job_id, attempt.retry_state.attempt_number > 1)
         return blob_id
 
     def read(self, resource_id: str, role: str) -> bytes:
@@ -89,6 +77,47 @@ class Blobs:
             condemned = connection.scalars(condemn.returning(blobs.c.id)).all()
         for blob_id in condemned:
             self._erase(blob_id)
+
+    def _write_for_job(self, blob_id: str, data: bytes, job_id: str, again: bool) -> None:
+        try:
+            if again:
+                self._erase(blob_id)
+            self._write(blob_id, data, job_id)
+        except Unavailable as outage:
+            self._set_hindrance(job_id, outage)
+            raise
+        if again:
+            self._set_hindrance(job_id, None)
+
+    def _write(self, blob_id: str, data: bytes, job_id: str | None) -> None:
+        self._database.require_room(len(data))
+        with self._database.scratch() as connection:
+            connection.execute(
+                insert(blobs).values(
+                    id=blob_id,
+                    size=len(data),
+                    checksum=zlib.crc32(data),
+                    job_id=job_id,
+                    kept_until=None if job_id else now() + STAGING_TIME,
+                    condemned=False,
+                )
+            )
+        try:
+            for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
+                chunk = {"position": position, "data": data[start : start + CHUNK_BYTES]}
+                with self._database.scratch() as connection:
+                    connection.execute(insert(chunks).values(blob_id=blob_id, **chunk))
+        except IntegrityError as error:
+            raise _swept() from error
+        except Unavailable:
+            # The disk may be full, so free what was written for the next write.
+            self._erase(blob_id)
+            raise
+
+    def _set_hindrance(self, job_id: str, outage: Unavailable | None) -> None:
+        running = update(jobs).where(jobs.c.id == job_id, jobs.c.status == "running")
+        with self._database.write() as connection:
+            connection.execute(running.values(error=outage and error_record(outage)))
 
     def _erase(self, blob_id: str) -> None:
         mine = chunks.c.blob_id == blob_id

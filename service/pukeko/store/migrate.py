@@ -6,25 +6,38 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 
-from pukeko.errors import Conflict
+from pukeko.errors import Conflict, listed
 from pukeko.store.database import Database
+from pukeko.store.tables import metadata
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the scripts inside the package; a checkout has them at its top.
 _SCRIPTS = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parents[1]) / "migrations"
+# Any application that uses Alembic has the first. Every revision of ours has them all.
+_ALWAYS_THERE = {"alembic_version", "resources", "blobs", "chunks"}
 
 
 def migrate(database: Database) -> None:
     """Migrate in one transaction, under the write lock, so that replicas may start together."""
     with database.write() as connection:
-        known_revision(connection)
+        if known_revision(connection) is None and not database.is_sqlite:
+            _require_unicode(connection)
         upgrade(connection)
 
 
 def known_revision(connection: Connection) -> str | None:
-    """Return the schema revision, or None if empty. Raise if a newer release wrote it."""
+    """Return the schema revision, or None if empty. Raise if it is not ours to migrate."""
+    tables = set(inspect(connection).get_table_names())
+    taken = tables & {*metadata.tables, *_ALWAYS_THERE}
+    if taken and not taken >= _ALWAYS_THERE:
+        raise Conflict(
+            "foreign_database",
+            f"Another application has tables here that pukeko needs: {listed(sorted(taken))}. "
+            "Give pukeko a database of its own, or a schema that is alone on its user's "
+            "search_path. Nothing was changed.",
+        )
     known = {script.revision for script in ScriptDirectory(str(_SCRIPTS)).walk_revisions()}
     current = MigrationContext.configure(connection).get_current_revision()
     if current is not None and current not in known:
@@ -40,3 +53,13 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     command.upgrade(config, revision)
+
+
+def _require_unicode(connection: Connection) -> None:
+    encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+    if encoding not in ("UTF8", "SQL_ASCII"):
+        raise Conflict(
+            "database_encoding",
+            f"The database's encoding is {encoding}, which cannot hold every name. Make one with "
+            "CREATE DATABASE pukeko ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0.",
+        )

@@ -5,7 +5,7 @@ conditional on that attempt, in the same transaction, so a job is never finished
 that wakes after its lease has passed to another changes nothing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -42,6 +42,8 @@ from pukeko.store.tables import aliases, jobs, now, resources
 
 # A job that brings down every server that takes it must not do so for ever.
 MAX_LAPSED_LEASES = 20
+# How the progress message of a job that is held up begins. The reason follows.
+WAITING = "Waiting. "
 
 
 @dataclass(frozen=True)
@@ -151,13 +153,16 @@ class Queue:
                 raise Conflict("not_finished", f"The job {job_id} is {status}. Cancel it first.")
             connection.execute(delete(jobs).where(jobs.c.id == job_id))
 
-    def has_work(self) -> bool:
+    def has_work(self, besides: Collection[str] = ()) -> bool:
         with self._database.connect() as connection:
-            return bool(connection.scalar(select(exists().where(_claimable()))))
+            return bool(connection.scalar(select(exists().where(_claimable(besides)))))
 
-    def claim(self, duration: timedelta) -> Lease | None:
-        """Lease the oldest job that is queued or whose lease has expired, if there is one."""
-        oldest = select(jobs).where(_claimable()).order_by(jobs.c.serial).limit(1)
+    def claim(self, duration: timedelta, besides: Collection[str] = ()) -> Lease | None:
+        """Lease the oldest job that is queued or whose lease has expired, if there is one.
+
+        besides: the jobs that the caller is still running, whose leases an outage may have ended.
+        """
+        oldest = select(jobs).where(_claimable(besides)).order_by(jobs.c.serial).limit(1)
         with self._database.write() as connection:
             while job := connection.execute(oldest).first():
                 lapses = job.lapsed_leases + (job.status == "running")
@@ -170,6 +175,7 @@ class Queue:
                     .where(jobs.c.id == job.id)
                     .values(
                         status="running",
+                        error=None,
                         attempts=job.attempts + 1,
                         lapsed_leases=lapses,
                         leased_until=now() + duration,
@@ -195,7 +201,7 @@ class Queue:
         """Hand a job back, so that the next server need not wait for the lease to lapse."""
         with self._database.write() as connection:
             if connection.execute(
-                update(jobs).where(_held(lease)).values(status="queued")
+                update(jobs).where(_held(lease)).values(status="queued", error=None)
             ).rowcount:
                 _set_status(connection, lease.resource_id, "queued")
 
@@ -247,9 +253,9 @@ def end_job(
     )
 
 
-def _claimable() -> ColumnElement[bool]:
+def _claimable(besides: Collection[str]) -> ColumnElement[bool]:
     lapsed = (jobs.c.status == "running") & (jobs.c.leased_until < now())
-    return (jobs.c.status == "queued") | lapsed
+    return ((jobs.c.status == "queued") | lapsed) & jobs.c.id.not_in(besides)
 
 
 def _held(lease: Lease) -> ColumnElement[bool]:
@@ -273,4 +279,8 @@ def _fetch(connection: Connection, job_id: str) -> Job:
 
 
 def _job(row: Row[*tuple[Any, ...]]) -> Job:
-    return Job(*row[1:])
+    job = Job(*row[1:])
+    if job.status in UNFINISHED and job.error:
+        progress = job.progress | {"message": WAITING + job.error["detail"]}
+        return replace(job, error=None, progress=progress)
+    return job

@@ -105,6 +105,7 @@ jobs = Table(
     Column("resource_id", Text, _resource(), nullable=False, unique=True),
     Column("kind", Text, nullable=False),
     Column("status", Text, nullable=False),
+    # Why it failed; or, until it ends, why its result cannot be stored yet.
     Column("error", JSON(none_as_null=True)),
     Column("attempts", Integer, nullable=False),
     Column("lapsed_leases", Integer, nullable=False),

@@ -36,7 +36,7 @@ async def health(context: Anyone) -> Health:
 
 @router.get("/ready")
 def ready(context: Anyone) -> Readiness:
-    """The database and the workers answer; otherwise 503."""
+    """The database takes writes and the workers answer; otherwise 503."""
     return Readiness(workers=context.service.ready_workers())
 
 

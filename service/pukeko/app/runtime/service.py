@@ -105,7 +105,8 @@ class Service:
             return LocalWorkers(settings.workers, settings.task_memory_bytes)
         from pukeko.jobs.cluster import ClusterWorkers
 
-        return ClusterWorkers(settings.scheduler, settings.task_memory_bytes)
+        is_set = "task_memory_bytes" in settings.model_fields_set  # The default is this machine's.
+        return ClusterWorkers(settings.scheduler, settings.task_memory_bytes if is_set else None)
 
     async def _refresh(self) -> None:
         await self.keyring.refresh()

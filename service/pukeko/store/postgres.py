@@ -1,0 +1,99 @@
+"""Postgres, reached directly or through a pooler.
+
+A pooler may give each transaction another session, so nothing here outlasts a transaction: no
+prepared statement, no `SET` without `LOCAL`, and no session lock.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from psycopg import ProgrammingError, errors
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from pukeko.errors import InvalidInput, PukekoError
+from pukeko.store.backend import ENGINE_OPTIONS, LOCK_WAIT_SECONDS, Purpose, unavailable
+from pukeko.store.silence import SilenceWatch
+
+WRITE_LOCK = 0x70756B656B6F  # Any number will do; this one spells our name.
+# A frozen replica must not hold the write lock against the others.
+STALLED_WRITER_SECONDS = 8
+READ_ONLY = "it is read-only."
+
+
+class Postgres:
+    def __init__(self, url: URL) -> None:
+        self._watch = SilenceWatch()
+        # With UTF-8 asked for, an SQL_ASCII database keeps text as it is sent.
+        options = {"prepare_threshold": None, "client_encoding": "utf8"}
+        self.engine = create_engine(url, pool_pre_ping=True, connect_args=options, **ENGINE_OPTIONS)
+        event.listen(self.engine, "do_connect", self._connect)
+
+    @contextmanager
+    def transaction(self, purpose: Purpose) -> Iterator[Connection]:
+        self._watch.refuse_if_silent()
+        try:
+            with self.engine.begin() as connection:
+                _open(connection, purpose)
+                yield connection
+        except DBAPIError as error:
+            if explained := _explain(error.orig):
+                raise explained from error
+            raise
+
+    def ping(self, connection: Connection) -> None:
+        if connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
+            raise unavailable(READ_ONLY)
+
+    def close(self) -> None:
+        self._watch.close()
+        self.engine.dispose()
+
+    def _connect(self, _dialect: Any, _record: Any, _arguments: Any, options: Any) -> Any:
+        if "," in options.get("host", ""):  # Else a standby that is named first is always chosen.
+            options = {"target_session_attrs": "read-write"} | options
+        try:
+            return self._watch.connect(options)
+        except ProgrammingError as error:
+            detail = f"Postgres does not take the database's URL: {str(error).strip()}."
+            raise InvalidInput("bad_database_url", detail) from error
+
+
+def _open(connection: Connection, purpose: Purpose) -> None:
+    # Under a stricter default, a writer would not see what was committed while it waited its turn.
+    isolation, idle_seconds = "READ COMMITTED", STALLED_WRITER_SECONDS
+    if purpose == "snapshot":
+        isolation, idle_seconds = "REPEATABLE READ", 0
+    read_only = connection.exec_driver_sql(
+        "SHOW transaction_read_only;"
+        f"SET TRANSACTION ISOLATION LEVEL {isolation};"
+        f"SET LOCAL idle_in_transaction_session_timeout = '{idle_seconds}s';"
+        f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'"
+    ).scalar()
+    driver: Any = connection.connection.driver_connection
+    if read_only == "on":
+        # It would stay read-only after a failover has ended, so it does not go back to the pool.
+        connection.detach()
+    if purpose == "write":
+        with driver.allowing(LOCK_WAIT_SECONDS):
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+
+
+def _explain(error: BaseException | None) -> PukekoError | None:
+    """Return the failure in the user's terms, if it comes from how the database is set up."""
+    match error:
+        case errors.ReadOnlySqlTransaction():
+            return unavailable(READ_ONLY)
+        case errors.InsufficientPrivilege() | errors.InvalidSchemaName():
+            return unavailable(
+                f"{error.diag.message_primary}. Its user must own pukeko's tables, and needs a "
+                "schema to make them in: GRANT USAGE, CREATE ON SCHEMA public TO that user."
+            )
+        case errors.UntranslatableCharacter():
+            return InvalidInput(
+                "database_encoding",
+                "A name or a tag has a character that the database's encoding lacks. Leave it out, "
+                "or move to a UTF8 database with `pukeko backup` and `pukeko restore`.",
+            )
+    return None

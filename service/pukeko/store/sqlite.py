@@ -1,0 +1,100 @@
+"""SQLite: its transactions, and the room that its file takes on the disk."""
+
+import logging
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event, select
+
+from pukeko.store.backend import ENGINE_OPTIONS, LOCK_WAIT_SECONDS, Purpose, unavailable
+
+# The log is cut back to this after it has grown, as it does during a backup.
+LOG_BYTES = 16 * 2**20
+# Blobs leave this much of the disk free. A delete is a write too, and needs room in the log.
+RESERVE_BYTES = 2 * LOG_BYTES
+# Other writers wait while so many pages are given back.
+SHRINK_PAGES = 512
+
+_OPENINGS: dict[Purpose, tuple[str, ...]] = {
+    "read": (),
+    "write": ("PRAGMA synchronous=FULL", "BEGIN IMMEDIATE"),
+    # No wait for the disk: the next `write` flushes the log, and a power cut before then ends the
+    # writer too.
+    "scratch": ("PRAGMA synchronous=NORMAL",),
+    "snapshot": ("BEGIN",),
+}
+
+logger = logging.getLogger(__name__)
+
+
+class Sqlite:
+    def __init__(self, url: URL) -> None:
+        options = {"timeout": LOCK_WAIT_SECONDS}
+        self.engine = create_engine(url, connect_args=options, **ENGINE_OPTIONS)
+        event.listen(self.engine, "connect", _set_up)
+
+    @contextmanager
+    def transaction(self, purpose: Purpose) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            for statement in _OPENINGS[purpose]:
+                connection.exec_driver_sql(statement)
+            yield connection
+
+    def ping(self, connection: Connection) -> None:
+        connection.execute(select(1))
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def require_room(self, connection: Connection, size: int) -> None:
+        unused = _pragma(connection, "freelist_count") * _pragma(connection, "page_size")
+        _require_free(connection, max(size - unused, 0))
+
+    def make_shrinkable(self, connection: Connection) -> None:
+        if _pragma(connection, "auto_vacuum"):
+            return
+        pages = _pragma(connection, "page_count") - _pragma(connection, "freelist_count")
+        # VACUUM makes a temporary copy, and then writes that to the log.
+        _require_free(connection, 2 * pages * _pragma(connection, "page_size"))
+        logger.info("Rewriting the database, once, so that it can shrink after deletes.")
+        for statement in ("PRAGMA auto_vacuum=INCREMENTAL", "VACUUM"):
+            connection.exec_driver_sql(statement)
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+
+    def shrink(self, connection: Connection) -> bool:
+        # In this order: the driver's `auto_vacuum` is as of the connection's last read.
+        unused = _pragma(connection, "freelist_count")
+        if not unused or not _pragma(connection, "auto_vacuum"):
+            return False
+        driver: Any = connection.connection.driver_connection
+        try:
+            # As a script, since `execute` stops after the first page. The checkpoint cuts the file.
+            driver.executescript(
+                f"PRAGMA incremental_vacuum({SHRINK_PAGES}); PRAGMA wal_checkpoint(PASSIVE)"
+            )
+        except sqlite3.DatabaseError as error:
+            raise unavailable(error) from error
+        return unused > SHRINK_PAGES
+
+
+def _set_up(connection: Any, _record: Any) -> None:
+    connection.isolation_level = None  # The driver must not begin transactions behind our back.
+    # It must come before a new file's first page. On any other it would wait for the write lock.
+    if connection.execute("PRAGMA page_count").fetchone() == (0,):
+        connection.execute("PRAGMA auto_vacuum=INCREMENTAL")
+    for pragma in ("journal_mode=WAL", f"journal_size_limit={LOG_BYTES}", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _pragma(connection: Connection, name: str) -> int:
+    return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
+
+
+def _require_free(connection: Connection, size: int) -> None:
+    file = connection.exec_driver_sql("PRAGMA database_list").all()[0].file
+    if shutil.disk_usage(file).free < size + RESERVE_BYTES:
+        needed = (size + RESERVE_BYTES) // 10**6 + 1
+        raise unavailable(f"its disk is full. This needs {needed:,} MB free.")
