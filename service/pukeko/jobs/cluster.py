@@ -14,7 +14,7 @@ from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any, TypeVar
 
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, KilledWorker, Status, get_worker
 
 from pukeko.errors import PukekoError, Unavailable
 from pukeko.jobs.child import Child, ChildDied
@@ -105,8 +105,14 @@ def run_in_child(sealed: bytes, most_bytes: int | None) -> bytes | Exception:
         most_bytes = Settings.model_fields["task_memory_bytes"].get_default(
             call_default_factory=True
         )
+
+    def is_unwanted() -> bool:
+        if worker.status in (Status.closing, Status.closed):  # It would wait for this thread.
+            raise Unavailable("no_workers", "The Dask worker is stopping.")
+        return bool(state.state == "cancelled")
+
     try:
-        return child.run(partial(_unseal, sealed), most_bytes, lambda: state.state == "cancelled")
+        return child.run(partial(_unseal, sealed), most_bytes, is_unwanted)
     except (PukekoError, ChildDied) as failure:
         return failure
 
