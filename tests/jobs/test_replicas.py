@@ -74,6 +74,8 @@ def test_when_the_scheduler_goes_its_workers_exit_and_jobs_wait(apis, cluster, d
     # One worker is in the middle of a task, and the other has an idle child.
     eventually(lambda: all(worker.poll() is not None for worker in cluster.workers))
     assert "Dask" in problem(apis[0].get("/ready"), 503)
+    job = f"/v1/jobs/{model['job']}"
+    eventually(lambda: "Waiting. The Dask" in apis[1].read(job)["progress"]["message"])
     diary.open_gate()
     cluster.start()
     assert apis[1].ended(model)["status"] == "succeeded"

@@ -1,5 +1,6 @@
 """The room that SQLite takes, and what happens when there is none."""
 
+import asyncio
 import random
 import shutil
 import sqlite3
@@ -10,6 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from pukeko.errors import Unavailable
+from pukeko.jobs.runner import Runner
+from pukeko.jobs.workers import LocalWorkers
+from pukeko.settings import Settings
 from pukeko.store import tables
 from pukeko.store.deletion import delete_resource
 from pukeko.store.sqlite import RESERVE_BYTES
@@ -98,3 +102,26 @@ def test_a_jobs_result_waits_for_room_and_the_job_says_so(open_store, file, disk
     assert "disk is full" in waiting.progress["message"] and waiting.error is None
     assert store.queue.get(job_id).progress["message"] == "Starting"
     assert count(store, tables.blobs) == 1
+
+
+def test_a_job_that_runs_out_of_time_while_it_waits_says_for_what(open_store, file, disk):
+    async def plan(attempt):
+        worker.submit(store.blobs.stage, DATA, attempt.lease.job_id)
+        eventually(lambda: "Waiting" in store.queue.get(job_id).progress["message"])
+        await asyncio.Event().wait()
+
+    async def run_until_it_fails():
+        runner = Runner(store, Settings(job_seconds=0.01), LocalWorkers(1, 1), plan)
+        runner.start()
+        await asyncio.to_thread(eventually, lambda: store.queue.get(job_id).error)
+        await runner.stop()
+
+    store = open_store(f"sqlite:///{file}")
+    job_id, disk.free = submit(store).job, 0
+    with ThreadPoolExecutor(1) as worker:
+        try:
+            asyncio.run(run_until_it_fails())
+        finally:
+            disk.free = 10**12
+    error = store.queue.get(job_id).error
+    assert error["code"] == "out_of_time" and "disk is full" in error["detail"]

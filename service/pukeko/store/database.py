@@ -66,7 +66,7 @@ class Database:
                 self.backend.make_shrinkable(connection)
 
     def shrink(self) -> bool:
-        """Give some unused space back to the disk. Return whether there is more to give."""
+        """Give some unused space back to the disk. Return whether to call again."""
         if not isinstance(self.backend, Sqlite):
             return False  # Postgres has autovacuum.
         with self.scratch() as connection:

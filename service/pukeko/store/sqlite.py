@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event, select
@@ -65,19 +66,19 @@ class Sqlite:
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
     def shrink(self, connection: Connection) -> bool:
-        # In this order: the driver's `auto_vacuum` is as of the connection's last read.
-        unused = _pragma(connection, "freelist_count")
-        if not unused or not _pragma(connection, "auto_vacuum"):
-            return False
-        driver: Any = connection.connection.driver_connection
-        try:
-            # As a script, since `execute` stops after the first page. The checkpoint cuts the file.
-            driver.executescript(
-                f"PRAGMA incremental_vacuum({SHRINK_PAGES}); PRAGMA wal_checkpoint(PASSIVE)"
-            )
-        except sqlite3.DatabaseError as error:
-            raise unavailable(error) from error
-        return unused > SHRINK_PAGES
+        if _pragma(connection, "freelist_count") and _pragma(connection, "auto_vacuum"):
+            driver: Any = connection.connection.driver_connection
+            try:
+                # As a script, since `execute` stops after the first page.
+                driver.executescript(f"PRAGMA incremental_vacuum({SHRINK_PAGES})")
+            except sqlite3.DatabaseError as error:
+                raise unavailable(error) from error
+            return True
+        # Only a checkpoint cuts the file, and a reader may have kept the last one from doing so.
+        size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
+        if _file(connection).stat().st_size > size:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
+        return False
 
 
 def _set_up(connection: Any, _record: Any) -> None:
@@ -93,8 +94,11 @@ def _pragma(connection: Connection, name: str) -> int:
     return int(connection.exec_driver_sql(f"PRAGMA {name}").scalar_one())
 
 
+def _file(connection: Connection) -> Path:
+    return Path(connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
+
+
 def _require_free(connection: Connection, size: int) -> None:
-    file = connection.exec_driver_sql("PRAGMA database_list").all()[0].file
-    if shutil.disk_usage(file).free < size + RESERVE_BYTES:
+    if shutil.disk_usage(_file(connection)).free < size + RESERVE_BYTES:
         needed = (size + RESERVE_BYTES) // 10**6 + 1
         raise unavailable(f"its disk is full. This needs {needed:,} MB free.")
