@@ -12,6 +12,7 @@ NAMES = [
     "text",
     "views",
     "operation",
+    "callers",
     "chaos",
 ]
 

@@ -15,7 +15,7 @@ from starlette.applications import Starlette
 
 from pukeko.api.middleware.guard import Guard
 from pukeko.api.server import Server as InProcessServer
-from pukeko.app.predicting import IN_PROCESS_BYTES
+from pukeko.app.placing import IN_PROCESS_BYTES
 from pukeko.app.runtime.keyring import Keyring
 from pukeko.settings import Settings
 from tests.compatibility.freeze import RELEASES, ROWS

@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from pukeko.api.routing import Anyone
-from pukeko.app.pictures import bundle_vega
+from pukeko.app.views import bundle_vega
 
 FOLDER = Path(__file__).parents[1] / "console"
 

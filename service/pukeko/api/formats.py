@@ -1,19 +1,21 @@
 """Answering in other formats than JSON: as a picture, or as a file."""
 
-import asyncio
 import json
+import os
 import re
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO, Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
 from fastapi import Query, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import StreamingResponse
 
-from pukeko.app.pictures import picture
+from pukeko.app import views
 from pukeko.app.runtime.context import Context
+from pukeko.app.runtime.parcels import Payload
 from pukeko.charts.render import PictureFormat
 from pukeko.charts.style import Chart
+from pukeko.jobs.task import WorkerTask
 from pukeko.notices import Notice
 
 View = TypeVar("View")
@@ -25,6 +27,7 @@ _INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inli
 
 WARNINGS_HEADER = "Pukeko-Warnings"
 MAX_HEADER_BYTES = 3000
+PIECE_BYTES = 2**18
 
 ChartFormat = Literal["json", "svg", "png", "vega-lite"]
 Format = Annotated[
@@ -40,23 +43,52 @@ def also(*media_types: str) -> dict[int | str, dict[str, Any]]:
 PICTURES = also(*MEDIA_TYPES.values(), VEGA_LITE)
 
 
+def response_of(
+    body: Payload, media_type: str = "application/json", headers: Mapping[str, str] | None = None
+) -> Response:
+    if isinstance(body, bytes):
+        return Response(body, headers=headers, media_type=media_type)
+    headers = {"Content-Length": str(os.fstat(body.fileno()).st_size), **(headers or {})}
+    return StreamingResponse(_pieces(body), headers=headers, media_type=media_type)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        while piece := file.read(PIECE_BYTES):
+            yield piece
+
+
+async def json_response(context: Context, read: WorkerTask[object]) -> Response:
+    return response_of(await views.as_json(context, read))
+
+
+async def text_response(
+    context: Context, read: WorkerTask[str], media_type: str = "text/plain"
+) -> Response:
+    return response_of(await views.as_text(context, read), media_type)
+
+
 async def shown(
-    context: Context, view: View, draw: Callable[[View], Chart], format: ChartFormat
-) -> View | Response:
-    """Return a view as it is, or as its chart."""
+    context: Context, read: WorkerTask[View], draw: Callable[[View], Chart], format: ChartFormat
+) -> Response:
+    """Answer with a view as it is, or as its chart."""
     if format == "json":
-        return view
-    chart = await asyncio.to_thread(draw, view)
+        return await json_response(context, read)
+    return await chart_response(context, views.then(read, draw), format)
+
+
+async def chart_response(
+    context: Context, draw: WorkerTask[Chart], format: Literal[PictureFormat, "vega-lite"]
+) -> Response:
     if format == "vega-lite":
-        return JSONResponse(chart, media_type=VEGA_LITE)
-    return await picture_response(context, chart, format)
+        return response_of(await views.as_vega_lite(context, draw), VEGA_LITE)
+    return await picture_response(context, draw, format)
 
 
 async def picture_response(
-    context: Context, source: Chart | str, format: PictureFormat
+    context: Context, draw: WorkerTask[Chart | str], format: PictureFormat
 ) -> Response:
-    data = await picture(context, source, format)
-    return Response(data, headers=_INERT, media_type=MEDIA_TYPES[format])
+    return response_of(await views.as_picture(context, draw, format), MEDIA_TYPES[format], _INERT)
 
 
 def warnings_header(notices: tuple[Notice, ...]) -> dict[str, str]:

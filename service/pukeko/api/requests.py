@@ -1,14 +1,22 @@
 """Reading requests: JSON bodies, and the parameters that many routes share."""
 
-from typing import Annotated, Any
+from contextlib import ExitStack
+from typing import Annotated, Any, NoReturn
 
 from fastapi import Depends, Query, Request
-from pydantic_core import from_json
+from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
 
+from pukeko.app.bodies import parse_body
 from pukeko.app.catalogue import Name
-from pukeko.errors import InvalidInput, TooLarge
+from pukeko.app.runtime.context import Context
+from pukeko.app.runtime.parcels import MAX_BYTES_HELD, Received, needing_room, scratch_file
+from pukeko.errors import TooLarge
 from pukeko.store.records import Filters, Status, Window
-from pukeko.validation import without_mark
+
+# Where `read_body` leaves what the route must close, to remove the file of a long body.
+BODY_FILE = "pukeko.body_file"
 
 Wait = Annotated[
     float,
@@ -42,21 +50,56 @@ def limited(request: Request, most: int, setting: str) -> Request:
             raise body_too_large(most, setting)
         return message
 
-    return _JsonRequest(request.scope, receive)
+    return Request(request.scope, receive)
 
 
-def json_limited(request: Request) -> Request:
+async def read_body(request: Request) -> Received:
+    """Read a body that is no upload. A long one goes to a file, which lasts until the answer."""
     most = request.app.state.service.settings.max_json_bytes
-    return limited(request, most, "PUKEKO_MAX_JSON_BYTES")
+    pieces, size = [], 0
+    stream = limited(request, most, "PUKEKO_MAX_JSON_BYTES").stream()
+    async for piece in stream:
+        pieces.append(piece)
+        if (size := size + len(piece)) > MAX_BYTES_HELD:
+            break
+    else:
+        return b"".join(pieces)
+    stack = request.scope[BODY_FILE] = ExitStack()
+    with needing_room(), (path := stack.enter_context(scratch_file())).open("wb") as file:
+        file.writelines(pieces)
+        pieces.clear()
+        async for piece in stream:
+            file.write(piece)
+    return path
 
 
-class _JsonRequest(Request):
-    async def json(self) -> Any:
-        """Unlike the standard parser, this refuses deep nesting and half a surrogate pair."""
-        try:
-            return from_json(without_mark(await self.body()))
-        except ValueError as error:
-            raise InvalidInput("invalid_json", f"The body is not JSON: {error}.") from error
+async def departure(receive: Receive) -> NoReturn:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    raise ClientDisconnect
+
+
+class RecordRequest(Request):
+    """Hands FastAPI the body as a finished record, so that it checks nothing on the event loop."""
+
+    def __init__(self, request: Request, kind: type[BaseModel], context: Context) -> None:
+        super().__init__(request.scope, request.receive)
+        self._kind = kind
+        self._context = context
+        self._received: Received | None = None
+
+    async def body(self) -> bytes:
+        """FastAPI only asks whether there is one, and refuses it if it is not labelled as JSON."""
+        received = await self._read()
+        return received if isinstance(received, bytes) else b"..."
+
+    async def json(self) -> BaseModel:
+        return await parse_body(self._context, self._kind, await self._read())
+
+    async def _read(self) -> Received:
+        if self._received is None:
+            self._received = await read_body(self)
+        return self._received
 
 
 async def _window(limit: Limit = 100, after: After = None) -> Window:

@@ -4,7 +4,7 @@ A route says it by the type of its context, as in `context: Reader`.
 """
 
 from collections.abc import Callable, Coroutine, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Response
@@ -13,7 +13,7 @@ from fastapi.routing import APIRoute
 from pydantic.fields import FieldInfo
 
 from pukeko.api.query_names import query_check, query_fields
-from pukeko.api.requests import json_limited
+from pukeko.api.requests import BODY_FILE, RecordRequest, departure
 from pukeko.app.catalogue import Name
 from pukeko.app.runtime.context import Context
 from pukeko.store.keys import Scope
@@ -35,7 +35,8 @@ class Needs:
 
 
 def context_of(request: Request, needs: Scope | None) -> Context:
-    return Context(request.app.state.service, request.scope[CALLER], needs)
+    scope, leaving = request.scope, partial(departure, request.receive)
+    return Context(scope["app"].state.service, scope[CALLER], needs, scope["path"], leaving)
 
 
 Anyone = Annotated[Context, Depends(Needs(None))]
@@ -79,14 +80,21 @@ class ScopedRoute(APIRoute):
         return self.guarded(super().get_route_handler(), query_fields(self.dependant))
 
     def guarded(self, handle: Handler, query: Mapping[str, FieldInfo]) -> Handler:
-        check_query, needs, takes_json = query_check(query), self.needs, self.body_field is not None
+        check_query, needs = query_check(query), self.needs
+        record: Any = self.body_field.field_info.annotation if self.body_field else None
 
         async def handle_if_allowed(request: Request) -> Response:
             if needs is not None:
                 request.scope[CALLER].require(needs)
             if request.scope["query_string"]:
                 check_query(request.query_params)
-            return await handle(json_limited(request) if takes_json else request)
+            if record is not None:
+                request = RecordRequest(request, record, context_of(request, needs))
+            try:
+                return await handle(request)
+            finally:
+                if BODY_FILE in request.scope:
+                    request.scope[BODY_FILE].close()
 
         return handle_if_allowed
 

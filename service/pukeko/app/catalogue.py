@@ -3,13 +3,13 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, TypeVar
 
 from pydantic import Field, StringConstraints
 
 from pukeko.app.runtime.context import Context
-from pukeko.jobs.runner import POLL_SECONDS, sleep_until
 from pukeko.resources.base import AnyResource, Items
 from pukeko.store.deletion import delete_resource
 from pukeko.store.queue import Job
@@ -42,7 +42,14 @@ async def wait_for(context: Context, fetch: Callable[[], Work], seconds: float) 
         left = deadline - time.monotonic()
         if work.status not in UNFINISHED or left <= 0 or service.stopping:
             return work
-        await sleep_until(ended, min(left, POLL_SECONDS))  # Another replica may end it.
+        if ended.is_set():  # Perhaps this very work, since it was fetched.
+            continue
+        id = work.resource_id if isinstance(work, Job) else work.id
+        with suppress(TimeoutError):
+            async with asyncio.timeout(left):
+                await context.while_wanted(
+                    service.unfinished.changed(id, True, context.check_access_again)
+                )
 
 
 async def get(context: Context, kind: type[AnyResource], id: str, wait: float) -> AnyResource:

@@ -1,12 +1,12 @@
 """Comparing models or evaluations."""
 
-import asyncio
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from pukeko.app.evaluations import job_to_test
-from pukeko.app.runtime.context import Context
+from pukeko.charts.comparisons import compare_chart
+from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.comparison.compare import Comparison, compare
 from pukeko.evaluation.comparison.entries import MAX_ENTRIES, Entry
@@ -14,6 +14,7 @@ from pukeko.evaluation.held_out import HeldOut
 from pukeko.metrics.decisions import Costs
 from pukeko.resources.evaluations import EvaluationBrief
 from pukeko.resources.models import ModelBrief
+from pukeko.resources.repository import Repository
 from pukeko.table.labels import Label
 from pukeko.validation import Body
 
@@ -39,32 +40,37 @@ class CompareRequest(Body):
         return self
 
 
-async def compare_results(
-    context: Context, request: CompareRequest
-) -> tuple[Comparison, list[Entry]]:
-    """Return the comparison, and the entries that it was made from."""
+def comparison(request: CompareRequest, repository: Repository) -> Comparison:
+    return compare(_entries(request, repository), request.metric, request.costs)
+
+
+def comparison_chart(request: CompareRequest, repository: Repository) -> Chart:
+    entries = _entries(request, repository)
+    return compare_chart(compare(entries, request.metric, request.costs), entries, request.positive)
+
+
+def _entries(request: CompareRequest, repository: Repository) -> list[Entry]:
     entries = []
     for name in request.models or request.evaluations or ():
         rival: ModelBrief | EvaluationBrief
         if request.models:
-            rival = await context.finished(ModelBrief, name)
-            held = await _model_predictions(context, rival, request.dataset)
+            rival = repository.finished(ModelBrief, name)
+            held = _model_predictions(repository, rival, request.dataset)
         else:
-            rival = await context.finished(EvaluationBrief, name)
-            held = await asyncio.to_thread(context.repository.held_out, rival.id)
+            rival = repository.finished(EvaluationBrief, name)
+            held = repository.held_out(rival.id)
         algorithm, size = (rival.learner or {}).get("algorithm"), rival.size or {}
         entries.append(Entry(rival.id, held, rival.fit_seconds, size, algorithm, rival.name))
-    return await asyncio.to_thread(compare, entries, request.metric, request.costs), entries
+    return entries
 
 
-async def _model_predictions(context: Context, model: ModelBrief, dataset: str | None) -> HeldOut:
+def _model_predictions(repository: Repository, model: ModelBrief, dataset: str | None) -> HeldOut:
     if dataset is not None:
-        job = await asyncio.to_thread(job_to_test, context.repository, model, dataset)
-        return await context.offload(job.held_out)
+        return job_to_test(repository, model, dataset).held_out(repository)
     if model.evaluation is None:
         raise InvalidInput(
             "not_comparable",
             f"The model {model.id} has no evaluation of its own. Give 'dataset', which first "
             "tests every model on the same rows, or compare 'evaluations'.",
         )
-    return await asyncio.to_thread(context.repository.held_out, model.evaluation)
+    return repository.held_out(model.evaluation)

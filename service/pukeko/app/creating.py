@@ -33,13 +33,20 @@ async def idempotency_of(context: Context, sent: BaseModel | Upload) -> Idempote
     """Return the call's key with a hash of the call, which tells a repeat from a reused key."""
     if context.idempotency is None:
         return None
+    key, address = context.idempotency
     if isinstance(sent, Upload):
         with sent.path.open("rb") as file:
             text = (await asyncio.to_thread(hashlib.file_digest, file, "sha256")).hexdigest()
-    else:
-        text = sent.model_dump_json(exclude_unset=True)
-    key, address = context.idempotency
-    return Idempotency(key, hashlib.sha256((address + text).encode()).hexdigest())
+        return Idempotency(key, _hashed(address + text))
+    return Idempotency(key, await context.offload(_hash_of_request, address, sent))
+
+
+def _hash_of_request(address: str, request: BaseModel, _: Repository) -> str:
+    return _hashed(address + request.model_dump_json(exclude_unset=True))
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 async def submit(

@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field
 from pukeko.app.catalogue import Name, Tags
 from pukeko.app.creating import Upload, create, idempotency_of
 from pukeko.app.runtime.context import Context
+from pukeko.charts.features import attributes_chart
+from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
 from pukeko.features.attribute_scores import AttributeScore, score_attributes
 from pukeko.io import ReadOptions, read_file
@@ -60,49 +62,39 @@ def _read(file: Upload, options: ReadOptions, limits: Limits, repository: Reposi
     return content | DatasetAnswer.content(read_as=read.read_as)
 
 
-async def list_rows(
-    context: Context, id: str, window: Window, as_written: bool, model: str | None
+def list_rows(
+    id: str, window: Window, as_written: bool, model: str | None, repository: Repository
 ) -> RowPage:
-    dataset = await context.finished(DatasetBrief, id)
+    total = repository.finished(DatasetBrief, id).rows or 0
     rows = slice(window.after or 0, (window.after or 0) + window.limit)
     if model is not None and as_written:
         raise InvalidInput("invalid_request", "Give either 'as_written' or 'model'.")
-    if model is not None:
-        model = (await context.finished(ModelBrief, model)).id
-    if model or as_written:
-        items = await context.offload(_rows_from_text, id, model, rows)
-    else:
-        items = await asyncio.to_thread(lambda: context.repository.dataset(id).take(rows).records())
-    return RowPage(items=items, next=str(rows.stop) if rows.stop < (dataset.rows or 0) else None)
-
-
-def _rows_from_text(id: str, model: str | None, rows: slice, repository: Repository) -> list[Row]:
     dataset = repository.dataset(id)
-    if model is None:
-        return [*text_of(dataset, rows).records()]
-    return [*records_as_read(repository.model(model).schema, dataset, rows)]
+    if model is not None:
+        schema = repository.model(repository.finished(ModelBrief, model).id).schema
+        items = records_as_read(schema, dataset, rows)
+    else:
+        items = (text_of(dataset, rows) if as_written else dataset.take(rows)).records()
+    return RowPage(items=items, next=str(rows.stop) if rows.stop < total else None)
 
 
-async def score_columns(context: Context, id: str, target: str | None) -> Attributes:
-    await context.finished(DatasetBrief, id)
-    return await context.offload(_score_columns, id, target)
-
-
-def _score_columns(id: str, target: str | None, repository: Repository) -> Attributes:
+def score_columns(id: str, target: str | None, repository: Repository) -> Attributes:
+    repository.finished(DatasetBrief, id)
     table = prepare_data(repository.dataset(id), Roles(target=target, derive=())).table
     scores, error = score_attributes(table), estimate_bayes_error(table)
     return Attributes(target=table.schema.target.name, items=scores, bayes_error=error)
 
 
+def draw_scores(scores: Attributes) -> Chart:
+    return attributes_chart(scores.items)
+
+
 def export(
-    context: Context, id: str, format: ExportFormat, as_written: bool
-) -> tuple[str, Iterator[bytes]]:
-    """Return a name for the file, and its bytes."""
-    resource, dataset = (
-        context.repository.finished(DatasetBrief, id),
-        context.repository.dataset(id),
-    )
+    id: str, format: ExportFormat, as_written: bool, repository: Repository
+) -> tuple[Iterator[bytes], str]:
+    """Return the file's bytes, and a name for it."""
+    resource, dataset = repository.finished(DatasetBrief, id), repository.dataset(id)
     if as_written or (format == "csv" and resource.model):
         dataset = text_of(dataset)
     stem = PurePath((resource.name or id).removesuffix(".gz")).stem or id
-    return f"{stem}.{format}", write_dataset(dataset, format, stem)
+    return write_dataset(dataset, format, stem), f"{stem}.{format}"

@@ -1,6 +1,5 @@
 """Making evaluations, and reading them."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import Self
@@ -19,7 +18,7 @@ from pukeko.evaluation.views.report import report
 from pukeko.jobs.kinds.evaluate import EstimateJob, JudgeJob, TestJob
 from pukeko.jobs.kinds.spec import JobSpec, Submission
 from pukeko.jobs.kinds.study import Study
-from pukeko.jobs.task import Result
+from pukeko.jobs.task import Result, WorkerTask
 from pukeko.metrics.decisions import Costs
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
 from pukeko.resources.evaluations import EvaluationAnswer, EvaluationBrief
@@ -124,23 +123,26 @@ def _prepare_judging(request: JudgeRequest, repository: Repository) -> Submissio
     return NewResource("evaluation", content, request.name, request.tags, [dataset]), job
 
 
-async def view(context: Context, id: str, read: Callable[..., Result], *options: object) -> Result:
-    """Return `read(predictions, *options)`."""
-    await context.finished(EvaluationBrief, id)
-    return await asyncio.to_thread(lambda: read(context.repository.held_out(id), *options))
+def view(id: str, read: Callable[..., Result], *options: object) -> WorkerTask[Result]:
+    """Return the task that gives `read(predictions, *options)`."""
+    return partial(_view, id, read, options)
 
 
-async def with_rates(
-    context: Context, evaluation: EvaluationAnswer, beta: float, w: float
-) -> EvaluationAnswer:
-    """Return it with F and Pd worked out for `beta` and `w`."""
-    if evaluation.status != "succeeded" or (beta, w) == (1, 0.5):
-        return evaluation
-    summary = await view(context, evaluation.id, partial(reweighed, evaluation.summary()), beta, w)
+def _view(
+    id: str, read: Callable[..., Result], options: tuple[object, ...], repository: Repository
+) -> Result:
+    repository.finished(EvaluationBrief, id)
+    return read(repository.held_out(id), *options)
+
+
+def with_rates(id: str, beta: float, w: float, repository: Repository) -> EvaluationAnswer:
+    """Return the evaluation with F and Pd worked out for `beta` and `w`."""
+    evaluation = repository.finished(EvaluationAnswer, id)
+    summary = reweighed(evaluation.summary(), repository.held_out(id), beta, w)
     rates = {"per_class": summary.per_class, "averages": summary.averages}
     return evaluation.model_copy(update=rates)
 
 
-async def text_report(context: Context, id: str, beta: float, w: float) -> str:
-    summary = (await context.finished(EvaluationAnswer, id)).summary()
-    return await view(context, id, partial(report, summary), beta, w)
+def text_report(id: str, beta: float, w: float, repository: Repository) -> str:
+    summary = repository.finished(EvaluationAnswer, id).summary()
+    return report(summary, repository.held_out(id), beta, w)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from pukeko.app.catalogue import Labelled, Seed
 from pukeko.app.creating import submit
@@ -45,11 +45,12 @@ class ExperimentRequest(Labelled):
         default=None, description="For each dataset that names none."
     )
 
-    @model_validator(mode="after")
-    def _few_enough_cells(self) -> Self:
-        if len(self.datasets) * len(self.learners) > MAX_CELLS:
+    @field_validator("learners")
+    @classmethod
+    def _few_enough_cells(cls, learners: list[Learner], info: ValidationInfo) -> list[Learner]:
+        if len(info.data.get("datasets", ())) * len(learners) > MAX_CELLS:
             raise ValueError(f"An experiment has at most {MAX_CELLS:,} cells. Make several.")
-        return self
+        return learners
 
 
 async def run(context: Context, request: ExperimentRequest) -> ExperimentAnswer:

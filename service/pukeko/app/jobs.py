@@ -11,8 +11,7 @@ from pydantic import Field
 
 from pukeko.app.catalogue import wait_for
 from pukeko.app.runtime.context import Context
-from pukeko.errors import Forbidden, NotFound, Unauthorized, Unavailable
-from pukeko.jobs.runner import RENEW_SECONDS
+from pukeko.errors import Forbidden, Unauthorized, Unavailable
 from pukeko.problems import Problem
 from pukeko.resources.base import Answer, Items
 from pukeko.store.queue import Job
@@ -58,10 +57,13 @@ async def cancel(context: Context, id: str) -> JobAnswer:
     return JobAnswer.of(job)
 
 
-async def follow(context: Context, job: JobAnswer) -> AsyncIterator[JobAnswer]:
+async def follow(context: Context, job: Job) -> AsyncIterator[JobAnswer]:
     """Yield the job now, and again at each change, until it ends or can no longer be read."""
-    yield job
-    with suppress(NotFound, Unauthorized, Forbidden, Unavailable):
-        while job.status in UNFINISHED and not context.service.stopping:
-            if (latest := await get(context, job.id, RENEW_SECONDS)) != job:
-                yield (job := latest)
+    yield JobAnswer.of(job)
+    check = context.check_access_again
+    with suppress(Unauthorized, Forbidden, Unavailable):
+        while job.status in UNFINISHED:
+            if (latest := await context.service.jobs.changed(job.id, job, check)) is None:
+                return
+            check()
+            yield JobAnswer.of(job := latest)

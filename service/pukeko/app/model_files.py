@@ -1,7 +1,7 @@
 """Exporting and importing models."""
 
 import io
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -39,20 +39,14 @@ class ImportOptions(Body):
     tag: Tags = Field(default=[], description="Words to find it by.")
 
 
-class ExportedModel(NamedTuple):
-    name: str
-    data: bytes
-    warning: Notice | None
-
-
-async def export(context: Context, id: str, format: ModelFormat) -> ExportedModel:
-    return await context.offload(_export, await context.finished(ModelAnswer, id), format)
-
-
-def _export(resource: ModelAnswer, format: ModelFormat, repository: Repository) -> ExportedModel:
+def export(
+    id: str, format: ModelFormat, repository: Repository
+) -> tuple[list[bytes], tuple[str, Notice | None]]:
+    """Return the file's bytes, with the model's name and any warning."""
+    resource = repository.finished(ModelAnswer, id)
     model = without_spare_rows(repository.model(resource.id))
     data = _write(resource, model, format, repository)
-    return ExportedModel(resource.name or resource.id, data, rows_notice(model))
+    return [data], (resource.name or resource.id, rows_notice(model))
 
 
 def _write(

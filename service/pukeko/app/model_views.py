@@ -1,19 +1,20 @@
 """Reading what a model has learnt."""
 
-import asyncio
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from pydantic import ConfigDict, Field
-from pydantic_core import to_json
 
-from pukeko.app.runtime.context import Context
+from pukeko.charts.features import importance_chart
+from pukeko.charts.style import Chart
 from pukeko.evaluation.views.boundary import Boundary, boundary
-from pukeko.explain.generic import importance_shares, structure
-from pukeko.jobs.task import Result
-from pukeko.models import Model, View
+from pukeko.explain.generic import importance_shares
+from pukeko.jobs.task import Result, WorkerTask
+from pukeko.models import Model
 from pukeko.resources.base import Answer
 from pukeko.resources.models import ModelBrief
+from pukeko.resources.repository import Repository
 
 
 class Structure(Answer):
@@ -33,14 +34,15 @@ class Importance(Answer):
     items: list[FeatureWeight] = Field(description="Heaviest first.")
 
 
-async def view(context: Context, id: str, read: Callable[..., Result], *options: object) -> Result:
-    """Return `read(model, *options)`."""
-    model_id = (await context.finished(ModelBrief, id)).id
-    return await asyncio.to_thread(lambda: read(context.repository.model(model_id), *options))
+def view(id: str, read: Callable[..., Result], *options: object) -> WorkerTask[Result]:
+    """Return the task that gives `read(model, *options)`."""
+    return partial(_view, id, read, options)
 
 
-def structure_json(model: Model, view: View) -> bytes:
-    return to_json(structure(model, view), inf_nan_mode="null")
+def _view(
+    id: str, read: Callable[..., Result], options: tuple[object, ...], repository: Repository
+) -> Result:
+    return read(repository.model(repository.finished(ModelBrief, id).id), *options)
 
 
 def ranked_importance(model: Model) -> Importance:
@@ -50,7 +52,10 @@ def ranked_importance(model: Model) -> Importance:
     return Importance(items=items)
 
 
-async def decision_boundary(context: Context, id: str, x: str | None, y: str | None) -> Boundary:
-    model_id = (await context.finished(ModelBrief, id)).id
-    facts = await asyncio.to_thread(context.repository.training_facts, model_id)
-    return await view(context, model_id, boundary, facts, x, y)
+def draw_importance(importance: Importance) -> Chart:
+    return importance_chart({item.name: item.importance for item in importance.items})
+
+
+def decision_boundary(id: str, x: str | None, y: str | None, repository: Repository) -> Boundary:
+    id = repository.finished(ModelBrief, id).id
+    return boundary(repository.model(id), repository.training_facts(id), x, y)

@@ -1,38 +1,41 @@
 """Predicting: for JSON rows, a file, a stored dataset or tensors, and as a job that scores."""
 
-import asyncio
-import time
-from collections.abc import Callable
+import re
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
+from pukeko.app import views
 from pukeko.app.catalogue import Labelled
 from pukeko.app.creating import Upload, name_after, submit
+from pukeko.app.placing import IN_PROCESS_BYTES, in_helper, placed
 from pukeko.app.runtime.context import Context
-from pukeko.errors import InvalidInput, NotFound, listed, quoted
+from pukeko.app.runtime.parcels import Payload, Received, bytes_of
+from pukeko.errors import InvalidInput, NotFound, TooLarge, listed, quoted
 from pukeko.io import ReadOptions, read_records_for
 from pukeko.io.limits import Limits
-from pukeko.io.raw import raw_table
+from pukeko.io.raw import RawTable, raw_table
 from pukeko.jobs.kinds.score import ScoreJob
 from pukeko.jobs.kinds.spec import Submission
-from pukeko.jobs.task import Result
 from pukeko.metrics.decisions import decision_rule
 from pukeko.notices import Notice
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
-from pukeko.serving.inference import InferenceReply, answer_inference
+from pukeko.serving.inference import answer_inference, parse_inference
 from pukeko.serving.network_query import Evidence, Posteriors, query
 from pukeko.serving.predictor import Decisions, Predicted, PredictOptions, Predictor
 from pukeko.serving.replies import as_csv, as_json
 from pukeko.store.records import NewResource
 from pukeko.validation import Body, from_json_text, parse_json
 
-# Past these, work leaves the event loop: for a thread, and for another process.
-INLINE_SECONDS = 0.002
-IN_PROCESS_BYTES = 2**18
+_OPENS_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
+_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
+
+Reply = tuple[Payload, tuple[Notice, ...]]
+_Pieces = tuple[Iterable[bytes], tuple[Notice, ...]]
 
 
 class PredictRequest(PredictOptions):
@@ -71,22 +74,29 @@ class Audience(NamedTuple):
         return cls(wants_csv, context.caller.may("read"))
 
 
-class Reply(NamedTuple):
-    body: bytes
-    notices: tuple[Notice, ...]
+def is_request(body: Received, says_json: bool, _: Repository | None = None) -> bool:
+    """As against a file. A JSON array is a file of records."""
+    body = bytes_of(body)
+    if says_json:
+        return not _OPENS_ARRAY.match(body)
+    return bool(_OPENS_OBJECT.match(body)) and b'"rows"' in body
 
 
 async def predict_json(
-    context: Context, predictor: Predictor, body: bytes, query: PredictQuery | None, wants_csv: bool
+    context: Context,
+    predictor: Predictor,
+    body: Received,
+    query: PredictQuery | None,
+    wants_csv: bool,
 ) -> Reply:
     audience, settings = Audience.of(context, wants_csv), context.service.settings
-    if len(body) > IN_PROCESS_BYTES:
-        work = partial(_answer_body, body, query, settings.limits, audience)
-        return await context.offload(_with_predictor, work, predictor.id)
-    request = _parse(body, settings, query)
-    if not request.explain and predictor.seconds_per_row * len(request.rows) < INLINE_SECONDS:
-        return _answer_request(request, audience, predictor)
-    return await asyncio.to_thread(_answer_request, request, audience, predictor)
+    if isinstance(body, bytes) and len(body) <= IN_PROCESS_BYTES:
+        request = _parse(body, query, settings, predictor)
+        if not request.explain:
+            work = partial(_answer_request, request, audience)
+            return await placed(context, predictor, work, len(request.rows), len(request.keep))
+    work = partial(_answer_body, body, query, settings.limits, audience)
+    return await in_helper(context, predictor, work)
 
 
 async def predict_file(
@@ -98,25 +108,27 @@ async def predict_file(
 ) -> Reply:
     limits, audience = context.service.settings.limits, Audience.of(context, wants_csv)
     work = partial(_answer_file, file, query or PredictQuery(), limits, audience)
-    return await context.offload(_with_predictor, work, predictor.id)
+    return await in_helper(context, predictor, work)
 
 
 async def predict_dataset(
     context: Context, id: str, request: PredictDatasetRequest, wants_csv: bool
 ) -> Reply:
-    await context.finished(DatasetBrief, id)
-    model = await context.finished(ModelBrief, request.model)
     limits, audience = context.service.settings.limits, Audience.of(context, wants_csv)
-    return await context.offload(_answer_dataset, model.id, id, request, limits, audience)
+    return await context.produce(_answer_dataset, id, request, limits, audience)
 
 
 async def predict_tensors(
-    context: Context, predictor: Predictor, name: str, body: bytes, json_length: int
-) -> InferenceReply:
-    work = partial(answer_inference, name, body, json_length, context.service.settings.limits)
-    if len(body) > IN_PROCESS_BYTES:
-        return await context.offload(_with_predictor, work, predictor.id)
-    return await asyncio.to_thread(work, predictor)
+    context: Context, predictor: Predictor, name: str, body: Received, json_length: int
+) -> tuple[Payload, int | None]:
+    """Return the answer, and the length of its JSON if tensors follow that as bytes."""
+    settings = context.service.settings
+    if isinstance(body, bytes) and len(body) <= IN_PROCESS_BYTES:
+        request = parse_inference(body[:json_length], settings, predictor)
+        work = partial(answer_inference, name, request, body[json_length:])
+        return await placed(context, predictor, work, request.inputs[0].shape[0])
+    work = partial(_answer_tensors, name, body, json_length, settings.limits)
+    return await in_helper(context, predictor, work)
 
 
 async def find_predictor(context: Context, name: str, version: str | None = None) -> Predictor:
@@ -130,33 +142,52 @@ async def find_predictor(context: Context, name: str, version: str | None = None
     return predictor
 
 
-async def query_network(context: Context, id: str, request: NetworkQuery) -> Posteriors:
-    model = (await find_predictor(context, id)).model
-    return await asyncio.to_thread(query, model, request.evidence, request.targets)
+async def query_network(context: Context, id: str, request: NetworkQuery) -> Payload:
+    model_id = (await find_predictor(context, id)).id
+    return await views.as_json(context, partial(_query, model_id, request))
+
+
+def _query(model_id: str, request: NetworkQuery, repository: Repository) -> Posteriors:
+    return query(repository.model(model_id), request.evidence, request.targets)
 
 
 async def score(context: Context, id: str, request: ScoreRequest) -> DatasetAnswer:
-    return await submit(context, DatasetAnswer, partial(_prepare_score, id), request)
+    prepare = partial(_prepare_score, id, context.service.settings.max_cells)
+    return await submit(context, DatasetAnswer, prepare, request)
 
 
-def _prepare_score(id: str, request: ScoreRequest, repository: Repository) -> Submission:
+def _prepare_score(
+    id: str, most_cells: int, request: ScoreRequest, repository: Repository
+) -> Submission:
     model = repository.finished(ModelBrief, id)
     source = repository.finished(DatasetBrief, request.dataset)
     decision_rule(tuple(model.classes), request.threshold, request.costs)
     asked = request.model_dump(include={"dataset", "threshold", "costs", "strict"})
     job = ScoreJob(model=model.id, row_errors=request.on_error == "row", **asked)
     job.rows = len(job.encoded(repository).x)
+    if job.rows * len(model.classes) > most_cells:
+        raise TooLarge(
+            "too_many_rows",
+            f"With {len(model.classes):,} classes, one job scores at most "
+            f"{most_cells // len(model.classes):,} rows (PUKEKO_MAX_CELLS). Score them in parts.",
+        )
     content = DatasetAnswer.content(source=source.id, model=model.id)
     name = request.name or name_after(source.name, "scored")
     return NewResource("dataset", content, name, request.tags, [source.id, model.id]), job
 
 
-def _parse(body: bytes, limits: Limits, query: PredictOptions | None) -> PredictRequest:
-    """The query may give options too; the body has the last word."""
+def _parse(
+    body: bytes, query: PredictOptions | None, limits: Limits, predictor: Predictor
+) -> PredictRequest:
     request = parse_json(PredictRequest, body)
-    limits.check_predict_rows(len(request.rows))
-    if query is None:
-        return request
+    if query is not None:
+        request = _with_query(request, query)
+    predictor.check_size(len(request.rows), limits, len(request.keep))
+    return request
+
+
+def _with_query(request: PredictRequest, query: PredictOptions) -> PredictRequest:
+    """The query may give options too; the body has the last word."""
     if for_files := query.model_fields_set - PredictOptions.model_fields.keys():
         raise InvalidInput(
             "invalid_request",
@@ -167,55 +198,64 @@ def _parse(body: bytes, limits: Limits, query: PredictOptions | None) -> Predict
     return request.model_copy(update={name: getattr(query, name) for name in unsaid})
 
 
-def _with_predictor(work: Callable[[Predictor], Result], id: str, repository: Repository) -> Result:
-    return work(repository.predictor(id))
-
-
-def _answer_request(request: PredictRequest, audience: Audience, predictor: Predictor) -> Reply:
-    started = time.thread_time()
+def _answer_request(request: PredictRequest, audience: Audience, predictor: Predictor) -> _Pieces:
     predicted = predictor.predict_records(request.rows, request, audience.shows_rows)
-    reply = _reply(predictor, predicted, request, audience)
-    if request.rows and not request.explain:
-        predictor.seconds_per_row = (time.thread_time() - started) / len(request.rows)
-    return reply
+    return _reply(predictor, predicted, request, audience)
 
 
 def _answer_body(
-    body: bytes,
+    body: Received,
     query: PredictQuery | None,
     limits: Limits,
     audience: Audience,
     predictor: Predictor,
-) -> Reply:
-    return _answer_request(_parse(body, limits, query), audience, predictor)
+) -> _Pieces:
+    return _answer_request(_parse(bytes_of(body), query, limits, predictor), audience, predictor)
+
+
+def _answer_tensors(
+    name: str, body: Received, json_length: int, limits: Limits, predictor: Predictor
+) -> tuple[list[bytes], int | None]:
+    body = bytes_of(body)
+    request = parse_inference(body[:json_length], limits, predictor)
+    return answer_inference(name, request, body[json_length:], predictor)
 
 
 def _answer_file(
     file: Upload, query: PredictQuery, limits: Limits, audience: Audience, predictor: Predictor
-) -> Reply:
+) -> _Pieces:
     features = predictor.model.schema.features
     table = read_records_for(features, file.path, query, limits, file.filename)
-    predicted = predictor.predict_table(table, query, audience.shows_rows)
-    return _reply(predictor, predicted, query, audience)
+    return _answer_table(table, query, limits, audience, predictor)
 
 
 def _answer_dataset(
-    model_id: str,
-    dataset_id: str,
-    options: PredictOptions,
+    id: str,
+    request: PredictDatasetRequest,
     limits: Limits,
     audience: Audience,
     repository: Repository,
-) -> Reply:
-    predictor, table = repository.predictor(model_id), raw_table(repository.dataset(dataset_id))
-    limits.check_predict_rows(len(table))
+) -> _Pieces:
+    repository.finished(DatasetBrief, id)
+    predictor = repository.predictor(repository.finished(ModelBrief, request.model).id)
+    return _answer_table(raw_table(repository.dataset(id)), request, limits, audience, predictor)
+
+
+def _answer_table(
+    table: RawTable,
+    options: PredictOptions,
+    limits: Limits,
+    audience: Audience,
+    predictor: Predictor,
+) -> _Pieces:
+    predictor.check_size(len(table), limits, len(options.keep))
     predicted = predictor.predict_table(table, options, audience.shows_rows)
     return _reply(predictor, predicted, options, audience)
 
 
 def _reply(
     predictor: Predictor, predicted: Predicted, options: PredictOptions, audience: Audience
-) -> Reply:
+) -> _Pieces:
     if audience.wants_csv:
-        return Reply(as_csv(predictor.model.schema, predicted, options), predicted.notices)
-    return Reply(as_json(predictor, predicted), predicted.notices)
+        return as_csv(predictor.model.schema, predicted, options), predicted.notices
+    return as_json(predictor, predicted), predicted.notices

@@ -6,13 +6,13 @@ from typing import Self
 
 from pydantic import Field
 
-from pukeko.app.runtime.context import Context
 from pukeko.evaluation.comparison import ranking
 from pukeko.evaluation.summary import Metrics
 from pukeko.problems import Problem
 from pukeko.resources.base import Answer, Items
 from pukeko.resources.evaluations import EvaluationAnswer, EvaluationBrief
 from pukeko.resources.experiments import ExperimentAnswer
+from pukeko.resources.repository import Repository
 from pukeko.store.records import Json, Status, Window
 
 
@@ -35,10 +35,10 @@ class CellAnswer(Answer, title="Cell"):
 
 
 def list_cells(
-    context: Context, id: str, status: Status | None, window: Window
+    id: str, status: Status | None, window: Window, repository: Repository
 ) -> Items[CellAnswer]:
-    context.store.resources.get("experiment", id)
-    cells, limit = context.store.resources.parts(id), window.limit
+    repository.store.resources.get("experiment", id)
+    cells, limit = repository.store.resources.parts(id), window.limit
     wanted = [
         at for at in range(window.after or 0, len(cells)) if status in (None, cells[at].status)
     ]
@@ -49,11 +49,11 @@ def list_cells(
 
 
 def rank(
-    context: Context, id: str, metric: str | None, weights: tuple[float, float], baseline: int
+    id: str, metric: str | None, weights: tuple[float, float], baseline: int, repository: Repository
 ) -> ranking.Ranking:
     """weights: of accuracy and of time."""
-    experiment = context.repository.get(ExperimentAnswer, id)
-    parts = map(EvaluationAnswer.of, context.store.resources.parts(id, whole=True))
+    experiment = repository.get(ExperimentAnswer, id)
+    parts = map(EvaluationAnswer.of, repository.store.resources.parts(id, whole=True))
     cells = [
         ranking.Cell(
             cell.dataset_index,

@@ -49,6 +49,6 @@ def _prepare(request: SweepRequest, repository: Repository) -> Submission:
     return NewResource("sweep", content, request.name, request.tags, [request.dataset]), job
 
 
-async def curve(context: Context, id: str) -> SweepCurve:
-    sweep = await context.finished(SweepAnswer, id)
+def curve(id: str, repository: Repository) -> SweepCurve:
+    sweep = repository.finished(SweepAnswer, id)
     return SweepCurve.model_validate(sweep, from_attributes=True)

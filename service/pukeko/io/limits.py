@@ -38,6 +38,11 @@ class Limits(BaseModel):
     max_predict_rows: int = Field(
         default=200_000, ge=1, description="The most rows in one call to `predict`."
     )
+    max_predict_cells: int = Field(
+        default=10_000_000,
+        ge=1,
+        description="The most rows times classes in one call to `predict`.",
+    )
 
     def check(self, limit: str, amount: int, what: str) -> None:
         """Raise `TooLarge` above the limit. `what` ends "The file has more than 1,000 …"."""

@@ -38,6 +38,14 @@ class Turns:
         self._slots = slots
         self._waiting: dict[asyncio.Future[None], Share] = {}
 
+    @property
+    def has_room(self) -> bool:
+        return self.taken < self._slots()
+
+    @property
+    def has_queue(self) -> bool:
+        return bool(self._waiting)
+
     async def take(self, share: Share) -> None:
         granted = asyncio.get_running_loop().create_future()
         self._waiting[granted] = share
@@ -55,7 +63,7 @@ class Turns:
         self.grant()
 
     def grant(self) -> None:
-        while self._waiting and self.taken < self._slots():
+        while self._waiting and self.has_room:
             first = min(self._waiting, key=lambda granted: self._waiting[granted].rank())
             del self._waiting[first]
             if not first.cancelled():

@@ -12,6 +12,9 @@ from pukeko.learners.spaces import AutoEntry, Space
 from pukeko.models import Model
 from pukeko.table import Table, Task
 
+# A tree of a forest or a booster is quickly grown, so this many count as one model in `fits`.
+TREES_PER_FIT = 10
+
 
 def _drop_example(schema: dict[str, Any]) -> None:
     """A docstring's Python example is of no use to a caller of the API."""

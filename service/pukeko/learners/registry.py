@@ -20,8 +20,9 @@ from pydantic_core import PydanticCustomError
 
 from pukeko.discovery import module_names
 from pukeko.errors import quoted, suggestion
-from pukeko.learners.learner import Learner
+from pukeko.learners.learner import TREES_PER_FIT, Learner
 from pukeko.table import Task
+from pukeko.validation import validated
 
 MAX_NESTING = 6
 MAX_FITS = 100_000
@@ -95,13 +96,14 @@ def parse_learner(value: Any) -> Learner:
         raise _refusal(f"Learners nest at most {MAX_NESTING} deep.")
     token = _nesting.set(_nesting.get() + 1)
     try:
-        learner = algorithms()[name].model_validate(value)
+        learner = validated(algorithms()[name], value)
     finally:
         _nesting.reset(token)
     if learner.fits() > MAX_FITS:
         raise _refusal(
             f"This learner would train {learner.fits():,} models, and the limit is "
-            f"{MAX_FITS:,}. Use fewer rounds or less nesting."
+            f"{MAX_FITS:,}. In a forest or a booster, {TREES_PER_FIT} trees count as one. "
+            "Use fewer rounds or trees, or less nesting."
         )
     return learner
 

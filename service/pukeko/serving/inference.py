@@ -1,7 +1,7 @@
 """Answering a request of the Open Inference Protocol: its bytes in, and its bytes out."""
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -19,13 +19,6 @@ from pukeko.serving.tensors import (
 )
 from pukeko.table import Schema
 from pukeko.validation import parse_json
-
-
-class InferenceReply(NamedTuple):
-    """binary: the tensors that follow the JSON, or None if none was asked for as bytes."""
-
-    json: bytes
-    binary: bytes | None
 
 
 def input_tensors(schema: Schema) -> list[TensorMetadata]:
@@ -49,14 +42,18 @@ def output_tensors(schema: Schema, rows: int) -> list[OutputTensor]:
     ]
 
 
+def parse_inference(body: bytes, limits: Limits, predictor: Predictor) -> InferenceRequest:
+    request = parse_json(InferenceRequest, body)
+    predictor.check_size(request.inputs[0].shape[0], limits)
+    return request
+
+
 def answer_inference(
-    name: str, body: bytes, length: int, limits: Limits, predictor: Predictor
-) -> InferenceReply:
-    """`length` is that of the JSON at the start of `body`."""
-    request = parse_json(InferenceRequest, body[:length])
-    limits.check_predict_rows(request.inputs[0].shape[0])
+    name: str, request: InferenceRequest, after_json: bytes, predictor: Predictor
+) -> tuple[list[bytes], int | None]:
+    """Return the answer in pieces, and the length of its JSON if tensors follow that as bytes."""
     parameters = request.parameters or InferenceParameters()
-    tensors, notices = _predict(predictor, request.rows(body[length:]), parameters)
+    tensors, notices = _predict(predictor, request.rows(after_json), parameters)
 
     outputs, binary = [], []
     for output, as_binary in _wanted(request, tensors, parameters.binary_data_output):
@@ -73,7 +70,7 @@ def answer_inference(
         outputs=outputs,
     )
     text = response.model_dump_json(exclude_none=True).encode()
-    return InferenceReply(text, b"".join(binary) if binary else None)
+    return [text, *binary], len(text) if binary else None
 
 
 def _predict(

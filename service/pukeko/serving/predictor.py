@@ -15,6 +15,7 @@ from pukeko.explain.generic import explanation
 from pukeko.io.as_written import kept_columns
 from pukeko.io.by_schema import encode_table
 from pukeko.io.encoder import Encoded, Encoder, flattened
+from pukeko.io.limits import Limits
 from pukeko.io.raw import RawTable
 from pukeko.metrics.decisions import Costs, Thresholds, decision_rule
 from pukeko.models import Model
@@ -77,10 +78,29 @@ class Predictor:
         self.id = model_id
         # As last measured. It tells a server whether a call is too slow for its event loop.
         self.seconds_per_row = math.inf
+        self.cells_per_row = len(model.schema.features) + model.schema.outputs
 
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self.model.schema.features)
+
+    def check_size(self, rows: int, limits: Limits, kept: int = 0) -> None:
+        """Refuse a call past the limits. A short request can ask for a great deal."""
+        limits.check_predict_rows(rows)
+        schema = self.model.schema
+        if rows * schema.outputs > limits.max_predict_cells:
+            raise TooLarge(
+                "too_many_rows",
+                f"With {schema.outputs:,} numbers in each answer, one call predicts at most "
+                f"{limits.max_predict_cells // schema.outputs:,} rows (PUKEKO_MAX_PREDICT_CELLS). "
+                "Send them in parts, or upload them as a dataset and score that.",
+            )
+        if kept > limits.max_columns or rows * kept > limits.max_cells:
+            raise TooLarge(
+                "limit_exceeded",
+                f"'keep' names {kept:,} columns of {rows:,} rows, which is more than a file may "
+                "hold (PUKEKO_MAX_COLUMNS and PUKEKO_MAX_CELLS). Name fewer.",
+            )
 
     def predict_records(
         self, rows: Sequence[Mapping[str, Any]], options: PredictOptions, shows_rows: bool = False

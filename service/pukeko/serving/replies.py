@@ -1,6 +1,6 @@
 """Predictions as a caller gets them: as JSON, as CSV, or as columns of a dataset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -17,6 +17,9 @@ from pukeko.notices import Notice
 from pukeko.problems import Problem
 from pukeko.serving.predictor import Predicted, PredictOptions, Predictor
 from pukeko.table import Column, Dataset, Schema
+
+# As Python objects, a number in an answer takes over 100 bytes.
+CELLS_AT_ONCE = 100_000
 
 FilledColumn = tuple[Column, Floats]
 
@@ -41,30 +44,53 @@ class Predictions(TypedDict):
     warnings: Sequence[Notice]
 
 
-def as_json(predictor: Predictor, predicted: Predicted) -> bytes:
-    outputs, labels, notices, explanations, errors, kept = predicted
+def as_json(predictor: Predictor, predicted: Predicted) -> Iterable[bytes]:
+    """Return `Predictions` in pieces."""
+    if predicted.outputs.size > CELLS_AT_ONCE:
+        return _long_json(predictor, predicted)
+    rows = _predictions(predictor.model.schema.classes, predicted, 0, len(predicted.labels))
+    body: Predictions = {"model": predictor.id, "predictions": rows, "warnings": predicted.notices}
+    return (to_json(body, inf_nan_mode="null"),)
+
+
+def _long_json(predictor: Predictor, predicted: Predicted) -> Iterator[bytes]:
+    schema = predictor.model.schema
+    yield b'{"model":%b,"predictions":[' % to_json(predictor.id)
+    step = max(CELLS_AT_ONCE // schema.outputs, 1)
+    for start in range(0, len(predicted.labels), step):
+        rows = _predictions(schema.classes, predicted, start, start + step)
+        yield (b"," if start else b"") + to_json(rows, inf_nan_mode="null")[1:-1]
+    yield b'],"warnings":%b}' % to_json(predicted.notices)
+
+
+def _predictions(
+    classes: tuple[str, ...], predicted: Predicted, start: int, stop: int
+) -> list[Prediction]:
+    outputs, labels, _, explanations, errors, kept = predicted
+    if stop - start < len(labels):
+        outputs, labels = outputs[start:stop], labels[start:stop]
     rows: list[Prediction]
-    if classes := predictor.model.schema.classes:
+    if classes:
         rows = [
             {"label": classes[code], "probabilities": dict(zip(classes, line, strict=True))}
             for code, line in zip(labels.tolist(), outputs.tolist(), strict=True)
         ]
     else:
         rows = [{"value": value} for value in outputs[:, 0].tolist()]
-    for row, why in enumerate(explanations):
-        rows[row]["explanation"] = why
-    for row, error in errors.items():
-        rows[row] = {"error": Problem.of(error)}
-    for row, prediction in enumerate(rows) if kept else ():
-        prediction["kept"] = {name: values[row] for name, values in kept.items()}
-    body: Predictions = {"model": predictor.id, "predictions": rows, "warnings": notices}
-    return to_json(body, inf_nan_mode="null")
+    for row, prediction in enumerate(rows, start) if explanations or errors or kept else ():
+        if row in errors:
+            rows[row - start] = prediction = {"error": Problem.of(errors[row])}
+        elif explanations:
+            prediction["explanation"] = explanations[row]
+        if kept:
+            prediction["kept"] = {name: values[row] for name, values in kept.items()}
+    return rows
 
 
-def as_csv(schema: Schema, predicted: Predicted, options: PredictOptions) -> bytes:
+def as_csv(schema: Schema, predicted: Predicted, options: PredictOptions) -> Iterable[bytes]:
     kept = [_text_column(name, [*map(as_text, cells)]) for name, cells in predicted.kept.items()]
     theirs = Dataset(tuple(column for column, _ in kept), tuple(cells for _, cells in kept))
-    return b"".join(write_csv(with_predictions(theirs, schema, predicted, options)))
+    return write_csv(with_predictions(theirs, schema, predicted, options))
 
 
 def with_predictions(

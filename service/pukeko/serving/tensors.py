@@ -8,6 +8,7 @@ import io
 import struct
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ Datatype = Literal[
 
 _LENGTH = struct.Struct("<I")
 _DECIDING = ("strict", "threshold", "costs")
+_MAX_NAMES_COMPARED = 100
 
 
 class _Parameters(BaseModel):
@@ -56,7 +58,8 @@ class InferenceParameters(_Parameters):
     @classmethod
     def _refuse_misspelt(cls, given: object) -> object:
         """Other servers' parameters pass, but a misspelt one of ours would change the labels."""
-        for name in given.keys() - cls.model_fields.keys() if isinstance(given, dict) else ():
+        names = islice(given, _MAX_NAMES_COMPARED) if isinstance(given, dict) else ()
+        for name in set(names) - cls.model_fields.keys():
             if meant := get_close_matches(name[:100].lower(), _DECIDING, n=1, cutoff=0.8):
                 raise ValueError(f"There is no {quoted(name)}. Did you mean {quoted(meant[0])}?")
         return given

@@ -5,7 +5,7 @@ conditional on that attempt, in the same transaction, so a job is never finished
 that wakes after its lease has passed to another changes nothing.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -119,6 +119,10 @@ class Queue:
     def get(self, job_id: str) -> Job:
         with self._database.connect() as connection:
             return _fetch(connection, job_id)
+
+    def get_many(self, ids: Collection[str]) -> dict[str, Job]:
+        with self._database.connect() as connection:
+            return {r.id: _job(r) for r in connection.execute(_JOBS.where(jobs.c.id.in_(ids)))}
 
     def page(self, filters: Filters, window: Window) -> Page[Job]:
         """Return a page of jobs, filtered by their resource. A model's include its training."""

@@ -63,6 +63,12 @@ class Resources:
         with self._database.connect() as connection:
             return set(connection.scalars(select(resources.c.id).where(resources.c.id.in_(ids))))
 
+    def unfinished(self, ids: Collection[str]) -> dict[str, bool]:
+        """Return True under each of these that is queued or running."""
+        wanted = resources.c.id.in_(ids) & resources.c.status.in_(UNFINISHED)
+        with self._database.connect() as connection:
+            return dict.fromkeys(connection.scalars(select(resources.c.id).where(wanted)), True)
+
     def page(self, kind: Kind, filters: Filters, window: Window) -> Page[Resource]:
         query = _BRIEF.where(resources.c.kind == kind, resources.c.listed, *conditions(filters))
         with self._database.connect() as connection:

@@ -1,11 +1,19 @@
 """Routes for datasets."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
-from fastapi.responses import StreamingResponse
 
-from pukeko.api.formats import PICTURES, Format, also, as_download, shown
+from pukeko.api.formats import (
+    PICTURES,
+    Format,
+    also,
+    as_download,
+    json_response,
+    response_of,
+    shown,
+)
 from pukeko.api.requests import Paging
 from pukeko.api.resources import Waiting, add_catalogue_routes, add_get_route, created, long_work
 from pukeko.api.routing import Creator, Reader, new_router
@@ -15,7 +23,6 @@ from pukeko.app.catalogue import Name
 from pukeko.app.datasets import Attributes, RowPage, UploadOptions
 from pukeko.app.deriving import DiscretizeRequest, RetypeRequest, SplitAnswer, SplitRequest
 from pukeko.app.predicting import ScoreRequest
-from pukeko.charts.features import attributes_chart
 from pukeko.io.writers import MEDIA_TYPES, ExportFormat
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
 
@@ -48,7 +55,7 @@ add_get_route(router, DatasetAnswer)
 add_catalogue_routes(router, DatasetBrief, DatasetAnswer)
 
 
-@router.get("/datasets/{id}/rows")
+@router.get("/datasets/{id}/rows", response_model=RowPage)
 async def list_rows(
     context: Reader,
     id: str,
@@ -58,18 +65,18 @@ async def list_rows(
         Name | None,
         Query(description="Give only this model's features, as it reads them from the text."),
     ] = None,
-) -> RowPage:
+) -> Response:
     """In file order, with null for missing."""
-    return await datasets.list_rows(context, id, window, as_written, model)
+    return await json_response(context, partial(datasets.list_rows, id, window, as_written, model))
 
 
 @router.get("/datasets/{id}/attributes", response_model=Attributes, responses=PICTURES)
 async def score_dataset_attributes(
     context: Reader, id: str, target: str | None = None, format: Format = "json"
-) -> Attributes | Response:
+) -> Response:
     """How much each column says about `target` (by default the last), and the Bayes error."""
-    scores = await datasets.score_columns(context, id, target)
-    return await shown(context, scores, lambda view: attributes_chart(view.items), format)
+    scores = partial(datasets.score_columns, id, target)
+    return await shown(context, scores, datasets.draw_scores, format)
 
 
 @router.get(
@@ -77,15 +84,15 @@ async def score_dataset_attributes(
     response_class=Response,
     responses=also(*(media_type.partition(";")[0] for media_type in MEDIA_TYPES.values())),
 )
-def export_dataset(
+async def export_dataset(
     context: Reader, id: str, format: ExportFormat = "csv", as_written: AsWritten = False
 ) -> Response:
     """The CSV is safe to open in a spreadsheet; ARFF and Parquet are exact.
 
     The CSV of a scored dataset always has the user's columns as they were written.
     """
-    name, chunks = datasets.export(context, id, format, as_written)
-    return StreamingResponse(chunks, headers=as_download(name), media_type=MEDIA_TYPES[format])
+    data, name = await context.produce(datasets.export, id, format, as_written)
+    return response_of(data, MEDIA_TYPES[format], as_download(name))
 
 
 @router.post("/datasets/{id}/retype", status_code=201)

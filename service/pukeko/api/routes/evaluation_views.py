@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from pukeko.api.formats import PICTURES, Format, shown
+from pukeko.api.formats import PICTURES, Format, json_response, shown
 from pukeko.api.requests import After, Limit
 from pukeko.api.routing import Reader, new_router
 from pukeko.app import evaluations
@@ -25,7 +25,7 @@ Positive = Annotated[
 @router.get("/confusion", response_model=curves.Confusion, responses=PICTURES)
 async def get_confusion(context: Reader, id: str, format: Format = "json") -> object:
     """Actual classes are rows, and predicted ones columns."""
-    view = await evaluations.view(context, id, curves.confusion)
+    view = evaluations.view(id, curves.confusion)
     return await shown(context, view, charts.confusion_chart, format)
 
 
@@ -34,7 +34,7 @@ async def get_roc(
     context: Reader, id: str, positive: Positive = None, format: Format = "json"
 ) -> object:
     """A long curve is thinned; its area is exact."""
-    view = await evaluations.view(context, id, curves.roc, positive)
+    view = evaluations.view(id, curves.roc, positive)
     return await shown(context, view, charts.roc_chart, format)
 
 
@@ -49,7 +49,7 @@ async def get_lift(
     format: Format = "json",
 ) -> object:
     """The positives captured against the rows taken, best scores first."""
-    view = await evaluations.view(context, id, curves.lift, positive, bins)
+    view = evaluations.view(id, curves.lift, positive, bins)
     return await shown(context, view, charts.lift_chart, format)
 
 
@@ -58,7 +58,7 @@ async def get_precision_recall(
     context: Reader, id: str, positive: Positive = None, format: Format = "json"
 ) -> object:
     """Precision against recall, at each threshold."""
-    view = await evaluations.view(context, id, curves.precision_recall, positive)
+    view = evaluations.view(id, curves.precision_recall, positive)
     return await shown(context, view, charts.precision_recall_chart, format)
 
 
@@ -71,14 +71,14 @@ async def get_calibration(
     format: Format = "json",
 ) -> object:
     """How often the class occurs, against the probability that it was given."""
-    view = await evaluations.view(context, id, curves.calibration, positive, bins)
+    view = evaluations.view(id, curves.calibration, positive, bins)
     return await shown(context, view, charts.calibration_chart, format)
 
 
 @router.get("/residuals", response_model=Residuals, responses=PICTURES)
 async def get_residuals(context: Reader, id: str, format: Format = "json") -> object:
     """For regression: the errors against the predictions."""
-    view = await evaluations.view(context, id, residuals)
+    view = evaluations.view(id, residuals)
     return await shown(context, view, charts.residuals_chart, format)
 
 
@@ -87,19 +87,18 @@ async def get_cost(
     context: Reader, id: str, body: CostRequest, positive: Positive = None, format: Format = "json"
 ) -> object:
     """What the decisions cost: as made, by least expected cost, and at the best threshold."""
-    view = await evaluations.view(
-        context, id, cost_view, body.costs, body.utilities, body.positive or positive
-    )
+    view = evaluations.view(id, cost_view, body.costs, body.utilities, body.positive or positive)
     return await shown(context, view, charts.cost_chart, format)
 
 
-@router.get("/predictions")
+@router.get("/predictions", response_model=PredictionPage)
 async def list_predictions(
     context: Reader,
     id: str,
     wrong: Annotated[bool | None, Query(description="Only the errors, or only the rest.")] = None,
     limit: Limit = 100,
     after: After = None,
-) -> PredictionPage:
+) -> object:
     """Each test row's prediction."""
-    return await evaluations.view(context, id, prediction_page, limit, int(after or -1), wrong)
+    page = evaluations.view(id, prediction_page, limit, int(after or -1), wrong)
+    return await json_response(context, page)

@@ -1,11 +1,11 @@
 """Routes that make and list evaluations."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import Query, Response
-from fastapi.responses import PlainTextResponse
 
-from pukeko.api.formats import also
+from pukeko.api.formats import also, json_response, text_response
 from pukeko.api.requests import Wait
 from pukeko.api.resources import Waiting, add_catalogue_routes, long_work
 from pukeko.api.routing import Creator, Reader, new_router
@@ -46,8 +46,10 @@ async def get_evaluation(
     """Its measures, with their intervals and the baseline. `format=text` gives a report."""
     evaluation = await catalogue.get(context, EvaluationAnswer, id, wait)
     if format == "text":
-        return PlainTextResponse(await evaluations.text_report(context, id, beta, w))
-    return await evaluations.with_rates(context, evaluation, beta, w)
+        return await text_response(context, partial(evaluations.text_report, id, beta, w))
+    if evaluation.status != "succeeded" or (beta, w) == (1, 0.5):
+        return evaluation
+    return await json_response(context, partial(evaluations.with_rates, id, beta, w))
 
 
 add_catalogue_routes(router, EvaluationBrief, EvaluationAnswer)

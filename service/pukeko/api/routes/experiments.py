@@ -1,15 +1,23 @@
 """Routes for experiments."""
 
-import asyncio
+from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import Query, Response
+from fastapi import Query
 
-from pukeko.api.formats import MEDIA_TYPES, VEGA_LITE, ChartFormat, also, shown
+from pukeko.api.formats import (
+    MEDIA_TYPES,
+    VEGA_LITE,
+    ChartFormat,
+    also,
+    json_response,
+    shown,
+    text_response,
+)
 from pukeko.api.requests import After, Limit
 from pukeko.api.resources import Waiting, add_catalogue_routes, add_get_route, long_work
 from pukeko.api.routing import Creator, Reader, new_router
-from pukeko.app import experiments, rankings
+from pukeko.app import experiments, rankings, views
 from pukeko.app.experiments import ExperimentRequest
 from pukeko.app.rankings import CellAnswer
 from pukeko.charts.rankings import RankingChart, ranking_chart
@@ -32,16 +40,17 @@ async def run_experiment(
     return await answer(await experiments.run(context, body))
 
 
-@router.get("/experiments/{id}/cells")
-def list_cells(
+@router.get("/experiments/{id}/cells", response_model=Items[CellAnswer])
+async def list_cells(
     context: Reader,
     id: str,
     status: Status | None = None,
     limit: Limit = 1000,
     after: After = None,
-) -> Items[CellAnswer]:
+) -> object:
     """By dataset and then by learner, while it runs too."""
-    return rankings.list_cells(context, id, status, Window(limit, int(after or 0)))
+    window = Window(limit, int(after or 0))
+    return await json_response(context, partial(rankings.list_cells, id, status, window))
 
 
 @router.get(
@@ -64,11 +73,11 @@ async def rank_learners(
 ) -> object:
     """The learners across the datasets whose cells have all ended."""
     weights = accuracy_weight, time_weight
-    view = await asyncio.to_thread(rankings.rank, context, id, metric, weights, baseline)
+    view = partial(rankings.rank, id, metric, weights, baseline)
     if format == "csv" or format == "markdown":
         table = ranking_csv if format == "csv" else ranking_markdown
-        return Response(table(view), media_type=f"text/{format}")
-    return await shown(context, view, lambda ranked: ranking_chart(ranked, chart), format)
+        return await text_response(context, views.then(view, table), f"text/{format}")
+    return await shown(context, view, partial(ranking_chart, chart=chart), format)
 
 
 add_get_route(router, ExperimentAnswer)

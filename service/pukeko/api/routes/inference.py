@@ -8,8 +8,8 @@ from typing import Any, Literal
 from fastapi import Request, Response
 from pydantic import Field
 
-from pukeko.api.formats import also
-from pukeko.api.requests import json_limited
+from pukeko.api.formats import also, response_of
+from pukeko.api.requests import read_body
 from pukeko.api.routes import operation
 from pukeko.api.routing import PredictCaller, new_router
 from pukeko.app.predicting import find_predictor, predict_tensors
@@ -138,15 +138,15 @@ def _metadata(name: str, predictor: Predictor) -> ModelMetadata:
 async def _infer(context: Context, request: Request, name: str, predictor: Predictor) -> Response:
     if request.headers.get("content-encoding", "identity") != "identity":
         raise InvalidInput("invalid_request", "The body is compressed. Send it as it is.")
-    body = await json_limited(request).body()
-    length = request.headers.get(JSON_LENGTH_HEADER, str(len(body)))
-    if not (length.isdecimal() and len(length) < 20 and int(length) <= len(body)):
+    body = await read_body(request)
+    size = len(body) if isinstance(body, bytes) else body.stat().st_size
+    length = request.headers.get(JSON_LENGTH_HEADER, str(size))
+    if not (length.isdecimal() and len(length) < 20 and int(length) <= size):
         raise InvalidInput(
             "invalid_request",
             f"{JSON_LENGTH_HEADER} must be the number of bytes of JSON at the start of the body.",
         )
-    reply = await predict_tensors(context, predictor, name, body, int(length))
-    if reply.binary is None:
-        return Response(reply.json, media_type="application/json")
-    headers = {JSON_LENGTH_HEADER: str(len(reply.json))}
-    return Response(reply.json + reply.binary, 200, headers, "application/octet-stream")
+    reply, json_length = await predict_tensors(context, predictor, name, body, int(length))
+    if json_length is None:
+        return response_of(reply)
+    return response_of(reply, "application/octet-stream", {JSON_LENGTH_HEADER: str(json_length)})

@@ -11,6 +11,7 @@ from pukeko.api.routing import Reader, Writer, new_router
 from pukeko.app import jobs
 from pukeko.app.jobs import JobAnswer
 from pukeko.resources.base import Items
+from pukeko.store.queue import Job
 
 router = new_router("jobs")
 
@@ -39,14 +40,14 @@ def delete_job(context: Writer, id: str) -> None:
     context.store.queue.forget(id)
 
 
-async def _existing_job(context: Reader, id: str) -> JobAnswer:
+def _existing_job(context: Reader, id: str) -> Job:
     """Found before the stream starts, so that an unknown id is a 404."""
-    return await jobs.get(context, id)
+    return context.store.queue.get(id)
 
 
 @router.get("/jobs/{id}/events", response_class=EventSourceResponse)
 async def follow_job(
-    context: Reader, job: Annotated[JobAnswer, Depends(_existing_job)]
+    context: Reader, job: Annotated[Job, Depends(_existing_job)]
 ) -> AsyncIterator[JobAnswer]:
     """Server-sent events: the job now, and again at each change, until it ends."""
     async for latest in jobs.follow(context, job):

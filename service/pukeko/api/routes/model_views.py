@@ -4,17 +4,26 @@ from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import Query, Response
-from fastapi.responses import PlainTextResponse
 
-from pukeko.api.formats import MEDIA_TYPES, PICTURES, Format, also, picture_response, shown
+from pukeko.api.formats import (
+    MEDIA_TYPES,
+    PICTURES,
+    Format,
+    also,
+    json_response,
+    picture_response,
+    response_of,
+    shown,
+    text_response,
+)
 from pukeko.api.routing import PredictCaller, Reader, new_router
 from pukeko.app import model_views, predicting
-from pukeko.app.model_views import Importance, Structure, ranked_importance, structure_json
+from pukeko.app.model_views import Importance, Structure, draw_importance, ranked_importance
 from pukeko.app.predicting import NetworkQuery
-from pukeko.charts.features import boundary_chart, importance_chart
+from pukeko.charts.features import boundary_chart
 from pukeko.charts.training import TrainingErrors, training_chart, training_errors
 from pukeko.evaluation.views.boundary import Boundary
-from pukeko.explain.generic import as_dot, as_text
+from pukeko.explain.generic import as_dot, as_text, structure
 from pukeko.models import View
 from pukeko.serving.network_query import Posteriors
 
@@ -38,25 +47,21 @@ async def get_structure(
     ] = None,
 ) -> Response:
     """What was learnt: the tree, rules, tables, network or weights."""
-    read = partial(model_views.view, context, id)
+    part = View(depth, member)
     if format == "json":
-        return Response(
-            await read(structure_json, View(depth, member)), media_type="application/json"
-        )
+        return await json_response(context, model_views.view(id, structure, part))
     if format == "text":
-        return PlainTextResponse(await read(as_text, View(depth, member)))
-    dot = await read(as_dot, View(depth, member))
+        return await text_response(context, model_views.view(id, as_text, part))
+    dot = model_views.view(id, as_dot, part)
     if format == "dot":
-        return Response(dot, media_type="text/vnd.graphviz")
+        return await text_response(context, dot, "text/vnd.graphviz")
     return await picture_response(context, dot, format)
 
 
 @router.get("/importance", response_model=Importance, responses=PICTURES)
 async def get_importance(context: Reader, id: str, format: Format = "json") -> object:
     """Features by their weight in the model."""
-    view = await model_views.view(context, id, ranked_importance)
-    weights = {item.name: item.importance for item in view.items}
-    return await shown(context, view, lambda _: importance_chart(weights), format)
+    return await shown(context, model_views.view(id, ranked_importance), draw_importance, format)
 
 
 @router.get("/boundary", response_model=Boundary, responses=PICTURES)
@@ -64,18 +69,18 @@ async def get_boundary(
     context: Reader, id: str, x: str | None = None, y: str | None = None, format: Format = "json"
 ) -> object:
     """Its answers over two numeric features, by default the weightiest, with the others typical."""
-    view = await model_views.decision_boundary(context, id, x, y)
+    view = partial(model_views.decision_boundary, id, x, y)
     return await shown(context, view, boundary_chart, format)
 
 
 @router.get("/training-curve", response_model=TrainingErrors, responses=PICTURES)
 async def get_training_curve(context: Reader, id: str, format: Format = "json") -> object:
     """For a neural network: its error in each epoch."""
-    view = await model_views.view(context, id, training_errors)
+    view = model_views.view(id, training_errors)
     return await shown(context, view, training_chart, format)
 
 
-@router.post("/query", tags=["predict"])
-async def query_network(context: PredictCaller, id: str, body: NetworkQuery) -> Posteriors:
+@router.post("/query", tags=["predict"], response_model=Posteriors)
+async def query_network(context: PredictCaller, id: str, body: NetworkQuery) -> Response:
     """For a Bayesian network: the exact posterior of any node, given any evidence."""
-    return await predicting.query_network(context, id, body)
+    return response_of(await predicting.query_network(context, id, body))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
-from pukeko.api.formats import also, as_download, warnings_header
+from pukeko.api.formats import also, as_download, response_of, warnings_header
 from pukeko.api.resources import Waiting, add_catalogue_routes, add_get_route, created, long_work
 from pukeko.api.routing import Creator, Reader, new_router
 from pukeko.api.uploads import FILE_CONTENT, received
@@ -45,10 +45,10 @@ async def export_model(context: Reader, id: str, format: ModelFormat = "pukeko")
 
     A model that is made of training rows says so in the header `Pukeko-Warnings`.
     """
-    name, data, warning = await model_files.export(context, id, format)
+    data, (name, warning) = await context.produce(model_files.export, id, format)
     suffix, media_type = _FILES[format]
     headers = as_download(f"{name}.{suffix}") | warnings_header((warning,) if warning else ())
-    return Response(data, headers=headers, media_type=media_type)
+    return response_of(data, media_type, headers)
 
 
 @router.post(

@@ -1,25 +1,24 @@
 """Routes that predict."""
 
-import re
+from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
 from starlette.routing import request_response
 
-from pukeko.api.formats import also, warnings_header
-from pukeko.api.requests import json_limited
+from pukeko.api.formats import also, response_of, warnings_header
+from pukeko.api.requests import read_body
 from pukeko.api.routing import PredictCaller, Reader, ScopedRoute, context_of, new_router
 from pukeko.api.uploads import FILE_CONTENT, received
 from pukeko.app import predicting
-from pukeko.app.predicting import PredictDatasetRequest, PredictQuery, Reply
+from pukeko.app.creating import Upload
+from pukeko.app.predicting import PredictDatasetRequest, PredictQuery, Reply, is_request
 from pukeko.app.runtime.context import Context
 from pukeko.serving.replies import Predictions
 from pukeko.validation import parse_values
 
 # What curl and browsers call a body unless told otherwise. There the content must decide.
 _UNLABELLED = ("", "application/x-www-form-urlencoded", "text/plain")
-_OPENS_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
-_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 _REPEATABLE = ("keep", "missing")
 
 
@@ -78,11 +77,18 @@ async def predict(context: PredictCaller, request: Request, id: str) -> Response
     query, wants_csv = _query(request), _wants_csv(request)
     predictor = await predicting.find_predictor(context, id)
     label = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    body = None
-    if label == "application/json" or (label in _UNLABELLED and _fits_memory(request, context)):
-        body = await json_limited(request).body()
-    if body is not None and _is_request(body, label):
+    says_json, body, is_rows = label == "application/json", None, False
+    if says_json or (label in _UNLABELLED and _may_be_json(request, context)):
+        body = await read_body(request)
+        if isinstance(body, bytes):
+            is_rows = is_request(body, says_json)
+        else:
+            is_rows = await context.offload(is_request, body, says_json)
+    if body is not None and is_rows:
         reply = await predicting.predict_json(context, predictor, body, query, wants_csv)
+    elif isinstance(body, Path):
+        file = Upload(body, None)
+        reply = await predicting.predict_file(context, predictor, file, query, wants_csv)
     else:
         async with received(request, body) as file:
             reply = await predicting.predict_file(context, predictor, file, query, wants_csv)
@@ -98,17 +104,10 @@ async def predict_dataset(
     return _response(await predicting.predict_dataset(context, id, body, wants_csv), wants_csv)
 
 
-def _fits_memory(request: Request, context: Context) -> bool:
+def _may_be_json(request: Request, context: Context) -> bool:
     """A body too long to be a JSON request can still be a file."""
     length = request.headers.get("content-length", "")
     return not length.isdecimal() or int(length) <= context.service.settings.max_json_bytes
-
-
-def _is_request(body: bytes, label: str) -> bool:
-    """As against a file. A JSON array is a file of records."""
-    if label in _UNLABELLED:
-        return bool(_OPENS_OBJECT.match(body)) and b'"rows"' in body
-    return not _OPENS_ARRAY.match(body)
 
 
 def _wants_csv(request: Request) -> bool:
@@ -116,6 +115,7 @@ def _wants_csv(request: Request) -> bool:
 
 
 def _response(reply: Reply, wants_csv: bool) -> Response:
-    if wants_csv:
-        return Response(reply.body, headers=warnings_header(reply.notices), media_type="text/csv")
-    return Response(reply.body, media_type="application/json")
+    body, notices = reply
+    return (
+        response_of(body, "text/csv", warnings_header(notices)) if wants_csv else response_of(body)
+    )

@@ -1,6 +1,6 @@
 """Routes for sweeps."""
 
-from fastapi import Response
+from functools import partial
 
 from pukeko.api.formats import PICTURES, Format, shown
 from pukeko.api.requests import Wait
@@ -29,8 +29,7 @@ async def run_sweep(
     sweep = await answer(await sweeps.run(context, body))
     if format == "json" or sweep.status != "succeeded":
         return sweep
-    picture = await shown(context, await sweeps.curve(context, sweep.id), sweep_chart, format)
-    assert isinstance(picture, Response)
+    picture = await shown(context, partial(sweeps.curve, sweep.id), sweep_chart, format)
     picture.status_code, picture.headers["Location"] = 201, location(sweep)
     return picture
 
@@ -41,7 +40,7 @@ async def get_sweep(context: Reader, id: str, wait: Wait = 0, format: Format = "
     sweep = await catalogue.get(context, SweepAnswer, id, wait)
     if format == "json":
         return sweep
-    return await shown(context, await sweeps.curve(context, id), sweep_chart, format)
+    return await shown(context, partial(sweeps.curve, id), sweep_chart, format)
 
 
 add_catalogue_routes(router, SweepBrief, SweepAnswer)

@@ -1,18 +1,24 @@
 """What every use case runs in: the service, and who is calling it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import ExitStack, suppress
 from functools import partial
-from typing import NamedTuple, TypeVar, get_args
+from pathlib import Path
+from typing import NamedTuple, NoReturn, TypeVar, get_args
 
+from pukeko.app.runtime.parcels import Payload, held_or_written, scratch_file
 from pukeko.app.runtime.service import Service
 from pukeko.errors import Forbidden
+from pukeko.jobs.task import WorkerTask
 from pukeko.resources.base import AnyResource
 from pukeko.resources.repository import Repository
 from pukeko.store import Store
 from pukeko.store.keys import Scope
 
 Result = TypeVar("Result")
+
+OFFLOAD_SECONDS = 900
 
 _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
 
@@ -40,12 +46,16 @@ class Caller(NamedTuple):
 class Context(NamedTuple):
     """needs: the scope that the use case was called under.
 
+    path: what was called. Calls to one path share their turns at the helpers.
+    departure: waits until the caller has gone, and then raises.
     idempotency: the caller's key for this call, if it gave one, with the call's address.
     """
 
     service: Service
     caller: Caller
     needs: Scope | None
+    path: str
+    departure: Callable[[], Awaitable[NoReturn]]
     idempotency: tuple[str, str] | None = None
 
     @property
@@ -64,6 +74,40 @@ class Context(NamedTuple):
     async def finished(self, kind: type[AnyResource], resource_id: str) -> AnyResource:
         return await asyncio.to_thread(self.repository.finished, kind, resource_id)
 
-    async def offload(self, function: Callable[..., Result], *arguments: object) -> Result:
+    async def while_wanted(self, work: Awaitable[Result]) -> Result:
+        """Await the work, and cancel it if the caller goes. The request must have been read."""
+        working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(self.departure())
+        try:
+            await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
+            return leaving.result() if leaving.done() else working.result()
+        finally:
+            working.cancel()
+            leaving.cancel()
+
+    async def offload(
+        self, function: Callable[..., Result], *arguments: object, seconds: float = OFFLOAD_SECONDS
+    ) -> Result:
         """Call `function(*arguments, repository)` in a helper process, under the limits."""
-        return await self.service.offload(partial(function, *arguments))
+        task = partial(function, *arguments)
+        return await self.while_wanted(self.service.offload(task, self.path, seconds))
+
+    async def produce(
+        self, function: Callable[..., tuple[Iterable[bytes], Result]], *arguments: object
+    ) -> tuple[Payload, Result]:
+        """As `offload`, for a function that returns an answer's bytes in pieces, and one value."""
+        with ExitStack() as stack:
+            path = None
+            with suppress(OSError):  # A short answer needs no file, and so no room on the disk.
+                path = stack.enter_context(scratch_file())
+            held, value = await self.offload(_produce, partial(function, *arguments), path)
+            if held is not None:
+                return held, value
+            assert path is not None
+            return path.open("rb"), value
+
+
+def _produce(
+    task: WorkerTask[tuple[Iterable[bytes], Result]], path: Path | None, repository: Repository
+) -> tuple[bytes | None, Result]:
+    pieces, value = task(repository)
+    return held_or_written(pieces, path), value

@@ -39,14 +39,15 @@ class Predictors:
                 self._cache.pop(model_id, None)
 
     async def _load(self, name: str) -> Predictor:
-        def load() -> tuple[Predictor, int]:
-            model_id = self._repository.store.resources.finished("model", name).id
-            model, size = self._repository.read_model(model_id)
-            return Predictor(model, model_id), size
-
         try:
-            predictor, size = await asyncio.to_thread(load)
+            found = await asyncio.to_thread(
+                self._repository.store.resources.finished, "model", name
+            )
+            if found.id != name:  # An alias that is new to us. Its model may be here already.
+                return await self.get(found.id)
+            model, size = await asyncio.to_thread(self._repository.read_model, name)
         finally:
             del self._loading[name]
-        self._cache[predictor.id] = predictor, size
+        predictor = Predictor(model, name)
+        self._cache[name] = predictor, size
         return predictor

@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
+from pukeko.app.runtime.helpers import Helpers, Lane
 from pukeko.app.runtime.keyring import Keyring
 from pukeko.app.runtime.predictors import Predictors
+from pukeko.app.runtime.watch import Watch
 from pukeko.errors import PukekoError, TooLarge, Unavailable, WorkFailed
 from pukeko.jobs import kernel_cache
 from pukeko.jobs.child import ChildDied
@@ -25,8 +27,6 @@ Result = TypeVar("Result")
 
 # How soon a moved alias, a deleted model or a revoked key is known to every replica.
 REFRESH_SECONDS = 1
-HELPER_SLOTS = 4
-OFFLOAD_SECONDS = 900
 
 logger = logging.getLogger(__name__)
 
@@ -39,13 +39,18 @@ class Service:
         self.predictors = Predictors(self.repository, settings.cache_bytes)
         self.keyring = Keyring(store.keys)
         self.stopping = False
-        self._helpers = LocalWorkers(HELPER_SLOTS, settings.task_memory_bytes)
+        self._helpers = Helpers(settings.task_memory_bytes)
+        # For predictions, which must leave some of the event loop's threads to the database.
+        self.threads = Lane()
         self.runner: Runner
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         kernel_cache.drop_if_stale()
         self.runner = Runner(self.store, self.settings, self._workers(), run_job)
+        ended = self.runner.ended
+        self.jobs = Watch(self.store.queue.get_many, ended, lambda: self.stopping)
+        self.unfinished = Watch(self.store.resources.unfinished, ended, lambda: self.stopping)
         await self._refresh()
         self.runner.start()
         background = [
@@ -74,7 +79,7 @@ class Service:
             raise Unavailable("no_workers", "The Dask scheduler is away, or has no workers.")
         return self.runner.workers.slots
 
-    async def offload(self, task: WorkerTask[Result], seconds: float = OFFLOAD_SECONDS) -> Result:
+    async def offload(self, task: WorkerTask[Result], path: str, seconds: float) -> Result:
         """Do heavy work for one request, such as parsing or drawing, in another process.
 
         There it cannot hold this interpreter's lock against predictions, and it has limits. If the
@@ -86,8 +91,8 @@ class Service:
             async with asyncio.timeout(seconds):
                 for _ in range(self.settings.task_attempts - 1):
                     with suppress(ChildDied):
-                        return await self._helpers.run(work)
-                return await self._helpers.run(work)
+                        return await self._helpers.run(work, path)
+                return await self._helpers.run(work, path)
         except TimeoutError:
             detail = f"This took longer than the limit of {seconds:g} seconds. Ask for less."
             raise TooLarge("out_of_time", detail) from None

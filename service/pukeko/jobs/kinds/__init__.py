@@ -1,5 +1,7 @@
 """The kinds of job, a file each."""
 
+import asyncio
+
 from pydantic import ValidationError
 
 from pukeko.errors import WorkFailed
@@ -25,8 +27,10 @@ _BY_KIND = {spec.kind: spec for spec in _SPECS}
 
 
 async def run_job(attempt: Attempt) -> Outcome:
+    kind = _BY_KIND[attempt.lease.kind]
     try:
-        spec = _BY_KIND[attempt.lease.kind].model_validate(attempt.lease.spec)
+        # On a thread, since `tuned` checks each of its settings.
+        spec = await asyncio.to_thread(kind.model_validate, attempt.lease.spec)
     except ValidationError as error:  # Its plug-in has been uninstalled since it was queued.
         raise WorkFailed("learner_missing", error.errors()[0]["msg"]) from error
     return await spec.run(attempt)

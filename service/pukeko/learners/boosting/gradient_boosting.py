@@ -8,6 +8,7 @@ from pukeko.features.derived.fit import Style
 from pukeko.learners.bagged import Folds, Stepwise
 from pukeko.learners.boosting.growth import Limits
 from pukeko.learners.boosting.rounds import Boosting, Schedule
+from pukeko.learners.learner import TREES_PER_FIT
 from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees.policy import depth_limit
 from pukeko.models import Model
@@ -108,6 +109,9 @@ class GradientBoosting(Stepwise):
 
     def feature_style(self) -> Style:
         return "all"
+
+    def fits(self) -> int:
+        return -(-(self.rounds or PLAIN_ROUNDS) // TREES_PER_FIT)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
         stops = self.early_stopping

@@ -13,6 +13,7 @@ from pukeko.features.derived.fit import Style
 from pukeko.kernels import map_on_threads
 from pukeko.learners import Learner
 from pukeko.learners.ensembles.bagging import score_out_of_bag
+from pukeko.learners.learner import TREES_PER_FIT
 from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS, grow_from
@@ -70,6 +71,9 @@ class Forests(Learner, ABC):
 
     def feature_style(self) -> Style:
         return "all"
+
+    def fits(self) -> int:
+        return math.ceil(self.trees / TREES_PER_FIT)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Forest:
         schema, policy = table.schema, self._policy(table)

@@ -1,0 +1,51 @@
+"""Turning a request's JSON into its record: here if that is sure to be quick, else in a helper."""
+
+import pickle
+from functools import cache
+
+from pydantic import BaseModel
+from pydantic_core import from_json, to_json
+
+from pukeko.app.runtime.context import Context
+from pukeko.app.runtime.parcels import Received, Sealed, bytes_of
+from pukeko.errors import InvalidInput
+from pukeko.resources.repository import Repository
+from pukeko.validation import Record, parse_values, without_mark
+
+INLINE_BYTES = 2**16
+
+
+async def parse_body(context: Context, kind: type[Record], body: Received) -> Record:
+    """A large list or object comes back `Sealed`, so only a helper may look inside such a field."""
+    if isinstance(body, bytes) and len(body) <= INLINE_BYTES and not _has_learners(kind):
+        return _parse(kind, body)
+    record: Record
+    record, large = await context.offload(_parse_and_seal, kind, body)
+    vars(record).update({name: Sealed(pickled) for name, pickled in large.items()})
+    return record
+
+
+@cache
+def _has_learners(kind: type[BaseModel]) -> bool:
+    """Checking a learner can take any time: `tuned` tries its settings, and plug-ins run code."""
+    return b'"format":"learner"' in to_json(kind.model_json_schema())
+
+
+def _parse(kind: type[Record], body: bytes) -> Record:
+    try:
+        # Unlike the standard parser, this refuses deep nesting and half a surrogate pair.
+        values = from_json(without_mark(body))
+    except ValueError as error:
+        raise InvalidInput("invalid_json", f"The body is not JSON: {error}.") from error
+    return parse_values(kind, values)
+
+
+def _parse_and_seal(
+    kind: type[Record], body: Received, _: Repository
+) -> tuple[Record, dict[str, bytes]]:
+    record, large = _parse(kind, bytes_of(body)), {}
+    for name, value in record:
+        if not isinstance(value, str) and len(pickled := pickle.dumps(value)) > INLINE_BYTES:
+            large[name] = pickled
+    vars(record).update(dict.fromkeys(large))
+    return record, large
