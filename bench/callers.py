@@ -10,7 +10,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx
 import numpy as np
@@ -67,13 +67,13 @@ def keep_calling(url, route, content, enough):
     with httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as client:
         while not enough.is_set():
             started, status = time.perf_counter(), "left"
-            try:
-                with client.stream(method, route, content=content) as response:
-                    for _ in response.iter_raw():
-                        pass
-                status = response.status_code
-            except httpx.ReadTimeout:
-                pass
+            with (
+                suppress(httpx.ReadTimeout),
+                client.stream(method, route, content=content) as reply,
+            ):
+                for _ in reply.iter_raw():
+                    pass
+                status = reply.status_code
             calls.append((status, time.perf_counter() - started))
             enough.wait(1)
     return calls
@@ -93,9 +93,12 @@ def share_of_a_core(process, seconds=5):
 
 def main():
     with pukeko() as server, ExitStack() as streams:
+        tree, dataset = small_tree(server.api), server.api.upload()
+        calls = heavy_calls(server.api, dataset, tree)
+        server.stop()  # So the models are cold, and the workers hold nothing of their training.
+        server.start()
         api, process = server.api, psutil.Process(server.process.pid)
-        tree, dataset = small_tree(api), api.upload()
-        calls, call = heavy_calls(api, dataset, tree), predicting(server, tree)
+        call = predicting(server, tree)
         job = api.queue(dataset, {"algorithm": "unruly", "seconds": 600}, evaluation=None)["job"]
         time.sleep(SETTLE_SECONDS)
         print(f"Alone: p99 {load(*call, 5, 1).p99_ms:.1f} ms, {megabytes(server):.0f} MB")
@@ -112,17 +115,18 @@ def main():
         )
 
         enough, peak, own_peak = threading.Event(), 0, 0
-        with ThreadPoolExecutor(len(calls) + 1) as pool:
+        with ThreadPoolExecutor(len(calls) + 1) as pool, ExitStack() as ending:
+            ending.callback(enough.set)
             callers = [
                 pool.submit(keep_calling, server.url, route, body and json.dumps(body), enough)
                 for _, route, body in calls
             ]
             measuring = pool.submit(load, *call, SECONDS, 1)
             while not measuring.done():
-                peak = max(peak, megabytes(server))
+                with suppress(psutil.NoSuchProcess):  # A helper was killed meanwhile.
+                    peak = max(peak, megabytes(server))
                 own_peak = max(own_peak, process.memory_info().rss / 1e6)
                 time.sleep(0.5)
-            enough.set()
     outcomes = {}
     for (name, _, _), caller in zip(calls, callers, strict=True):
         outcomes.setdefault(name, []).extend(caller.result())
