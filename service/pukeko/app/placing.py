@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from pukeko.app.runtime.context import Context
@@ -21,19 +21,36 @@ INLINE_SECONDS = 0.002
 IN_PROCESS_SECONDS = 0.02
 IN_PROCESS_BYTES = 2**18
 IN_PROCESS_CELLS = 20_000
-# So few stay whatever the model's pace, which is not known at first.
+# An absent cell costs a hundred times a plain one, in looking for it and in warning of it.
+IN_PROCESS_ABSENT_CELLS = 1000
+# So few rows leave only after several slow calls. One may be a first call, or have met a pause.
 FEW_ROWS = 10
+SLOW_CALLS = 3
 
 
 async def placed(
-    context: Context, predictor: Predictor, work: Work[Extra], rows: int, kept: int = 0
+    context: Context,
+    predictor: Predictor,
+    work: Work[Extra],
+    rows: Sequence[Collection[str]],
+    kept: int = 0,
 ) -> tuple[Payload, Extra]:
-    """Run work on so many rows, each with `kept` columns echoed, where it holds nobody up."""
-    is_small = rows <= 1 or rows * (predictor.cells_per_row + kept) <= IN_PROCESS_CELLS
-    seconds = predictor.seconds_per_row * rows
-    if is_small and seconds < INLINE_SECONDS:
-        return _here(work, rows, predictor)
-    if not is_small or (rows > FEW_ROWS and seconds > IN_PROCESS_SECONDS):
+    """Run work where it holds nobody up.
+
+    rows: the names that each row has. kept: how many columns each answer echoes.
+    """
+    count = len(rows)
+    cells, seconds = count * (predictor.cells_per_row + kept), count * predictor.seconds_per_row
+    is_small = count <= 1 or cells <= IN_PROCESS_CELLS
+    is_usual = is_small and (
+        cells <= IN_PROCESS_ABSENT_CELLS or predictor.absent_cells(rows) <= IN_PROCESS_ABSENT_CELLS
+    )
+    if is_usual and seconds < INLINE_SECONDS:
+        return _here(work, count, predictor)
+    is_slow = seconds > IN_PROCESS_SECONDS and (
+        count > FEW_ROWS or predictor.slow_calls >= SLOW_CALLS
+    )
+    if is_slow or not is_usual:
         try:
             body, (extra, seconds) = await context.produce(_timed, work, predictor.id)
         except (Unavailable, NotFound) as error:
@@ -41,10 +58,11 @@ async def placed(
             if not is_small or error.code not in ("database_unavailable", "deleted"):
                 raise
         else:
-            predictor.seconds_per_row = seconds / rows
+            if is_usual:
+                _note_pace(predictor, count, seconds)
             return body, extra
     async with context.service.threads.turn(predictor.id):
-        return await asyncio.to_thread(_here, work, rows, predictor)
+        return await asyncio.to_thread(_here, work, count, predictor)
 
 
 async def in_helper(
@@ -58,9 +76,14 @@ def _here(work: Work[Extra], rows: int, predictor: Predictor) -> tuple[bytes, Ex
     started = time.thread_time()
     pieces, extra = work(predictor)
     body = b"".join(pieces)
-    if rows:
-        predictor.seconds_per_row = (time.thread_time() - started) / rows
+    _note_pace(predictor, rows, time.thread_time() - started)
     return body, extra
+
+
+def _note_pace(predictor: Predictor, rows: int, seconds: float) -> None:
+    if rows:
+        predictor.seconds_per_row = seconds / rows
+        predictor.slow_calls = predictor.slow_calls + 1 if seconds > IN_PROCESS_SECONDS else 0
 
 
 def _timed(

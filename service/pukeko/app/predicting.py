@@ -94,7 +94,7 @@ async def predict_json(
         request = _parse(body, query, settings, predictor)
         if not request.explain:
             work = partial(_answer_request, request, audience)
-            return await placed(context, predictor, work, len(request.rows), len(request.keep))
+            return await placed(context, predictor, work, request.rows, len(request.keep))
     work = partial(_answer_body, body, query, settings.limits, audience)
     return await in_helper(context, predictor, work)
 
@@ -126,7 +126,8 @@ async def predict_tensors(
     if isinstance(body, bytes) and len(body) <= IN_PROCESS_BYTES:
         request = parse_inference(body[:json_length], settings, predictor)
         work = partial(answer_inference, name, request, body[json_length:])
-        return await placed(context, predictor, work, request.inputs[0].shape[0])
+        names = {tensor.name for tensor in request.inputs}
+        return await placed(context, predictor, work, [names] * request.inputs[0].shape[0])
     work = partial(_answer_tensors, name, body, json_length, settings.limits)
     return await in_helper(context, predictor, work)
 

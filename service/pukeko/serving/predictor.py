@@ -1,7 +1,7 @@
 """The one predictor. JSON, files, `score`, `/v2` and evaluation all get their answers here."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -78,11 +78,20 @@ class Predictor:
         self.id = model_id
         # As last measured. It tells a server whether a call is too slow for its event loop.
         self.seconds_per_row = math.inf
+        self.slow_calls = 0
         self.cells_per_row = len(model.schema.features) + model.schema.outputs
 
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self.model.schema.features)
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(feature.name for feature in self.model.schema.features)
+
+    def absent_cells(self, rows: Sequence[Collection[str]]) -> int:
+        """Count the features that rows with these names do not give under their exact names."""
+        return sum(len(self._names.difference(row)) for row in rows)
 
     def check_size(self, rows: int, limits: Limits, kept: int = 0) -> None:
         """Refuse a call past the limits. A short request can ask for a great deal."""
