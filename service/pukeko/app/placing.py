@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from pukeko.app.runtime.context import Context
+from pukeko.app.runtime.helpers import QUICK_SECONDS
 from pukeko.app.runtime.parcels import Payload
 from pukeko.errors import NotFound, Unavailable
 from pukeko.resources.repository import Repository
@@ -20,12 +21,20 @@ INLINE_SECONDS = 0.002
 # Past any of these, it leaves the process.
 IN_PROCESS_SECONDS = 0.02
 IN_PROCESS_BYTES = 2**18
+IN_PROCESS_PARTS = 5000
 IN_PROCESS_CELLS = 20_000
 # An absent cell costs a hundred times a plain one, in looking for it and in warning of it.
 IN_PROCESS_ABSENT_CELLS = 1000
 # So few rows leave only after several slow calls. One may be a first call, or have met a pause.
 FEW_ROWS = 10
 SLOW_CALLS = 3
+
+
+def is_short(body: bytes) -> bool:
+    """Whether it may be parsed here. Each object or list in it is work for the collector too."""
+    if len(body) <= IN_PROCESS_PARTS:
+        return True
+    return len(body) <= IN_PROCESS_BYTES and body.count(b"{") + body.count(b"[") <= IN_PROCESS_PARTS
 
 
 async def placed(
@@ -52,7 +61,11 @@ async def placed(
     )
     if is_slow or not is_usual:
         try:
-            body, (extra, seconds) = await context.produce(_timed, work, predictor.id)
+            # A few rows are bounded work, so they need not wait behind work that is not.
+            async with asyncio.timeout(QUICK_SECONDS if is_small and count <= FEW_ROWS else None):
+                body, (extra, seconds) = await context.produce(_timed, work, predictor.id)
+        except TimeoutError:
+            pass
         except (Unavailable, NotFound) as error:
             # The helper could not load the model, and we still hold it.
             if not is_small or error.code not in ("database_unavailable", "deleted"):

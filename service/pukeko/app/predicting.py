@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from pukeko.app import views
 from pukeko.app.catalogue import Labelled
 from pukeko.app.creating import Upload, name_after, submit
-from pukeko.app.placing import IN_PROCESS_BYTES, in_helper, placed
+from pukeko.app.placing import in_helper, is_short, placed
 from pukeko.app.runtime.context import Context
 from pukeko.app.runtime.parcels import Payload, Received, bytes_of
 from pukeko.errors import InvalidInput, NotFound, TooLarge, listed, quoted
@@ -90,7 +90,7 @@ async def predict_json(
     wants_csv: bool,
 ) -> Reply:
     audience, settings = Audience.of(context, wants_csv), context.service.settings
-    if isinstance(body, bytes) and len(body) <= IN_PROCESS_BYTES:
+    if isinstance(body, bytes) and is_short(body):
         request = _parse(body, query, settings, predictor)
         if not request.explain:
             work = partial(_answer_request, request, audience)
@@ -123,7 +123,7 @@ async def predict_tensors(
 ) -> tuple[Payload, int | None]:
     """Return the answer, and the length of its JSON if tensors follow that as bytes."""
     settings = context.service.settings
-    if isinstance(body, bytes) and len(body) <= IN_PROCESS_BYTES:
+    if isinstance(body, bytes) and is_short(body):
         request = parse_inference(body[:json_length], settings, predictor)
         work = partial(answer_inference, name, request, body[json_length:])
         names = {tensor.name for tensor in request.inputs}

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -21,10 +22,12 @@ def predictor_of(features=5, classes=2, pace=1e-5):
     return predictor
 
 
-def place(predictor, rows, names=None, kept=0, database_is_away=False):
+def place(predictor, rows, names=None, kept=0, database_is_away=False, helpers_are_busy=False):
     async def produce(*_):
         if database_is_away:
             raise Unavailable("database_unavailable", "")
+        if helpers_are_busy:
+            await asyncio.Event().wait()
         return b"", ("helper", 1.0)
 
     def work(_):
@@ -53,15 +56,15 @@ def test_the_work_decides(model, call, expected):
     assert place(predictor_of(**model), **call) == expected
 
 
-def test_one_row_leaves_only_after_several_slow_calls():
-    predictor, places = predictor_of(), []
-    for _ in range(placing.SLOW_CALLS):
-        assert place(predictor, 100, kept=1000) == "helper"  # Large calls prove nothing.
-    assert place(predictor, 1) == "loop"
-    predictor.seconds_per_row = 1
-    for _ in range(placing.SLOW_CALLS):
-        places.append(place(predictor, 100))
-    assert [*places, place(predictor, 1)] == ["helper"] * (placing.SLOW_CALLS + 1)
+def test_one_row_leaves_only_after_several_slow_calls(monkeypatch):
+    monkeypatch.setattr(placing.time, "thread_time", count().__next__)  # Each call takes a second.
+    predictor = predictor_of()
+    assert [place(predictor, 1) for _ in range(4)] == ["loop", "thread", "thread", "helper"]
+
+
+def test_a_few_rows_do_not_wait_for_busy_helpers(monkeypatch):
+    monkeypatch.setattr(placing, "QUICK_SECONDS", 0.01)
+    assert place(predictor_of(features=5000), 1, ["x0"], helpers_are_busy=True) == "thread"
 
 
 def test_a_large_call_never_comes_back_to_the_server():

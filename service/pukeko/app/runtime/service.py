@@ -1,6 +1,7 @@
 """The running service: its store, caches, job runner and helper processes."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -127,3 +128,4 @@ class Service:
             fits = [workers.run(warm_worker) for _ in range(min(workers.slots, 2))]
             reader = self._helpers.run(warm_reader)
             await asyncio.gather(reader, *fits, asyncio.to_thread(start_compiler))
+        gc.freeze()  # Else each full collection would hold predictions up to visit the compiler.
