@@ -61,21 +61,18 @@ def tiny_rows(count):
     return {"rows": [{"x": 1}] * count}
 
 
-def keep_calling(url, route, content, enough):
+def keep_calling(api, route, content, enough):
     """Return each call's status and seconds. It pauses a second between them."""
     calls, method = [], "GET" if content is None else "POST"
-    with httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False) as client:
-        while not enough.is_set():
-            started, status = time.perf_counter(), "left"
-            with (
-                suppress(httpx.ReadTimeout),
-                client.stream(method, route, content=content) as reply,
-            ):
-                for _ in reply.iter_raw():
-                    pass
-                status = reply.status_code
-            calls.append((status, time.perf_counter() - started))
-            enough.wait(1)
+    while not enough.is_set():
+        started, status = time.perf_counter(), "left"
+        call = api.stream(method, route, content=content, timeout=PATIENCE_SECONDS)
+        with suppress(httpx.ReadTimeout), call as reply:
+            for _ in reply.iter_raw():
+                pass
+            status = reply.status_code
+        calls.append((status, time.perf_counter() - started))
+        enough.wait(1)
     return calls
 
 
@@ -118,7 +115,7 @@ def main():
         with ThreadPoolExecutor(len(calls) + 1) as pool, ExitStack() as ending:
             ending.callback(enough.set)
             callers = [
-                pool.submit(keep_calling, server.url, route, body and json.dumps(body), enough)
+                pool.submit(keep_calling, api, route, body and json.dumps(body), enough)
                 for _, route, body in calls
             ]
             measuring = pool.submit(load, *call, SECONDS, 1)
