@@ -122,6 +122,10 @@ class Queue:
         with self._database.connect() as connection:
             return _fetch(connection, job_id)
 
+    def get_many(self, ids: Collection[str]) -> dict[str, Job]:
+        with self._database.connect() as connection:
+            return {r.id: _job(r) for r in connection.execute(_JOBS.where(jobs.c.id.in_(ids)))}
+
     def page(self, filters: Filters, window: Window) -> Page[Job]:
         """Return a page of jobs, filtered by their resource. A model's include its training."""
         query = _JOBS.join_from(jobs, resources).where(*conditions(replace(filters, model=None)))
