@@ -72,4 +72,6 @@ def serve(settings: Settings) -> None:
     configure_logging(settings)
     server = Server(settings)
     gc.freeze()  # The imported libraries are most of the heap, and no collection need visit them.
+    # By default, one wide request's short-lived objects set off a full collection of 0.1 s.
+    gc.set_threshold(50_000)
     server.run()
