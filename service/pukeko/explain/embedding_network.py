@@ -3,12 +3,9 @@
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.explain.generic import as_text, importance, importance_shares, structure
-from pukeko.explain.text import aligned
+from pukeko.explain.generic import as_text, importance, importance_table, structure
 from pukeko.models import Json, View
 from pukeko.models.embedding_network import EmbeddingNetwork
-
-MAX_FEATURES_LISTED = 20
 
 
 @structure.register
@@ -24,13 +21,8 @@ def _structure(model: EmbeddingNetwork, view: View) -> Json:
 
 @as_text.register
 def _text(model: EmbeddingNetwork, view: View) -> str:
-    shares = importance_shares(model)
-    rows = [["feature", "importance"]] + [
-        [model.schema.features[feature].name, f"{shares[feature]:.4f}"]
-        for feature in np.argsort(-shares, kind="stable")[:MAX_FEATURES_LISTED]
-    ]
     shape = "-".join(map(str, model.sizes))
-    return f"The mean of {len(model.layers[0])} networks, each {shape}\n\n{aligned(rows)}"
+    return f"The mean of {len(model.layers[0])} networks, each {shape}\n\n{importance_table(model)}"
 
 
 @importance.register

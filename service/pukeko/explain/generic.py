@@ -3,11 +3,16 @@
 from functools import singledispatch
 from typing import cast
 
+import numpy as np
+
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import printable
 from pukeko.explain.dot import text_panel
 from pukeko.explain.records import Explanation
+from pukeko.explain.text import aligned
 from pukeko.models import Form, Json, Model, View
+
+MAX_FEATURES_LISTED = 20
 
 
 def explanation(model: Model, row: Floats, label: int, shows_rows: bool) -> Explanation:
@@ -54,6 +59,16 @@ def importance_shares(model: Model) -> Floats:
     weights = importance(model)
     shares: Floats = weights / (weights.sum() or 1)
     return shares
+
+
+def importance_table(model: Model) -> str:
+    """Return the most important features and their shares, for a terminal."""
+    shares = importance_shares(model)
+    rows = [
+        [model.schema.features[feature].name, f"{shares[feature]:.4f}"]
+        for feature in np.argsort(-shares, kind="stable")[:MAX_FEATURES_LISTED]
+    ]
+    return aligned([["feature", "importance"], *rows])
 
 
 def per_class(model: Model, numbers: Floats | Ints) -> dict[str, float]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.features.derived.fit import FOLDS
 from pukeko.kernels import map_on_threads
 from pukeko.learners.learner import Learner
 from pukeko.metrics.rows import PredictedRows
@@ -28,7 +29,8 @@ from pukeko.table.folds import (
     rows_where,
 )
 
-FOLDS = 5
+# A `Stepwise` learner makes folds up to the first size, and holds no rows out below the second.
+MAX_ROWS_FOR_FOLDS, MIN_ROWS_TO_STOP = 50_000, 30
 MAX_ROWS_HELD_OUT = 20_000
 LEAST_PROBABILITY = 1e-6
 # A fall in loss counts as progress if it is this share of the first step's loss.

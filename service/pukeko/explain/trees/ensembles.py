@@ -6,10 +6,10 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.explain.findings import contributions_in_words
-from pukeko.explain.generic import importance, importance_shares, never_seen, reasons
+from pukeko.explain.generic import importance, importance_table, never_seen, reasons
 from pukeko.explain.members import overview, overview_text
 from pukeko.explain.records import Explanation, Finding
-from pukeko.explain.text import aligned, as_lines
+from pukeko.explain.text import as_lines
 from pukeko.metrics.measures import defined
 from pukeko.models import Json
 from pukeko.models.trees.booster import Booster
@@ -17,8 +17,6 @@ from pukeko.models.trees.ensemble import TreeEnsemble
 from pukeko.models.trees.forest import Forest
 from pukeko.models.trees.nodes import LEAF, depths
 from pukeko.models.trees.walk import nodes_reached
-
-MAX_FEATURES_LISTED = 20
 
 
 @reasons.register
@@ -112,14 +110,10 @@ def _overview_text(model: Forest | Booster) -> str:
         heading = [model.title, f"Out-of-bag {bag.metric}: {bag.value:.4g} on {bag.rows:,} rows"]
     else:
         heading = [model.title]
-    shares, size = importance_shares(model), model.size()
-    rows = [["feature", "importance"]] + [
-        [model.schema.features[feature].name, f"{shares[feature]:.4f}"]
-        for feature in np.argsort(-shares, kind="stable")[:MAX_FEATURES_LISTED]
-    ]
+    size = model.size()
     return (
         f"{as_lines(*heading)}{size['trees']:,} trees with {size['leaves']:,} leaves in all. "
-        f"Ask for a member from 0 to {size['trees'] - 1} to see one.\n\n{aligned(rows)}"
+        f"Ask for a member from 0 to {size['trees'] - 1} to see one.\n\n{importance_table(model)}"
     )
 
 

@@ -29,6 +29,7 @@ from pukeko.table.folds import RowSplit, fold_rows
 # all: every calendar part and gap as well, for learners that find what matters only together.
 Style = Literal["readable", "independent", "selected", "all"]
 
+# Bagging takes this count too, since only then does `fold_rows` give it the same folds.
 FOLDS = 5
 MAX_ROWS_SAMPLED = 30_000
 MAX_GAPS_TRIED, MAX_GAPS = 200, 15
@@ -56,8 +57,8 @@ def derive_features(
     may_embed: whether there is time to run the operator's sentence model, if one is named.
     """
     # A stream of its own, so that looking for features changes no learner's draws.
-    fitter = _Fitter(table, style, np.random.default_rng(deepcopy(rng).integers(2**62)))
-    fitter.embeds &= may_embed
+    own_rng = np.random.default_rng(deepcopy(rng).integers(2**62))
+    fitter = _Fitter(table, style, own_rng, embeds=may_embed and bool(embedder_name()))
     fitted = [*fitter.dates(), *fitter.texts(), *fitter.categories()]
     features = table.schema.features
     kept = [
@@ -89,9 +90,8 @@ def scores_categories(table: Table, style: Style) -> bool:
 
 
 class _Fitter:
-    def __init__(self, table: Table, style: Style, rng: np.random.Generator) -> None:
-        self.table, self.style, self.rng = table, style, rng
-        self.embeds = bool(embedder_name())
+    def __init__(self, table: Table, style: Style, rng: np.random.Generator, embeds: bool) -> None:
+        self.table, self.style, self.rng, self.embeds = table, style, rng, embeds
         self.scores_categories = scores_categories(table, style)
 
     @cached_property

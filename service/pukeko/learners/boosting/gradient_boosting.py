@@ -5,7 +5,7 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.features.derived.fit import Style
-from pukeko.learners.bagged import Folds, Stepwise
+from pukeko.learners.bagged import MAX_ROWS_FOR_FOLDS, MIN_ROWS_TO_STOP, Folds, Stepwise
 from pukeko.learners.boosting.growth import Limits
 from pukeko.learners.boosting.rounds import Boosting, Schedule
 from pukeko.learners.learner import TREES_PER_FIT
@@ -21,9 +21,9 @@ USUAL_RATE = 0.1
 SIZES, RATES = (20_000, 40_000, 100_000, 1_000_000), (0.06, 0.1, 0.1, 0.25)
 # With fewer rows, a held-out tenth is too noisy to stop by and too dear to spare.
 MIN_ROWS_FOR_HOLDOUT = 10_000
-# Beyond these, five boosters take long and gain little over one.
-MAX_ROWS_FOR_FOLDS, MAX_CELLS_FOR_FOLDS = 50_000, 5_000_000
-MIN_ROWS_TO_STOP, MIN_ROWS_TO_SAMPLE = 30, 100
+# Beyond this, five boosters take long and gain little over one.
+MAX_CELLS_FOR_FOLDS = 5_000_000
+MIN_ROWS_TO_SAMPLE = 100
 
 
 class GradientBoosting(Stepwise):

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pukeko.errors import TooLarge
 from pukeko.features.encoding_fit import encoded_width
-from pukeko.learners.bagged import Folds, Stepwise
+from pukeko.learners.bagged import MAX_ROWS_FOR_FOLDS, MIN_ROWS_TO_STOP, Folds, Stepwise
 from pukeko.learners.neural.embedding_training import MAX_INPUTS, NetworkTraining, Settings
 from pukeko.learners.rules.zero_r import ZeroR
 from pukeko.learners.spaces import AutoEntry
@@ -14,8 +14,7 @@ from pukeko.models import Model
 from pukeko.table import Table
 from pukeko.table.folds import RowSplit
 
-MAX_ROWS_FOR_FOLDS = 50_000
-MIN_ROWS_TO_STOP, STEPS_WITHOUT_STOPPING = 30, 20
+STEPS_WITHOUT_STOPPING = 20
 MAX_WEIGHTS = 5_000_000
 
 
