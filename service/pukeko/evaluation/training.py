@@ -1,7 +1,5 @@
 """What is kept of a model's training rows, so that it can be judged once they are gone."""
 
-import math
-
 import numpy as np
 from pydantic import BaseModel, Field
 
@@ -12,10 +10,10 @@ from pukeko.metrics.measures import defined
 from pukeko.table import Column, Schema, Table
 from pukeko.table.cells.dates import EARLIEST, LATEST
 from pukeko.table.folds import choose_share
+from pukeko.table.rounding import round_middle, round_range
 
 MAX_SAMPLE_ROWS, MIN_SAMPLE_ROWS, MAX_SAMPLE_CELLS = 400, 20, 20_000
 MAX_ROWS_FOR_TYPICAL = 100_000
-MAX_ROUND_NUMBER = 1e300
 
 
 class TrainingFacts(BaseModel):
@@ -59,9 +57,9 @@ def without_rows(facts: TrainingFacts, schema: Schema) -> TrainingFacts:
     sample = np.array(facts.sample, dtype=np.float64)
     for feature, cells in zip(schema.numeric, sample.T, strict=True):
         known, middle = cells[~np.isnan(cells)], typical[feature]
-        ranges.append(_round_range(known) if len(known) else None)
+        ranges.append(round_range(known) if len(known) else None)
         if middle is not None:
-            middle = _round_middle(middle, known)
+            middle = round_middle(middle, known)
             is_date = schema.features[feature].type == "date"
             typical[feature] = min(max(middle, EARLIEST), LATEST) if is_date else middle
     return TrainingFacts(
@@ -70,28 +68,6 @@ def without_rows(facts: TrainingFacts, schema: Schema) -> TrainingFacts:
         typical=typical,
         ranges=ranges,
     )
-
-
-def _round_range(known: Floats) -> tuple[float, float]:
-    low, high = float(known.min()), float(known.max())
-    step = _power_below(high - low or abs(high)) / 2
-    return _finite(step * np.floor(low / step)), _finite(step * np.ceil(high / step))
-
-
-def _round_middle(middle: float, known: Floats) -> float:
-    """Round to the second digit of the interquartile range, which outliers cannot stretch."""
-    low, high = np.quantile(known, [0.25, 0.75], method="nearest") if len(known) else (0, 0)
-    step = _power_below(float(high) - float(low) or abs(middle)) / 10
-    return _finite(step * np.round(middle / step))
-
-
-def _power_below(size: float) -> float:
-    return 10.0 ** math.floor(math.log10(min(max(size, 1e-300), MAX_ROUND_NUMBER)))
-
-
-def _finite(number: float) -> float:
-    """Clip to a finite range, and drop the stray digits that multiplying by a step leaves."""
-    return float(f"{min(max(number, -MAX_ROUND_NUMBER), MAX_ROUND_NUMBER):.15g}")
 
 
 def training_hashes(table: Table) -> bytes:

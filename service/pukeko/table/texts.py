@@ -84,6 +84,17 @@ def with_only_its_texts(x: Floats) -> Floats:
     return with_texts(cells, kept)
 
 
+def stacked(parts: Sequence[Floats]) -> Floats:
+    """Return the rows of several matrices as one, each with its texts."""
+    x, texts = np.concatenate([np.asarray(part) for part in parts]), {}
+    for feature in {feature for part in parts for feature in texts_in(part)}:
+        owns = [texts_of(part, feature)[0].strings for part in parts]
+        starts = np.cumsum([0, *map(len, owns)])[:-1]
+        x[:, feature] += np.repeat(starts, [len(part) for part in parts])
+        texts[feature] = Texts([string for own in owns for string in own])
+    return with_texts(x, texts)
+
+
 def text_lengths(x: Floats, feature: int) -> Floats:
     """Return (rows,) how many characters each text has."""
     texts, codes = texts_of(x, feature)

@@ -1,0 +1,1 @@
+"""Watching a model in production: its log, drift, and performance before and after outcomes."""
