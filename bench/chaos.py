@@ -1,13 +1,15 @@
 """Jobs under repeated `kill -9` must end with one result each, equal to those of a calm run.
 
-python -m bench.chaos [sqlite] [postgres] [dask] [--kills 30] [--jobs 200] [--pause 3]
+python -m bench.chaos [sqlite] [postgres] [dask] [--kills 30] [--jobs 200] [--pause 0.3]
 
 The kills are shared among the places. Each runs the jobs, on a new database every time, until it
-has had its share.
+has had its share. A kill waits for a job to end after the last, so that a slow machine is not
+kept from all work.
 """
 
 import argparse
 import random
+import re
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +26,8 @@ from tests.serving import Server, training
 LEARNERS = ["c45", "naive_bayes", "ripper", "bagging", "random_forest"]
 # The default would fail, as it should, a task whose worker is killed four times running.
 SETTINGS = {"task_attempts": 50}
+# Of every ten kills one is a server's, and on a cluster one is a whole Dask worker's.
+ROUND, SERVER_TURN, DASK_TURN = 10, 1, 5
 
 
 @dataclass
@@ -47,7 +51,10 @@ def submit(servers, dataset, number):
     for attempt in range(3000):
         url = servers[attempt % len(servers)].url
         with suppress(httpx.TransportError):
-            return httpx.post(f"{url}/v1/models", json=body, headers=key, timeout=60).json()["id"]
+            response = httpx.post(f"{url}/v1/models", json=body, headers=key, timeout=60)
+            if response.is_success:
+                return response.json()["id"]
+            assert response.status_code == 503, response.text
         time.sleep(0.1)
     raise TimeoutError("No server came back.")
 
@@ -57,6 +64,10 @@ def unfinished(server):
         server.api.read("/v1/jobs", status=s, limit=1)["items"] for s in ("queued", "running")
     )
     return any(listed)
+
+
+def ended(server):
+    return re.search(r'status="succeeded"} (\S+)', server.api.get("/metrics").text)[1]
 
 
 def results(server):
@@ -71,14 +82,13 @@ def results(server):
 
 
 def strike(servers, cluster, rng, damage):
-    """Two workers, and then a server. On a cluster, the second worker is a whole Dask worker."""
-    if damage.workers >= 2 * (damage.servers + 1):
+    if damage.kills % ROUND == SERVER_TURN:
         server = rng.choice(servers)
         server.kill()
         server.start()
         damage.servers += 1
         return
-    if cluster and damage.workers % 2:
+    if cluster and damage.kills % ROUND == DASK_TURN:
         position = rng.randrange(len(cluster.workers))
         kill_family(cluster.workers[position])
         cluster.workers[position] = cluster.start_worker()
@@ -92,8 +102,8 @@ def strike(servers, cluster, rng, damage):
             damage.workers += 1
 
 
-def run(database, jobs, *, kills=0, pause=3, seed=1, replicas=1, cluster=None, **settings):
-    """Strikes, `pause` seconds apart, until the jobs end or there have been so many `kills`."""
+def run(database, jobs, *, kills=0, pause=0.3, seed=1, replicas=1, cluster=None, **settings):
+    """Strikes, at least `pause` seconds apart, until the jobs end or `kills` are made."""
     settings |= SETTINGS | {"scheduler": cluster.address if cluster else ""}
     rng, damage = random.Random(seed), Damage()
     with ExitStack() as cleanup, ThreadPoolExecutor(1) as client:
@@ -102,10 +112,12 @@ def run(database, jobs, *, kills=0, pause=3, seed=1, replicas=1, cluster=None, *
             cleanup.callback(server.kill)
         dataset = servers[0].api.upload()
         submissions = [client.submit(submit, servers, dataset, number) for number in range(jobs)]
+        ended_before = None
         while not submissions[-1].done() or unfinished(servers[0]):
             time.sleep(pause * rng.uniform(0.5, 1.5))
-            if damage.kills < kills:
+            if (so_far := damage.kills) < kills and ended(servers[0]) != ended_before:
                 strike(servers, cluster, rng, damage)
+                ended_before = ended(servers[0]) if damage.kills > so_far else ended_before
         assert len({submission.result() for submission in submissions}) == jobs
         every_job = servers[0].api.read("/v1/jobs", limit=1000)["items"]
         damage.resumed_jobs = sum(job["attempts"] > 1 for job in every_job)
@@ -132,7 +144,7 @@ def main():
     parser.add_argument("places", nargs="*", default=["sqlite", "postgres", "dask"])
     parser.add_argument("--kills", type=int, default=30, help="in all")
     parser.add_argument("--jobs", type=int, default=200, help="in each run")
-    parser.add_argument("--pause", type=float, default=3, help="seconds between kills")
+    parser.add_argument("--pause", type=float, default=0.3, help="the least seconds between kills")
     options = parser.parse_args()
     calm, _ = run_in("sqlite", options.jobs)
     for position, place in enumerate(options.places):
