@@ -13,6 +13,7 @@ NAMES = [
     "views",
     "operation",
     "callers",
+    "monitoring",
     "chaos",
 ]
 

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from typing import Annotated, Literal
 
 import joblib
-from pydantic import BeforeValidator, Field, SecretStr, field_validator
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from pukeko.io.limits import Limits
@@ -87,6 +87,22 @@ class Settings(BaseSettings, Limits):
         "and by default to names that no web site can have, such as `api` or `api.internal`.",
     )
 
+    prediction_log_days: float | None = Field(
+        default=None,
+        gt=0,
+        le=36_500,
+        description="How long aliases keep logged predictions. Default: until they are erased.",
+    )
+    webhook_url: SecretStr | None = Field(
+        default=None, description="Where to post ended jobs, moved aliases and new drift."
+    )
+    webhook_secret: SecretStr | None = Field(
+        default=None,
+        validate_default=True,
+        description="What the webhook's calls are signed with: `whsec_` and at least 24 random "
+        "bytes in base64.",
+    )
+
     max_json_bytes: int = Field(
         default=100_000_000, ge=1, description="The most bytes in a request that is not a file."
     )
@@ -137,6 +153,27 @@ class Settings(BaseSettings, Limits):
         if not all(re.fullmatch(r"[\w~-][\w.~-]*", step, re.ASCII) for step in steps.split("/")):
             raise ValueError("give a plain path, such as /pukeko or /tools/pukeko")
         return f"/{steps}"
+
+    @field_validator("webhook_url")
+    @classmethod
+    def _require_web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None:
+            try:
+                HttpUrl(url.get_secret_value())
+            except ValueError:
+                raise ValueError("give a whole URL, such as https://example.com/hook") from None
+        return url
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _require_secret(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        given = secret.get_secret_value() if secret else ""
+        is_sound = re.fullmatch(r"(whsec_)?([A-Za-z0-9+/]{4}){8,}([A-Za-z0-9+/]{2,3}=*)?", given)
+        if info.data.get("webhook_url") and not is_sound:
+            raise ValueError(
+                "the webhook needs one. Make it with: echo whsec_$(openssl rand -base64 32)"
+            )
+        return secret
 
     @property
     def limits(self) -> Limits:

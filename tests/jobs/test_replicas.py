@@ -51,7 +51,7 @@ def test_a_moved_alias_and_a_deletion_reach_the_other_replica(apis):
     answer(here.put("/v1/aliases/live", json={"model": old}))
     assert answer(there.post("/v1/models/live/predict", json=ROW))["model"] == old
     answer(here.put("/v1/aliases/live", json={"model": new}))
-    assert here.delete(f"/v1/models/{old}").status_code == 204
+    assert here.delete(f"/v1/models/{old}?cascade=true").status_code == 204
     eventually(lambda: answer(there.post("/v1/models/live/predict", json=ROW))["model"] == new)
     eventually(lambda: there.post(f"/v1/models/{old}/predict", json=ROW).status_code == 404)
 

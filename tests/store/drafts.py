@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from pukeko.errors import Unavailable
+from pukeko.store.aliases import NewVersion
 from pukeko.store.records import Content, NewResource
 
 MINUTE = timedelta(minutes=1)
@@ -16,6 +17,12 @@ PROGRESS = {"done": 1, "total": 1, "message": "Done"}
 def make(store, kind="dataset", data=None, **options):
     blobs = {} if data is None else {"rows": store.blobs.stage(data)}
     return store.resources.create([NewResource(kind, Content(blobs=blobs), **options)])[0]
+
+
+def point(store, model, **settings):
+    signature = {"target": "class", "classes": ["no", "yes"], "features": [["n", "numeric"]]}
+    version = NewVersion(model.id, None, None, None, None, signature)
+    return store.aliases.change("live", None, version, settings)
 
 
 def submit(store, sources=(), idempotency=None, most_queued=100):

@@ -6,10 +6,12 @@ import pytest
 from pukeko.errors import Conflict, InvalidInput, Unavailable
 from pukeko.store import Store, tables
 from pukeko.store.backup import back_up, restore
+from pukeko.store.events import Events
+from pukeko.store.log import NewBatch, Outcomes
 from pukeko.store.migrate import migrate
 from pukeko.store.records import Content, NewResource
 from tests.serving import answer
-from tests.store.drafts import count, make, submit
+from tests.store.drafts import count, make, point, submit
 
 
 def every_row(store):
@@ -23,7 +25,11 @@ def every_row(store):
 def test_a_restored_database_has_every_row_and_takes_new_ones(store, new_database, tmp_path):
     dataset = make(store, data=b"\0rows", name="鳥", tags=["b", "a"])
     model = make(store, "model", parts=[NewResource("evaluation", Content({"auc": 0.1 + 0.2}))])
-    store.aliases.point("live", model.id)
+    alias, now = point(store, model, log=True), tables.now()
+    batch = store.log.append(NewBatch(alias.serial, 1, None, 1, 9, now, now, b"\0a", b"b", b"c"))
+    store.log.set_outcomes(batch, lambda _: Outcomes(1, b"\0yes"))
+    with store.database.write() as connection:
+        Events(store.database, are_wanted=True).record(connection, "job.ended", {"job": "1"})
     store.keys.add("a secret", "read")
     submit(store, [dataset.id])
     back_up(store.database, tmp_path / "what? 100%.db")

@@ -47,7 +47,7 @@ def test_an_upload_that_was_swept_makes_no_resource(store, monkeypatch):
 
 def test_only_a_deleted_resources_bytes_are_erased(store):
     gone, kept = make(store, data=b"gone"), make(store, data=b"kept")
-    delete_resource(store.database, "dataset", gone.id, cascade=False)
+    delete_resource(store, "dataset", gone.id, cascade=False)
     store.blobs.sweep()
     assert count(store, tables.chunks) == 1
     assert store.blobs.read(kept.id, "rows") == b"kept"

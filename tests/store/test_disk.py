@@ -37,7 +37,7 @@ def disk(monkeypatch):
 
 
 def delete(store, dataset):
-    delete_resource(store.database, "dataset", dataset.id, cascade=False)
+    delete_resource(store, "dataset", dataset.id, cascade=False)
     store.blobs.sweep()
 
 

@@ -3,7 +3,7 @@ import pytest
 from pukeko.errors import Conflict, NotFound
 from pukeko.store.deletion import delete_resource
 from pukeko.store.records import Content, Filters, NewResource, Window
-from tests.store.drafts import make, submit
+from tests.store.drafts import make, point, submit
 
 AWKWARD = "'); DROP TABLE resources; -- %_\\ 鳥"
 
@@ -47,8 +47,8 @@ def test_a_dataset_is_needed_only_by_unfinished_work(store):
     dataset = make(store)
     finished, queued = make(store, "model", sources=[dataset.id]), submit(store, [dataset.id])
     with pytest.raises(Conflict, match=queued.id):
-        delete_resource(store.database, "dataset", dataset.id, cascade=False)
-    delete_resource(store.database, "dataset", dataset.id, cascade=True)
+        delete_resource(store, "dataset", dataset.id, cascade=False)
+    delete_resource(store, "dataset", dataset.id, cascade=True)
     statuses = [store.resources.get("model", model.id).status for model in (finished, queued)]
     assert statuses == ["succeeded", "cancelled"]
     with pytest.raises(NotFound, match="just been deleted"):
@@ -58,9 +58,9 @@ def test_a_dataset_is_needed_only_by_unfinished_work(store):
 def test_a_model_is_needed_by_its_aliases_and_later_evaluations(store):
     model = make(store, "model", parts=[NewResource("evaluation", Content())])
     later = make(store, "evaluation", sources=[model.id])
-    store.aliases.point("live", model.id)
+    point(store, model)
     with pytest.raises(Conflict, match=f"'live'.*{later.id}"):
-        delete_resource(store.database, "model", "live", cascade=False)
+        delete_resource(store, "model", "live", cascade=False)
     assert len(listed(store, "evaluation")) == 2
-    delete_resource(store.database, "model", model.id, cascade=True)
+    delete_resource(store, "model", model.id, cascade=True)
     assert (listed(store, "evaluation"), store.aliases.all()) == ([], {})

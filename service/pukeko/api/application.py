@@ -35,6 +35,7 @@ from pukeko.api.routes import (
     keys,
     model_views,
     models,
+    monitoring,
     operation,
     predict,
     sweeps,
@@ -52,6 +53,7 @@ _MODULES = (
     models,
     model_views,
     aliases,
+    monitoring,
     evaluations,
     evaluation_views,
     compare,
@@ -117,6 +119,7 @@ def create_app(service: Service) -> FastAPI:
                 "Retry-After",
                 "X-Request-ID",
                 WARNINGS_HEADER,
+                predict.VERSION_HEADER,
                 inference.JSON_LENGTH_HEADER,
             ],
         )

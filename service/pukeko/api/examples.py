@@ -51,6 +51,7 @@ _TENSORS = {
     ]
 }
 _VERSION = {"version": "mod_…"}
+_ALIAS = {"name": "production"}
 _RENAME = {"body": {"name": "spring loans", "tags": ["reviewed"]}}
 
 # By operation: its query and path parameters, and its body. Ids are filled in by their route.
@@ -79,8 +80,15 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "probability ( late | housing ) { (own) 0.9, 0.1; (rent) 0.6, 0.4; }\n",
     },
     "query_network": {"body": {"evidence": {"late": "yes"}, "targets": ["housing"]}},
-    "point_alias": {"name": "production", "body": {"model": "mod_…"}},
-    "get_alias": {"name": "production"},
+    "point_alias": {"body": {"model": "mod_…", "threshold": {"yes": 0.3}, "log": True}, **_ALIAS},
+    "get_alias": _ALIAS,
+    "list_alias_versions": _ALIAS,
+    "roll_back_alias": {"body": {"version": 1}, **_ALIAS},
+    "add_outcomes": {"body": {"outcomes": [{"id": "pred_…", "actual": "yes"}]}, **_ALIAS},
+    "monitor_alias": _ALIAS,
+    "make_log_dataset": {"body": {"since": "2024-01-01"}, **_ALIAS, **_WAIT},
+    "erase_log": {"until": "2024-01-01", **_ALIAS},
+    "get_drift": {"body": {"dataset": "ds_…"}},
     "evaluate_model": {"body": {"protocol": {"method": "holdout", "repeats": 5}}, **_WAIT},
     "judge_predictions": {"body": {"dataset": "ds_…", "actual": "late", "predicted": "late"}},
     "get_cost": {"body": {"costs": _COSTS}},
@@ -95,5 +103,5 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         for kind in ("dataset", "model", "evaluation", "experiment", "sweep")
     },
     "create_key": {"body": {"scope": "predict", "name": "web shop"}},
-    "delete_alias": {"name": "production"},
+    "delete_alias": _ALIAS,
 }

@@ -8,6 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from pukeko.api.examples import EXAMPLES
 from pukeko.api.problems import MEDIA_TYPE, InferenceError, speaks_inference
+from pukeko.app.monitoring import OutcomesRequest
 from pukeko.app.predicting import PredictRequest
 from pukeko.learners import algorithms
 from pukeko.problems import Problem
@@ -29,7 +30,9 @@ def finished(document: Json) -> Json:
     schemas = document["components"]["schemas"]
     for name in ("HTTPValidationError", "ValidationError"):
         schemas.pop(name, None)
-    _add_schemas(schemas, [Problem, InferenceError, InferenceRequest, PredictRequest])
+    _add_schemas(
+        schemas, [Problem, InferenceError, InferenceRequest, PredictRequest, OutcomesRequest]
+    )
     _add_learners(schemas)
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():

@@ -5,7 +5,7 @@ A route says it by the type of its context, as in `context: Reader`.
 
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from functools import cached_property, partial
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.dependencies.models import Dependant
@@ -81,7 +81,8 @@ class ScopedRoute(APIRoute):
 
     def guarded(self, handle: Handler, query: Mapping[str, FieldInfo]) -> Handler:
         check_query, needs = query_check(query), self.needs
-        record: Any = self.body_field.field_info.annotation if self.body_field else None
+        body: Any = self.body_field.field_info.annotation if self.body_field else None
+        record = next(iter(get_args(body)), body)  # A body may be optional.
 
         async def handle_if_allowed(request: Request) -> Response:
             if needs is not None:

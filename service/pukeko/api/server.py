@@ -27,7 +27,7 @@ class Server(uvicorn.Server):
             raise InvalidInput("bad_setting", "--scheduler needs pukeko's `dask` extra installed.")
         if settings.text_model:
             load_embedder(settings.text_model)  # A wrong name should stop the start, not a job.
-        store = Store(settings.database)
+        store = Store(settings.database, has_webhook=settings.webhook_url is not None)
         migrate(store.database)
         try:
             store.database.make_shrinkable()

@@ -1,6 +1,7 @@
 """Turning a request's JSON into its record: here if that is sure to be quick, else in a helper."""
 
 import pickle
+import re
 from functools import cache
 
 from pydantic import BaseModel
@@ -13,6 +14,9 @@ from pukeko.resources.repository import Repository
 from pukeko.validation import Record, parse_values, without_mark
 
 INLINE_BYTES = 2**16
+
+_OPENS_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
+_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 async def parse_body(context: Context, kind: type[Record], body: Received) -> Record:
@@ -49,3 +53,11 @@ def _parse_and_seal(
             large[name] = pickled
     vars(record).update(dict.fromkeys(large))
     return record, large
+
+
+def is_request(body: Received, says_json: bool, field: bytes, _: Repository | None = None) -> bool:
+    """Whether it is a JSON object with this field, as against a file. An array is a file."""
+    body = bytes_of(body)
+    if says_json:
+        return not _OPENS_ARRAY.match(body)
+    return bool(_OPENS_OBJECT.match(body)) and field in body

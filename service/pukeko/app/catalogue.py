@@ -70,7 +70,7 @@ def relabel(context: Context, kind: type[AnyResource], id: str, labels: Labelled
 
 
 async def delete(context: Context, kind: Kind, id: str, cascade: bool) -> None:
-    await asyncio.to_thread(delete_resource, context.store.database, kind, id, cascade=cascade)
+    await asyncio.to_thread(delete_resource, context.store, kind, id, cascade=cascade)
     await context.service.runner.renew()
     await context.service.predictors.refresh()
     await asyncio.to_thread(context.store.blobs.sweep)

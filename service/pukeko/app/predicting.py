@@ -1,18 +1,18 @@
 """Predicting: for JSON rows, a file, a stored dataset or tensors, and as a job that scores."""
 
-import re
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from pukeko.app import views
+from pukeko.app import deciding, views
 from pukeko.app.catalogue import Labelled
 from pukeko.app.creating import Upload, name_after, submit
-from pukeko.app.placing import explained, in_helper, is_short, placed
+from pukeko.app.placing import Worked, explained, in_helper, is_short, placed, produced
 from pukeko.app.runtime.context import Context
 from pukeko.app.runtime.parcels import Payload, Received, bytes_of
+from pukeko.app.runtime.predictors import Served
 from pukeko.errors import InvalidInput, NotFound, TooLarge, listed, quoted
 from pukeko.io import ReadOptions, read_records_for
 from pukeko.io.limits import Limits
@@ -24,18 +24,17 @@ from pukeko.notices import Notice
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
-from pukeko.serving.inference import answer_inference, parse_inference
+from pukeko.serving.inference import as_inference, inference_options, parse_inference
 from pukeko.serving.network_query import Evidence, Posteriors, query
 from pukeko.serving.predictor import Decisions, Predicted, PredictOptions, Predictor
 from pukeko.serving.replies import as_csv, as_json
+from pukeko.serving.tensors import InferenceRequest
+from pukeko.store.aliases import Alias
 from pukeko.store.records import NewResource
 from pukeko.validation import Body, from_json_text, parse_json
 
-_OPENS_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
-_OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
-
 Reply = tuple[Payload, tuple[Notice, ...]]
-_Pieces = tuple[Iterable[bytes], tuple[Notice, ...]]
+_Pieces = Worked[tuple[Notice, ...]]
 
 
 class PredictRequest(PredictOptions):
@@ -64,88 +63,87 @@ class NetworkQuery(Body):
 
 
 class Audience(NamedTuple):
-    """shows_rows: the caller may read datasets, so explanations may quote training rows."""
+    """shows_rows: the caller may read datasets, so explanations may quote training rows.
+
+    alias: the one that it called, if any.
+    """
 
     wants_csv: bool
     shows_rows: bool
+    alias: Alias | None
 
     @classmethod
-    def of(cls, context: Context, wants_csv: bool) -> "Audience":
-        return cls(wants_csv, context.caller.may("read"))
-
-
-def is_request(body: Received, says_json: bool, _: Repository | None = None) -> bool:
-    """As against a file. A JSON array is a file of records."""
-    body = bytes_of(body)
-    if says_json:
-        return not _OPENS_ARRAY.match(body)
-    return bool(_OPENS_OBJECT.match(body)) and b'"rows"' in body
+    def of(cls, context: Context, wants_csv: bool, alias: Alias | None) -> "Audience":
+        return cls(wants_csv, context.caller.may("read"), alias)
 
 
 async def predict_json(
     context: Context,
-    predictor: Predictor,
+    served: Served,
     body: Received,
     query: PredictQuery | None,
     wants_csv: bool,
 ) -> Reply:
-    audience, settings = Audience.of(context, wants_csv), context.service.settings
+    audience, settings = Audience.of(context, wants_csv, served.alias), context.service.settings
     if isinstance(body, bytes) and is_short(body):
-        request = _parse(body, query, settings, predictor)
+        request = _parse(body, query, settings, served.predictor)
         work = partial(_answer_request, request, audience)
         if request.explain:
-            return await explained(context, predictor, work, len(request.rows))
-        return await placed(context, predictor, work, request.rows, len(request.keep))
+            return await explained(context, served, work, len(request.rows))
+        return await placed(context, served, work, request.rows, len(request.keep))
     work = partial(_answer_body, body, query, settings.limits, audience)
-    return await in_helper(context, predictor, work)
+    return await in_helper(context, served, work)
 
 
 async def predict_file(
     context: Context,
-    predictor: Predictor,
+    served: Served,
     file: Upload,
     query: PredictQuery | None,
     wants_csv: bool,
 ) -> Reply:
-    limits, audience = context.service.settings.limits, Audience.of(context, wants_csv)
+    limits, audience = (
+        context.service.settings.limits,
+        Audience.of(context, wants_csv, served.alias),
+    )
     work = partial(_answer_file, file, query or PredictQuery(), limits, audience)
-    return await in_helper(context, predictor, work)
+    return await in_helper(context, served, work)
 
 
 async def predict_dataset(
-    context: Context, id: str, request: PredictDatasetRequest, wants_csv: bool
+    context: Context, id: str, request: PredictDatasetRequest, alias: Alias | None, wants_csv: bool
 ) -> Reply:
-    limits, audience = context.service.settings.limits, Audience.of(context, wants_csv)
-    return await context.produce(_answer_dataset, id, request, limits, audience)
+    limits, audience = context.service.settings.limits, Audience.of(context, wants_csv, alias)
+    return await produced(context, alias, partial(_answer_dataset, id, request, limits, audience))
 
 
 async def predict_tensors(
-    context: Context, predictor: Predictor, name: str, body: Received, json_length: int
+    context: Context, served: Served, name: str, body: Received, json_length: int
 ) -> tuple[Payload, int | None]:
     """Return the answer, and the length of its JSON if tensors follow that as bytes."""
     settings = context.service.settings
     if isinstance(body, bytes) and is_short(body):
-        request = parse_inference(body[:json_length], settings, predictor)
-        work = partial(answer_inference, name, request, body[json_length:])
+        request = parse_inference(body[:json_length], settings, served.predictor)
+        work = partial(_answer_inference, name, request, body[json_length:], served.alias)
         names = {tensor.name for tensor in request.inputs}
-        return await placed(context, predictor, work, [names] * request.inputs[0].shape[0])
-    work = partial(_answer_tensors, name, body, json_length, settings.limits)
-    return await in_helper(context, predictor, work)
+        return await placed(context, served, work, [names] * request.inputs[0].shape[0])
+    work = partial(_answer_tensors, name, body, json_length, settings.limits, served.alias)
+    return await in_helper(context, served, work)
 
 
-async def find_predictor(context: Context, name: str, version: str | None = None) -> Predictor:
-    """Return the predictor for an id or alias. With `version`, that must be the model's id."""
-    predictor = await context.service.predictors.get(name)
-    if version not in (None, predictor.id):
+async def find_served(context: Context, name: str, version: str | None = None) -> Served:
+    """Return what an id or alias stands for. With `version`, that must be the model's id."""
+    served = await context.service.predictors.get(name)
+    if version not in (None, model := served.predictor.id):
         raise NotFound(
             "version_not_found",
-            f"{quoted(name)} has no version {quoted(version)}. Its version is {predictor.id}.",
+            f"{quoted(name)} has no version {quoted(version)}. Its version is {model}.",
         )
-    return predictor
+    return served
 
 
 async def query_network(context: Context, id: str, request: NetworkQuery) -> Payload:
-    model_id = (await find_predictor(context, id)).id
+    model_id = (await find_served(context, id)).predictor.id
     return await views.as_json(context, partial(_query, model_id, request))
 
 
@@ -201,8 +199,9 @@ def _with_query(request: PredictRequest, query: PredictOptions) -> PredictReques
 
 
 def _answer_request(request: PredictRequest, audience: Audience, predictor: Predictor) -> _Pieces:
-    predicted = predictor.predict_records(request.rows, request, audience.shows_rows)
-    return _reply(predictor, predicted, request, audience)
+    _, shows_rows, alias = audience
+    predicted, entry = deciding.predict_records(predictor, alias, request.rows, request, shows_rows)
+    return _reply(predictor, predicted, request, audience), predicted.notices, entry
 
 
 def _answer_body(
@@ -216,11 +215,24 @@ def _answer_body(
 
 
 def _answer_tensors(
-    name: str, body: Received, json_length: int, limits: Limits, predictor: Predictor
-) -> tuple[list[bytes], int | None]:
+    name: str,
+    body: Received,
+    json_length: int,
+    limits: Limits,
+    alias: Alias | None,
+    predictor: Predictor,
+) -> Worked[int | None]:
     body = bytes_of(body)
     request = parse_inference(body[:json_length], limits, predictor)
-    return answer_inference(name, request, body[json_length:], predictor)
+    return _answer_inference(name, request, body[json_length:], alias, predictor)
+
+
+def _answer_inference(
+    name: str, request: InferenceRequest, binary: bytes, alias: Alias | None, predictor: Predictor
+) -> Worked[int | None]:
+    rows, options = request.rows(binary), inference_options(request)
+    predicted, entry = deciding.predict_records(predictor, alias, rows, options, shows_rows=False)
+    return *as_inference(name, request, predictor, predicted), entry
 
 
 def _answer_file(
@@ -239,7 +251,8 @@ def _answer_dataset(
     repository: Repository,
 ) -> _Pieces:
     repository.finished(DatasetBrief, id)
-    predictor = repository.predictor(repository.finished(ModelBrief, request.model).id)
+    model = audience.alias.model if audience.alias else request.model
+    predictor = repository.predictor(repository.finished(ModelBrief, model).id)
     return _answer_table(raw_table(repository.dataset(id)), request, limits, audience, predictor)
 
 
@@ -251,13 +264,14 @@ def _answer_table(
     predictor: Predictor,
 ) -> _Pieces:
     predictor.check_size(len(table), limits, len(options.keep))
-    predicted = predictor.predict_table(table, options, audience.shows_rows)
-    return _reply(predictor, predicted, options, audience)
+    _, shows_rows, alias = audience
+    predicted, entry = deciding.predict_table(predictor, alias, table, options, shows_rows)
+    return _reply(predictor, predicted, options, audience), predicted.notices, entry
 
 
 def _reply(
     predictor: Predictor, predicted: Predicted, options: PredictOptions, audience: Audience
-) -> _Pieces:
+) -> Iterable[bytes]:
     if audience.wants_csv:
-        return as_csv(predictor.model.schema, predicted, options), predicted.notices
-    return as_json(predictor, predicted), predicted.notices
+        return as_csv(predictor.model.schema, predicted, options)
+    return as_json(predictor, predicted)

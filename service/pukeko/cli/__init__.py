@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pukeko.cli import catalogue, learning, predicting, server
+from pukeko.cli import catalogue, learning, predicting, production, server
 from pukeko.cli.output import tell, with_flags
 from pukeko.errors import PukekoError, TooMany, Unavailable
 
@@ -19,7 +19,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for commands in (learning.app, predicting.app, catalogue.listings, catalogue.app, server.app):
+for commands in (
+    learning.app,
+    predicting.app,
+    production.app,
+    catalogue.listings,
+    catalogue.app,
+    server.app,
+):
     app.add_typer(commands)
 
 

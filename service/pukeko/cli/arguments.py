@@ -67,6 +67,10 @@ def protocol(text: str | None, folds: int | None) -> Json | None:
 def decisions(
     threshold: list[str] | None, costs: str | None, strict: bool, on_error: Literal["fail", "row"]
 ) -> Json:
+    return rule(threshold, costs) | {"strict": strict, "on_error": on_error}
+
+
+def rule(threshold: list[str] | None, costs: str | None) -> Json:
     cutoffs = {}
     for setting in threshold or ():
         label, equals, probability = setting.rpartition("=")  # A class may be called "<=50K".
@@ -74,7 +78,7 @@ def decisions(
             raise typer.BadParameter(f"Write --threshold CLASS=P, not {setting!r}.")
         cutoffs[label] = _value(probability)
     matrix = None if costs is None else json_object(costs)
-    return {"threshold": cutoffs or None, "costs": matrix, "strict": strict, "on_error": on_error}
+    return {"threshold": cutoffs or None, "costs": matrix}
 
 
 def reading(settings: list[str] | None) -> dict[str, Any]:

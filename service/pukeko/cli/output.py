@@ -59,8 +59,8 @@ def with_flags(message: object) -> str:
 
 
 def _flag(option: Option) -> str:
-    if option.name == "cascade":
-        return "--cascade"
+    if option.name in ("cascade", "force", "since"):
+        return f"--{option.name}"
     return f"--read {option.name}={shlex.quote(option.word) if option.word else '…'}"
 
 

@@ -8,6 +8,7 @@
 The names below are all that is public.
 """
 
+from pukeko.client._aliases import Alias
 from pukeko.client._client import Client
 from pukeko.client._datasets import Dataset
 from pukeko.client._errors import Cancelled, StillRunning, Unreachable
@@ -31,6 +32,7 @@ from pukeko.errors import (
 )
 
 __all__ = [
+    "Alias",
     "Cancelled",
     "Client",
     "Collection",

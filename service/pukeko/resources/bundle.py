@@ -15,6 +15,7 @@ from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.training import TrainingFacts, without_rows
 from pukeko.models import Model
 from pukeko.models.archive import dump_model, load_model
+from pukeko.monitoring.reference import Reference
 from pukeko.notices import Notice
 from pukeko.resources.models import ModelAnswer
 from pukeko.store.records import Json
@@ -56,7 +57,9 @@ class About(BaseModel):
     warnings: list[Notice] = []
 
 
-def write_bundle(resource: ModelAnswer, model: Model, facts: TrainingFacts | None) -> bytes:
+def write_bundle(
+    resource: ModelAnswer, model: Model, facts: TrainingFacts | None, reference: Reference | None
+) -> bytes:
     about = About.model_validate(resource, from_attributes=True)
     about.settings = about.settings and _without_row_folds(about.settings)
     about.warnings = list(dict.fromkeys(map(_without_cells, about.warnings)))
@@ -65,6 +68,8 @@ def write_bundle(resource: ModelAnswer, model: Model, facts: TrainingFacts | Non
         "model": dump_model(model),
         "training": without_rows(facts, model.schema).model_dump_json() if facts else "",
     }
+    if reference is not None:
+        entries["reference"] = reference.model_dump_json()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as bundle:
         for name, data in entries.items():
@@ -106,6 +111,9 @@ def read_bundle(data: bytes) -> tuple[About, Model, dict[str, bytes]]:
         require(len(blobs["row_hashes"]) % 8 == 0, "row hashes are eight bytes each")
         if blobs["training"]:
             _check_facts(TrainingFacts.model_validate_json(blobs["training"]), model)
+        if "reference" in entries:
+            Reference.model_validate_json(entries["reference"]).check(model.schema)
+            blobs["reference"] = entries["reference"]
     except ValidationError as error:
         fault = error.errors()[0]
         raise _damaged(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from error

@@ -28,6 +28,7 @@ class DatasetBrief(ResourceAnswer):
     rows: int | None = Field(default=None, description="Null until its job has made it.")
     source: str | None = Field(default=None, description="The dataset that it was made from.")
     model: str | None = Field(default=None, description="The model that scored it.")
+    alias_version: int | None = Field(default=None, description="If it was scored by an alias.")
     read_as: ReadAs | None = Field(default=None, description="Null unless it was uploaded.")
     warnings: list[Notice] = []
     cut_by: Private[CutBy | None] = None

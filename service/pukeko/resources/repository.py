@@ -4,21 +4,25 @@ What an id names never changes, so nothing in the cache goes stale.
 """
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from threading import Lock
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from pukeko.errors import Conflict, InvalidInput
+from pukeko.errors import Conflict, InvalidInput, NotFound
 from pukeko.evaluation.held_out import HeldOut, load_held_out
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.io.storage import is_version_1, load_dataset, load_version_1
 from pukeko.learners import algorithms
 from pukeko.models import Model
 from pukeko.models.archive import load_model
+from pukeko.monitoring.reference import Reference
 from pukeko.resources.base import AnyResource
 from pukeko.resources.datasets import DatasetBrief
+from pukeko.resources.models import ModelBrief
 from pukeko.serving.predictor import Predictor
+from pukeko.serving.ranges import TrainingRanges
 from pukeko.store import Store
 from pukeko.table import Dataset
 
@@ -49,7 +53,13 @@ class Repository:
         return kind.of(self.store.resources.finished(kind.kind, resource_id))
 
     def predictor(self, model_id: str) -> Predictor:
-        return Predictor(self.model(model_id), model_id)
+        model = self.model(model_id)
+        ranges = self.remember((model_id, "ranges"), lambda: (self.ranges(model_id, model), 0))
+        return Predictor(model, model_id, ranges)
+
+    def ranges(self, model_id: str, model: Model) -> TrainingRanges | None:
+        reference = self.reference(model_id)
+        return reference.ranges(model.schema) if reference else None
 
     def remember(self, key: Hashable, make: Callable[[], tuple[Value, int]]) -> Value:
         with self._lock:
@@ -88,6 +98,27 @@ class Repository:
             return load_held_out(data), 2 * len(data)
 
         return self.remember(evaluation_id, load)
+
+    def reference(self, model_id: str) -> Reference | None:
+        """None for a model that has none yet, such as one of 0.1.0, and for one that is gone."""
+
+        def load() -> tuple[Reference, int]:
+            data = self.store.blobs.read(model_id, "reference")
+            return Reference.model_validate_json(data), 8 * len(data)
+
+        with suppress(NotFound, Conflict):  # A damaged one must not stop predictions or their log.
+            return self.remember((model_id, "reference"), load)
+        return None
+
+    def calibrated_reference(self, model: ModelBrief) -> Reference | None:
+        """Return the reference with what the model's own evaluation shows, if it has one."""
+        reference, evaluation = self.reference(model.id), model.evaluation
+        if reference is None or evaluation is None:
+            return reference
+        return self.remember(
+            (model.id, "calibrated"),
+            lambda: (reference.with_held_out(self.held_out(evaluation)), 0),
+        )
 
     def training_facts(self, model_id: str) -> TrainingFacts | None:
         """None for a model that came with no data, such as an expert's network."""

@@ -1,14 +1,12 @@
 """Answering a request of the Open Inference Protocol: its bytes in, and its bytes out."""
 
 import json
-from typing import Any
 
 from pydantic_core import to_json
 
 from pukeko.errors import InvalidInput, quoted, suggestion
 from pukeko.io.limits import Limits
-from pukeko.notices import Notice
-from pukeko.serving.predictor import PredictOptions, Predictor
+from pukeko.serving.predictor import Predicted, PredictOptions, Predictor
 from pukeko.serving.tensors import (
     InferenceParameters,
     InferenceRequest,
@@ -42,18 +40,35 @@ def output_tensors(schema: Schema, rows: int) -> list[OutputTensor]:
     ]
 
 
+def id_tensor(rows: int) -> OutputTensor:
+    """A further output of an alias that logs."""
+    return OutputTensor(name="id", datatype="BYTES", shape=[rows])
+
+
 def parse_inference(body: bytes, limits: Limits, predictor: Predictor) -> InferenceRequest:
     request = parse_json(InferenceRequest, body)
     predictor.check_size(request.inputs[0].shape[0], limits)
     return request
 
 
-def answer_inference(
-    name: str, request: InferenceRequest, after_json: bytes, predictor: Predictor
+def inference_options(request: InferenceRequest) -> PredictOptions:
+    parameters = request.parameters or InferenceParameters()
+    return PredictOptions(**parameters.model_dump(include={"strict", "threshold", "costs"}))
+
+
+def as_inference(
+    name: str, request: InferenceRequest, predictor: Predictor, predicted: Predicted
 ) -> tuple[list[bytes], int | None]:
     """Return the answer in pieces, and the length of its JSON if tensors follow that as bytes."""
-    parameters = request.parameters or InferenceParameters()
-    tensors, notices = _predict(predictor, request.rows(after_json), parameters)
+    parameters, tensors = (
+        request.parameters or InferenceParameters(),
+        _tensors(predictor, predicted),
+    )
+    about: dict[str, str | int] = {}
+    if predicted.notices:
+        about["warnings"] = to_json(predicted.notices).decode()
+    if predicted.alias_version:
+        about["alias_version"] = predicted.alias_version
 
     outputs, binary = [], []
     for output, as_binary in _wanted(request, tensors, parameters.binary_data_output):
@@ -66,24 +81,22 @@ def answer_inference(
         model_name=name,
         model_version=predictor.id,
         id=request.id,
-        parameters={"warnings": to_json(notices).decode()} if notices else None,
+        parameters=about or None,
         outputs=outputs,
     )
     text = response.model_dump_json(exclude_none=True).encode()
     return [text, *binary], len(text) if binary else None
 
 
-def _predict(
-    predictor: Predictor, rows: list[dict[str, Any]], parameters: InferenceParameters
-) -> tuple[dict[str, OutputTensor], tuple[Notice, ...]]:
-    schema = predictor.model.schema
-    options = PredictOptions(**parameters.model_dump(include={"strict", "threshold", "costs"}))
-    predicted = predictor.predict_records(rows, options)
-    tensors = output_tensors(schema, len(rows))
+def _tensors(predictor: Predictor, predicted: Predicted) -> dict[str, OutputTensor]:
+    schema, rows = predictor.model.schema, len(predicted.labels)
+    tensors = output_tensors(schema, rows)
     tensors[-1].data = predicted.outputs.ravel().tolist()
     if schema.classes:
         tensors[0].data = [schema.classes[code] for code in predicted.labels.tolist()]
-    return {tensor.name: tensor for tensor in tensors}, predicted.notices
+    if predicted.ids is not None:
+        tensors.append(id_tensor(rows).model_copy(update={"data": list(predicted.ids)}))
+    return {tensor.name: tensor for tensor in tensors}
 
 
 def _wanted(

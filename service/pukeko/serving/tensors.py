@@ -183,8 +183,9 @@ class InferenceResponse(BaseModel):
     model_name: str
     model_version: str = Field(description="The id of the model that answered.")
     id: str | None = None
-    parameters: dict[str, str] | None = Field(
-        default=None, description="`warnings`, if there are any, as JSON in a string."
+    parameters: dict[str, str | int] | None = Field(
+        default=None,
+        description="`warnings`, if there are any, as JSON in a string; and `alias_version`.",
     )
     outputs: list[OutputTensor]
 

@@ -16,7 +16,7 @@ from pukeko.errors import Conflict, NotFound, Unavailable
 from pukeko.problems import error_record
 from pukeko.store.database import Database
 from pukeko.store.records import new_id
-from pukeko.store.tables import blobs, chunks, jobs, now
+from pukeko.store.tables import blobs, chunks, jobs, now, resources
 
 CHUNK_BYTES = 4 * 2**20
 STAGING_TIME = timedelta(hours=1)
@@ -37,6 +37,14 @@ class Blobs:
             with attempt:
                 self._write_for_job(blob_id, data, job_id, attempt.retry_state.attempt_number > 1)
         return blob_id
+
+    def add(self, resource_id: str, role: str, data: bytes) -> None:
+        """Give a finished resource a blob, unless it has one in that role already."""
+        staged = self.stage(data)
+        taken = exists().where(blobs.c.resource_id == resource_id, blobs.c.role == role)
+        with self._database.write() as connection:
+            if connection.scalar(select(exists().where(resources.c.id == resource_id) & ~taken)):
+                attach(connection, resource_id, {role: staged})
 
     def read(self, resource_id: str, role: str) -> bytes:
         wanted = (blobs.c.resource_id == resource_id) & (blobs.c.role == role)

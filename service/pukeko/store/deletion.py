@@ -4,22 +4,22 @@ Finished work needs no inputs: a model predicts without its dataset. These need 
 
 - an input of unfinished work: the cascade cancels that work and does not delete it;
 - a model with aliases, or with evaluations requested after training: the cascade deletes them;
+- a model of an alias's earlier version: the version stays, and cannot be rolled back to;
 - a part of another resource: the cascade leaves the owner without it.
 """
 
 from sqlalchemy import Connection, delete, select, update
 
 from pukeko.errors import Conflict, Option, listed
-from pukeko.store.database import Database
-from pukeko.store.queue import end_job
+from pukeko.store import Store
 from pukeko.store.records import UNFINISHED, Kind, Resource
 from pukeko.store.resources import fetch
-from pukeko.store.tables import aliases, jobs, resources, sources
+from pukeko.store.tables import alias_versions, aliases, jobs, resources, sources
 
 
-def delete_resource(database: Database, kind: Kind, resource_id: str, *, cascade: bool) -> None:
+def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool) -> None:
     """Delete a resource. Its own job, if still running, loses its lease and stops."""
-    with database.write() as connection:
+    with store.database.write() as connection:
         resource = fetch(connection, kind, resource_id)
         made_from_it = resources.c.id.in_(
             select(sources.c.resource_id).where(sources.c.source_id == resource.id)
@@ -34,9 +34,16 @@ def delete_resource(database: Database, kind: Kind, resource_id: str, *, cascade
         )
         evaluations = list(connection.scalars(later_evaluations)) if kind == "model" else []
         names = connection.scalars(select(aliases.c.name).where(aliases.c.model_id == resource.id))
+        earlier = connection.scalars(
+            select(aliases.c.name)
+            .join(alias_versions)
+            .where(alias_versions.c.model_id == resource.id, aliases.c.model_id != resource.id)
+            .distinct()
+        )
 
         needs = [
-            (list(names), "the alias {}", "removes the alias"),
+            (list(names), "the alias {}", "removes the alias with its versions and its log"),
+            (list(earlier), "a rollback of {}", "gives up that rollback"),
             ([job.resource_id for job in unfinished], "the unfinished {}", "cancels that work"),
             (evaluations, "the evaluation {}", "deletes the evaluation"),
             (
@@ -56,7 +63,7 @@ def delete_resource(database: Database, kind: Kind, resource_id: str, *, cascade
             )
 
         for job in unfinished:
-            end_job(connection, job.id, "cancelled")
+            store.queue.end(connection, job.id, "cancelled")
         _take_from_owner(connection, resource)
         connection.execute(delete(resources).where(resources.c.id.in_([resource.id, *evaluations])))
 

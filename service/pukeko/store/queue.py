@@ -14,7 +14,9 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, ins
 
 from pukeko.errors import Conflict, PukekoError, TooMany, WorkFailed
 from pukeko.problems import error_record
+from pukeko.store import log
 from pukeko.store.database import Database
+from pukeko.store.events import Events
 from pukeko.store.records import (
     UNFINISHED,
     Content,
@@ -71,16 +73,20 @@ class Lease:
 
 @dataclass(frozen=True)
 class Outcome:
+    """logged: the serials of the batches that it added to a prediction log."""
+
     content: Content
     parts: Sequence[NewResource] = ()
+    logged: Sequence[int] = ()
 
 
 _JOBS = select(jobs.c.serial, *(jobs.c[field.name] for field in fields(Job)))
 
 
 class Queue:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, events: Events) -> None:
         self._database = database
+        self._events = events
 
     def submit(
         self,
@@ -148,7 +154,7 @@ class Queue:
         """Cancel a job and return it. A job that has ended stays as it is."""
         with self._database.write() as connection:
             if _fetch(connection, job_id).status in UNFINISHED:
-                end_job(connection, job_id, "cancelled")
+                self.end(connection, job_id, "cancelled")
             return _fetch(connection, job_id)
 
     def forget(self, job_id: str) -> None:
@@ -172,7 +178,7 @@ class Queue:
                 lapses = job.lapsed_leases + (job.status == "running")
                 if lapses > MAX_LAPSED_LEASES:
                     detail = f"The server stopped {lapses} times while it ran this job."
-                    end_job(connection, job.id, "failed", WorkFailed("interrupted", detail))
+                    self.end(connection, job.id, "failed", WorkFailed("interrupted", detail))
                     continue
                 connection.execute(
                     update(jobs)
@@ -229,32 +235,37 @@ class Queue:
             advance(connection, lease.resource_id, "succeeded", outcome.content, None)
             for part in outcome.parts:
                 insert_draft(connection, part, owner_id=lease.resource_id)
+            if outcome.logged:
+                log.publish(connection, lease.job_id, outcome.logged)
             connection.execute(update(jobs).where(_held(lease)).values(progress=progress))
-            end_job(connection, lease.job_id, "succeeded")
+            self.end(connection, lease.job_id, "succeeded")
             return True
 
     def fail(self, lease: Lease, error: PukekoError) -> None:
         with self._database.write() as connection:
             if _holds(connection, lease):
-                end_job(connection, lease.job_id, "failed", error)
+                self.end(connection, lease.job_id, "failed", error)
 
-
-def end_job(
-    connection: Connection, job_id: str, status: Status, error: PukekoError | None = None
-) -> None:
-    """End a job, and give its resource and any unfinished parts the same status."""
-    job = _fetch(connection, job_id)
-    ending = {"status": status, "error": error and error_record(error)}
-    progress = job.progress | {"message": status.capitalize()}
-    connection.execute(
-        update(jobs)
-        .where(jobs.c.id == job_id)
-        .values(finished_at=now(), leased_until=None, progress=progress, **ending)
-    )
-    concerned = (resources.c.id == job.resource_id) | (resources.c.owner_id == job.resource_id)
-    connection.execute(
-        update(resources).where(concerned, resources.c.status.in_(UNFINISHED)).values(ending)
-    )
+    def end(
+        self, connection: Connection, job_id: str, status: Status, error: PukekoError | None = None
+    ) -> None:
+        """End a job, and give its resource and any unfinished parts the same status."""
+        job = _fetch(connection, job_id)
+        ending = {"status": status, "error": error and error_record(error)}
+        progress = job.progress | {"message": status.capitalize()}
+        connection.execute(
+            update(jobs)
+            .where(jobs.c.id == job_id)
+            .values(finished_at=now(), leased_until=None, progress=progress, **ending)
+        )
+        concerned = (resources.c.id == job.resource_id) | (resources.c.owner_id == job.resource_id)
+        connection.execute(
+            update(resources).where(concerned, resources.c.status.in_(UNFINISHED)).values(ending)
+        )
+        log.discard(connection, job_id)
+        # Not the error's words, which may quote cells.
+        told = {"job": job_id, "kind": job.kind, "resource": job.resource_id, "status": status}
+        self._events.record(connection, "job.ended", told | {"error": error and error.code})
 
 
 def _claimable(besides: Collection[str]) -> ColumnElement[bool]:

@@ -24,6 +24,8 @@ PREFIXES = {
     "job": "job",
     "key": "key",
     "blob": "blob",
+    "event": "evt",
+    "batch": "batch",
 }
 
 Item = TypeVar("Item")

@@ -133,12 +133,16 @@ def find_repeat(
     if earlier is None:
         return None
     if earlier.request_hash != idempotency.request_hash:
-        raise InvalidInput(
-            "idempotency_key_reused",
-            f"This Idempotency-Key came with a different request, which made {earlier.id}. "
-            "Use a new key for a new request.",
-        )
+        raise key_reused(earlier.id)
     return _with_tags(connection, [earlier])[0]
+
+
+def key_reused(made: str) -> InvalidInput:
+    return InvalidInput(
+        "idempotency_key_reused",
+        f"This Idempotency-Key came with a different request, which made {made}. "
+        "Use a new key for a new request.",
+    )
 
 
 def add(

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
 )
 
 
@@ -44,6 +45,10 @@ def _serial() -> Column[int]:
 
 def _resource(on_delete: str = "CASCADE") -> ForeignKey:
     return ForeignKey("resources.id", ondelete=on_delete)
+
+
+def _alias() -> ForeignKey:
+    return ForeignKey("aliases.serial", ondelete="CASCADE")
 
 
 metadata = MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_name)s"})
@@ -94,6 +99,76 @@ aliases = Table(
     Column("model_id", Text, _resource(), nullable=False, index=True),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
+    Column("version", Integer, nullable=False, server_default="1"),
+    Column("log", Boolean, nullable=False, server_default=false()),
+    Column("key", Text),
+    # What the last look at its log found.
+    Column("health", JSON(none_as_null=True)),
+    sqlite_autoincrement=True,
+)
+
+# A version outlives its model, so it has the `signature` by which its logged rows are read.
+alias_versions = Table(
+    "alias_versions",
+    metadata,
+    Column("alias", BigInteger, _alias(), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("model_id", Text, nullable=False, index=True),
+    Column("threshold", JSON(none_as_null=True)),
+    Column("costs", JSON(none_as_null=True)),
+    Column("note", Text),
+    Column("created_at", Moment, nullable=False),
+    Column("created_by", Text),
+    Column("idempotency_key", Text),
+    Column("request_hash", Text),
+    Column("signature", JSON, nullable=False),
+)
+
+# Predictions of one version. A job's are hidden until it succeeds. The bulkiest part comes last,
+# since SQLite reads a row from its start.
+log_batches = Table(
+    "log_batches",
+    metadata,
+    _serial(),
+    Column("token", Text, nullable=False, unique=True),
+    Column("alias", BigInteger, _alias(), nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("job_id", Text, ForeignKey("jobs.id", ondelete="CASCADE"), index=True),
+    Column("key", Text),
+    Column("rows", Integer, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("first_at", Moment, nullable=False),
+    Column("last_at", Moment, nullable=False),
+    Column("lookup", LargeBinary, nullable=False),
+    Column("answers", LargeBinary, nullable=False),
+    Column("cells", LargeBinary, nullable=False),
+    Index(None, "alias", "last_at"),
+    sqlite_autoincrement=True,
+)
+
+# Apart from their batch, which would otherwise be written anew for each outcome.
+log_outcomes = Table(
+    "log_outcomes",
+    metadata,
+    Column(
+        "batch", BigInteger, ForeignKey("log_batches.serial", ondelete="CASCADE"), primary_key=True
+    ),
+    Column("known", Integer, nullable=False),
+    Column("updated_at", Moment, nullable=False),
+    Column("outcomes", LargeBinary, nullable=False),
+)
+
+# What the webhook has yet to be told.
+events = Table(
+    "webhook_events",
+    metadata,
+    _serial(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("type", Text, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", Moment, nullable=False, index=True),
     sqlite_autoincrement=True,
 )
 

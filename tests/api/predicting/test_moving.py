@@ -39,7 +39,7 @@ def test_no_request_fails_while_an_alias_moves_and_its_old_models_are_deleted(ap
             for _ in range(5):
                 models.append(move())
                 assert api.predict({"id": "moving"}, ROWS)["model"] == models[-1]
-                assert api.delete(f"/v1/models/{models[-2]}").status_code == 204
+                assert api.delete(f"/v1/models/{models[-2]}?cascade=true").status_code == 204
         finally:
             enough.set()
     for client in clients:

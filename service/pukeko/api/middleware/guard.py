@@ -18,6 +18,7 @@ from pukeko.store.keys import Scope
 
 # The first steps of the paths of the console and the reference. They are pages, and hold no data.
 PAGES = frozenset({"", "console", "docs", "openapi.json", "static-offline-docs"})
+_NOBODY = None, None
 
 
 class Guard:
@@ -40,30 +41,30 @@ class Guard:
         if connection["type"] == "http":
             identify = partial(self._identify, connection)
             try:
-                connection[CALLER] = Caller(identify(), identify)
+                connection[CALLER] = Caller(*identify(), identify)
             except PukekoError as refusal:
                 answer = ProblemResponse(Problem.of(refusal))
         await answer(connection, receive, send)
 
-    def _identify(self, connection: Connection) -> Scope | None:
+    def _identify(self, connection: Connection) -> tuple[Scope | None, str | None]:
         path, headers = connection["path"], dict(connection["headers"])
         if path in self._open_routes:
-            return None
+            return _NOBODY
         is_page = path[1:].partition("/")[0] in PAGES
         if self._always_needs_keys or self._keyring.in_use:
-            return None if is_page else self._scope_of_key(headers)
+            return _NOBODY if is_page else self._key_holder(headers)
         if not is_page:  # So the console still loads, and shows the refusal.
             self._origins.refuse_proxy(connection, headers)
         self._origins.refuse_foreign_page(headers)
-        return None if is_page else "admin"
+        return _NOBODY if is_page else ("admin", None)
 
-    def _scope_of_key(self, headers: Headers) -> Scope:
+    def _key_holder(self, headers: Headers) -> tuple[Scope, str]:
         scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise Unauthorized(
                 "key_required",
                 "Send a key as 'Authorization: Bearer KEY'. `pukeko keys create` makes one.",
             )
-        if (held := self._keyring.scope_of(secret.strip())) is None:
+        if (key := self._keyring.find(secret.strip())) is None:
             raise Unauthorized("bad_key", "This key is unknown, or has been revoked.")
-        return held
+        return key.scope, key.name or key.id

@@ -1,18 +1,16 @@
 """Routes for whoever runs the service."""
 
-from contextlib import suppress
 from importlib.metadata import version
-from typing import Literal, get_args
+from typing import Literal
 
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import Field
 
+from pukeko.api.gauges import ServiceState
 from pukeko.api.routing import Anyone, Reader, new_router
-from pukeko.errors import Unavailable
 from pukeko.resources.base import Answer
-from pukeko.store.records import Status
 
 router = new_router("operation", prefix="")
 _VERSION = version("pukeko")
@@ -42,16 +40,7 @@ def ready(context: Anyone) -> Readiness:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(context: Reader, request: Request) -> Response:
-    """Requests, jobs, workers and memory, for Prometheus."""
-    now, service = CollectorRegistry(), context.service
-    Gauge("pukeko_workers", "Tasks that can run.", registry=now).set(service.runner.workers.slots)
-    Gauge("pukeko_workers_busy", "Tasks running.", registry=now).set(service.runner.busy)
-    database_up = Gauge("pukeko_database_up", "Whether the database answers.", registry=now)
-    jobs = Gauge("pukeko_jobs", "Jobs in the database.", ["status"], registry=now)
-    with suppress(Unavailable):
-        counts = service.store.queue.counts()
-        database_up.set(1)
-        for status in get_args(Status):
-            jobs.labels(status).set(counts.get(status, 0))
-    text = generate_latest(request.app.state.metrics) + generate_latest(now)
+    """Requests, jobs, workers, memory, and each alias's drift and performance, for Prometheus."""
+    state = ServiceState(context.service)
+    text = generate_latest(request.app.state.metrics) + generate_latest(state)
     return Response(text, media_type=CONTENT_TYPE_LATEST)

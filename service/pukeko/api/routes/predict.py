@@ -1,24 +1,21 @@
 """Routes that predict."""
 
-from pathlib import Path
 from typing import Any
 
 from fastapi import Request, Response
 from starlette.routing import request_response
 
 from pukeko.api.formats import also, response_of, warnings_header
-from pukeko.api.requests import read_body
 from pukeko.api.routing import PredictCaller, Reader, ScopedRoute, context_of, new_router
-from pukeko.api.uploads import FILE_CONTENT, received
+from pukeko.api.uploads import FILE_CONTENT, json_or_file
 from pukeko.app import predicting
 from pukeko.app.creating import Upload
-from pukeko.app.predicting import PredictDatasetRequest, PredictQuery, Reply, is_request
-from pukeko.app.runtime.context import Context
+from pukeko.app.predicting import PredictDatasetRequest, PredictQuery, Reply
 from pukeko.serving.replies import Predictions
+from pukeko.store.aliases import Alias
 from pukeko.validation import parse_values
 
-# What curl and browsers call a body unless told otherwise. There the content must decide.
-_UNLABELLED = ("", "application/x-www-form-urlencoded", "text/plain")
+VERSION_HEADER = "Pukeko-Alias-Version"
 _REPEATABLE = ("keep", "missing")
 
 
@@ -73,26 +70,16 @@ async def predict(context: PredictCaller, request: Request, id: str) -> Response
 
     Send rows as JSON, or a file as for a dataset, with the options in the query. With
     `Accept: text/csv` the answer is CSV, and its warnings are in the header `Pukeko-Warnings`.
+    An alias answers by its own `threshold` or `costs`, unless the call gives either.
     """
     query, wants_csv = _query(request), _wants_csv(request)
-    predictor = await predicting.find_predictor(context, id)
-    label = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    says_json, body, is_rows = label == "application/json", None, False
-    if says_json or (label in _UNLABELLED and _may_be_json(request, context)):
-        body = await read_body(request)
-        if isinstance(body, bytes):
-            is_rows = is_request(body, says_json)
-        else:
-            is_rows = await context.offload(is_request, body, says_json)
-    if body is not None and is_rows:
-        reply = await predicting.predict_json(context, predictor, body, query, wants_csv)
-    elif isinstance(body, Path):
-        file = Upload(body, None)
-        reply = await predicting.predict_file(context, predictor, file, query, wants_csv)
+    served = await predicting.find_served(context, id)
+    sent = await json_or_file(request, context, b'"rows"')
+    if not isinstance(sent, Upload):
+        reply = await predicting.predict_json(context, served, sent, query, wants_csv)
     else:
-        async with received(request, body) as file:
-            reply = await predicting.predict_file(context, predictor, file, query, wants_csv)
-    return _response(reply, wants_csv)
+        reply = await predicting.predict_file(context, served, sent, query, wants_csv)
+    return _response(reply, wants_csv, served.alias)
 
 
 @router.post("/datasets/{id}/predict", response_model=Predictions, responses=also("text/csv"))
@@ -100,22 +87,18 @@ async def predict_dataset(
     context: Reader, request: Request, id: str, body: PredictDatasetRequest
 ) -> Response:
     """Answer for each record of a stored dataset, as for its file. Nothing is stored."""
-    wants_csv = _wants_csv(request)
-    return _response(await predicting.predict_dataset(context, id, body, wants_csv), wants_csv)
-
-
-def _may_be_json(request: Request, context: Context) -> bool:
-    """A body too long to be a JSON request can still be a file."""
-    length = request.headers.get("content-length", "")
-    return not length.isdecimal() or int(length) <= context.service.settings.max_json_bytes
+    wants_csv, alias = _wants_csv(request), await context.service.predictors.alias(body.model)
+    reply = await predicting.predict_dataset(context, id, body, alias, wants_csv)
+    return _response(reply, wants_csv, alias)
 
 
 def _wants_csv(request: Request) -> bool:
     return "text/csv" in request.headers.get("accept", "").lower().partition("application/json")[0]
 
 
-def _response(reply: Reply, wants_csv: bool) -> Response:
+def _response(reply: Reply, wants_csv: bool, alias: Alias | None) -> Response:
     body, notices = reply
-    return (
-        response_of(body, "text/csv", warnings_header(notices)) if wants_csv else response_of(body)
-    )
+    if not wants_csv:
+        return response_of(body)
+    version = {VERSION_HEADER: str(alias.version)} if alias else {}
+    return response_of(body, "text/csv", warnings_header(notices) | version)

@@ -27,11 +27,13 @@ _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
 class Caller(NamedTuple):
     """scope: that of its key; `admin` where the server needs none; None on an open path.
 
-    identify: finds the scope again, and raises if the caller would no longer be let in.
+    name: its key's name, or id if it has none.
+    identify: finds both again, and raises if the caller would no longer be let in.
     """
 
     scope: Scope | None
-    identify: Callable[[], Scope | None]
+    name: str | None
+    identify: Callable[[], tuple[Scope | None, str | None]]
 
     def may(self, needed: Scope) -> bool:
         return self.scope is not None and _RANKS[self.scope] >= _RANKS[needed]
@@ -70,7 +72,7 @@ class Context(NamedTuple):
     def check_access_again(self) -> None:
         """Refuse a caller who has lost access since the call began, as when a key is revoked."""
         if self.needs is not None:
-            self.caller._replace(scope=self.caller.identify()).require(self.needs)
+            self.caller._replace(scope=self.caller.identify()[0]).require(self.needs)
 
     async def finished(self, kind: type[AnyResource], resource_id: str) -> AnyResource:
         return await asyncio.to_thread(self.repository.finished, kind, resource_id)

@@ -5,10 +5,13 @@ import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from pukeko.app.runtime.helpers import Helpers, Lane
 from pukeko.app.runtime.keyring import Keyring
+from pukeko.app.runtime.log_keeper import LOOK_SECONDS, LogKeeper
+from pukeko.app.runtime.log_writer import FLUSH_SECONDS, LogWriter
 from pukeko.app.runtime.predictors import Predictors
 from pukeko.app.runtime.watch import Watch
 from pukeko.errors import PukekoError, TooLarge, Unavailable, WorkFailed
@@ -39,6 +42,7 @@ class Service:
         self.repository = Repository(store, settings.cache_bytes)
         self.predictors = Predictors(self.repository, settings.cache_bytes)
         self.keyring = Keyring(store.keys)
+        self.log = LogWriter(self.repository)
         self.stopping = False
         self._helpers = Helpers(settings.task_memory_bytes)
         # For predictions, which must leave some of the event loop's threads to the database.
@@ -54,7 +58,12 @@ class Service:
         self.unfinished = Watch(self.store.resources.unfinished, ended, lambda: self.stopping)
         await self._refresh()
         self.runner.start()
+        look_after = partial(self.offload, path="logs", seconds=self.settings.job_seconds)
+        keeper = LogKeeper(self.store, self.settings.prediction_log_days, look_after)
         background = [
+            asyncio.create_task(repeat(self.log.flush, FLUSH_SECONDS)),
+            asyncio.create_task(repeat(keeper.look, LOOK_SECONDS)),
+            asyncio.create_task(self._send_events()),
             asyncio.create_task(repeat(self._refresh, REFRESH_SECONDS)),
             asyncio.create_task(self._warm_up()),
         ]
@@ -63,6 +72,7 @@ class Service:
         finally:
             for task in background:
                 task.cancel()
+            await self.log.close()
             await self.runner.stop()
             await self._helpers.close()
 
@@ -117,6 +127,18 @@ class Service:
     async def _refresh(self) -> None:
         await self.keyring.refresh()
         await self.predictors.refresh()
+
+    async def _send_events(self) -> None:
+        url, secret = self.settings.webhook_url, self.settings.webhook_secret
+        if url is None or secret is None:
+            return
+        from pukeko.app.runtime.webhook import POLL_SECONDS, WebhookSender
+
+        sender = WebhookSender(self.store.events, url.get_secret_value(), secret.get_secret_value())
+        try:
+            await repeat(sender.send_due, POLL_SECONDS)
+        finally:
+            await sender.close()
 
     async def _warm_up(self) -> None:
         """Start processes and load libraries now, so that the first request need not."""

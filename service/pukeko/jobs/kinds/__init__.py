@@ -8,6 +8,7 @@ from pukeko.errors import WorkFailed
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.evaluate import EstimateJob, JudgeJob, TestJob
 from pukeko.jobs.kinds.experiment import ExperimentJob
+from pukeko.jobs.kinds.log_dataset import LogDatasetJob
 from pukeko.jobs.kinds.score import ScoreJob
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.sweep import SweepJob
@@ -22,6 +23,7 @@ _SPECS: tuple[type[JobSpec], ...] = (
     ExperimentJob,
     SweepJob,
     ScoreJob,
+    LogDatasetJob,
 )
 _BY_KIND = {spec.kind: spec for spec in _SPECS}
 

@@ -15,15 +15,13 @@ from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners.fitting import fit_model
 from pukeko.models.archive import dump_model
+from pukeko.monitoring.summarizing import summarize
 from pukeko.notices import Notice, collect_notices
 from pukeko.resources.evaluations import EvaluationAnswer
 from pukeko.resources.models import ModelAnswer, model_content
 from pukeko.resources.repository import Repository
-from pukeko.serving.predictor import predict_finite
 from pukeko.store.queue import Outcome
 from pukeko.store.records import Content, NewResource
-
-ROWS_TRIED = 100
 
 
 class TrainJob(JobSpec):
@@ -72,12 +70,11 @@ class TrainJob(JobSpec):
             started = time.perf_counter()
             model = fit_model(self.study.learner, table, np.random.default_rng(self.study.seed))
             seconds = time.perf_counter() - started
-        # A model that cannot predict must not be stored.
-        predict_finite(model, table.x[:ROWS_TRIED])
         blobs = {
             "model": dump_model(model),
             "training": training_facts(table).model_dump_json().encode(),
             "row_hashes": training_hashes(table),
+            "reference": summarize(table, model).model_dump_json().encode(),
         }
         warnings = [*dict.fromkeys([*prepared.notices, *notices, *leaks(table)])]
         about = ModelAnswer.content(fit_seconds=seconds, warnings=warnings)

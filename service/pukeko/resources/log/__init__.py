@@ -1,0 +1,1 @@
+"""An alias's prediction log in the store: writing, reading, outcomes and upkeep."""
