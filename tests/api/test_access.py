@@ -18,6 +18,7 @@ from pukeko.api.server import Server as InProcessServer
 from pukeko.app.placing import IN_PROCESS_BYTES
 from pukeko.app.runtime.keyring import Keyring
 from pukeko.settings import Settings
+from pukeko.store.keys import Grant
 from tests.compatibility.freeze import RELEASES, ROWS
 from tests.serving import Api, Server, answer, eventually, problem, training
 
@@ -33,6 +34,10 @@ EXCEPTIONS = {
     "POST /v1/compare": "read",
     "POST /v1/datasets/{id}/predict": "read",
     "POST /v1/evaluations/{id}/cost": "read",
+    "POST /v1/models/{id}/drift": "read",
+    "POST /v1/projects": "admin",
+    "PATCH /v1/projects/{name}": "admin",
+    "DELETE /v1/projects/{name}": "admin",
     "GET /v1/keys": "admin",
     "POST /v1/keys": "admin",
     "DELETE /v1/keys/{id}": "admin",
@@ -206,7 +211,7 @@ async def test_beyond_loopback_keys_are_needed_unless_it_is_opened(
 ):
     """In process, so that no test listens beyond loopback. 404 is the empty app's answer."""
     monkeypatch.setattr(socket, "gethostname", lambda: "This.Machine.test")
-    guarded = Guard(Starlette(), Settings(host="0.0.0.0", **settings), Keyring(keys=None), ())
+    guarded = Guard(Starlette(), Settings(host="0.0.0.0", **settings), Keyring(store=None), ())
     async with httpx.AsyncClient(transport=httpx.ASGITransport(guarded)) as client:
         response = await client.get(f"http://{host}/v1/models", headers={"Via": "1.1 proxy"})
         assert response.status_code == status
@@ -218,7 +223,7 @@ async def test_a_route_that_declares_no_scope_is_closed(tmp_path):
     app, service = server.config.app, server.service
     app.get("/elsewhere/new")(lambda: "secret")
     for scope in ("write", "admin"):
-        service.store.keys.add(scope, scope)
+        service.store.keys.add(scope, Grant(scope))
     await service.keyring.refresh()
     async with httpx.AsyncClient(
         transport=httpx.ASGITransport(app), base_url="http://localhost"

@@ -1,6 +1,5 @@
 """The OpenAPI document tells the truth: its examples run, and answers fit its schemas."""
 
-import json
 import os
 import re
 
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.checks import CHECKS, load_all_checks
 
+from tests.api.examples import Examples
 from tests.serving import PATIENCE, Server
 
 CASES = int(os.environ.get("FUZZ_CASES", 8))  # For each operation.
@@ -35,57 +35,6 @@ def server(tmp_path_factory):
     server.stop()
 
 
-class Examples:
-    """Calls an operation with its example, and with real ids in place of `ds_…` and `mod_…`."""
-
-    def __init__(self, api):
-        self.api = api
-        self.operations = {
-            operation["operationId"]: (method.upper(), path, operation)
-            for path, methods in api.read("/openapi.json")["paths"].items()
-            for method, operation in methods.items()
-        }
-        # By the kind of resource, or by operation where that needs a special one.
-        self.ids = ids = {"datasets": "", "models": "", "rival": ""}
-        ids["datasets"] = self._made_by("upload_dataset")
-        model, dataset = self.call("train_model").json(), {"id": ids["datasets"]}
-        ids |= {"models": model["id"], "jobs": model["job"]}
-        ids["rival"] = ids["delete_model"] = api.train(dataset, "naive_bayes")["id"]
-        ids["get_residuals"] = api.train(dataset, "cart", target="income")["evaluation"]
-        ids["get_training_curve"] = api.train(dataset, "mlp", evaluation=None)["id"]
-        ids["query_network"] = self._made_by("import_model")
-        ids["evaluations"] = self._made_by("evaluate_model")
-        ids["experiments"] = self._made_by("run_experiment")
-        ids["sweeps"] = self._made_by("run_sweep")
-        ids["keys"] = self._made_by("create_key")
-
-    def id_for(self, name):
-        return self.ids.get(name) or self.ids[self.operations[name][1].split("/")[2]]
-
-    def call(self, name):
-        method, path, operation = self.operations[name]
-        given = {"path": {}, "query": {}}
-        for parameter in operation.get("parameters", ()):
-            if "example" in parameter:
-                given[parameter["in"]][parameter["name"]] = parameter["example"]
-        path = re.sub(r"{(\w+)}", lambda gap: given["path"].get(gap[1]) or self.id_for(name), path)
-        url, request = path.replace("mod_…", self.ids["models"]), {"params": given["query"]}
-        if "requestBody" in operation:
-            content = operation["requestBody"]["content"]
-            (media_type,) = (kind for kind in content if "example" in content[kind])
-            body = content[media_type]["example"]
-            body = body if isinstance(body, str) else self._with_ids(body)
-            request |= {"content": body, "headers": {"Content-Type": media_type}}
-        return self.api.request(method, url, **request)
-
-    def _made_by(self, name):
-        return self.call(name).raise_for_status().json()["id"]
-
-    def _with_ids(self, body):
-        text = json.dumps(body, ensure_ascii=False).replace("ds_…", self.ids["datasets"])
-        return text.replace("mod_…", self.ids["models"], 1).replace("mod_…", self.ids["rival"])
-
-
 @pytest.fixture(scope="module")
 def examples(server):
     return Examples(server.api)
@@ -106,8 +55,11 @@ def test_every_operation_is_described(examples):
 def test_every_example_runs_and_its_answer_fits_its_schema(server, document):
     examples = Examples(server.api)
     examples.call("point_alias")
+    examples.call("create_project")
+    examples.api.predict({"id": "production"}, [{"age": 31}])
     deletions = [name for name, (method, *_) in examples.operations.items() if method == "DELETE"]
-    for name in [name for name in examples.operations if name not in deletions] + deletions[::-1]:
+    others = [name for name in examples.operations if name not in (*deletions, "create_project")]
+    for name in others + deletions[::-1]:
         response = examples.call(name)
         assert response.is_success, (name, response.text)
         method, path, _ = examples.operations[name]
@@ -136,6 +88,8 @@ def fuzz(operation, examples):
             case.path_parameters["id"] = examples.id_for(name)
         if isinstance(case.body, dict) and "dataset" in case.body:
             case.body["dataset"] = examples.ids["datasets"]
+        if "/aliases/{name}/" in case.path:
+            case.path_parameters["name"] = "production"
         (case.query or {}).pop("wait", None)
         response = case.call_and_validate(headers=BEARING_KEY, checks=CONFORMANCE)
         if response.status_code == 202:
@@ -147,6 +101,8 @@ def fuzz(operation, examples):
 def test_no_generated_request_gives_a_500_or_an_answer_outside_the_document(
     document, examples, subtests
 ):
+    examples.call("point_alias")
+    examples.api.predict({"id": "production"}, [{"age": 31}])
     for name, (method, path, _) in examples.operations.items():
         with subtests.test(name):
             fuzz(document[path][method], examples)

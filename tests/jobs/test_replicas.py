@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from pukeko.store import Store
+from pukeko.store.keys import Grant
 from tests.cluster import Cluster, kill_family
 from tests.serving import Server, answer, eventually, is_running, problem
 
@@ -84,7 +85,7 @@ def test_when_the_scheduler_goes_its_workers_exit_and_jobs_wait(apis, cluster, d
 def test_a_revoked_key_is_refused_by_the_other_replica(postgres, serve):
     admin = {"Authorization": f"Bearer {'a' * 20}"}
     here = serve(postgres.new_database(), workers=0, admin_key="a" * 20)
-    key = Store(here.database).keys.add("a reader's secret", "read")
+    key = Store(here.database).keys.add("a reader's secret", Grant("read"))
     there = serve(here.database, workers=0).api
     there.headers["Authorization"] = "Bearer a reader's secret"
     assert there.get("/v1/models").status_code == 200

@@ -13,12 +13,13 @@ from pukeko.jobs.task import portable
 from pukeko.settings import Settings
 from pukeko.store.database import Database
 from pukeko.store.migrate import migrate
+from pukeko.store.tenancy import SERVICE
 from tests.postgres import PASSWORD
 
 
 @pytest.mark.parametrize("url", ["postgresql://me:sesame@db/x", "postgres://db/x?password=sesame"])
 def test_a_task_holds_no_password_and_a_worker_without_one_says_so(url, monkeypatch):
-    sealed = pickle.dumps(portable(attrgetter("store"), Settings(database=url)))
+    sealed = pickle.dumps(portable(attrgetter("store"), SERVICE, Settings(database=url)))
     assert b"sesame" not in sealed
     monkeypatch.setenv("PUKEKO_DATABASE", "sqlite:////data/pukeko.db")
     with pytest.raises(WorkFailed, match="has no PUKEKO_DATABASE"):

@@ -1,6 +1,6 @@
 import asyncio
 
-from pukeko.jobs.turns import QUANTUM_SECONDS, Share, Turns
+from pukeko.jobs.turns import QUANTUM_SECONDS, Ledger, Share, Turns
 
 
 def order_of_service(shares, cancelled=()):
@@ -32,3 +32,17 @@ def test_the_least_served_go_first_and_among_equals_the_oldest():
 def test_a_turn_is_not_lost_with_a_job_that_is_cancelled_before_or_after_getting_it():
     shares = {"granted": Share(0), "waiting": Share(1), "last": Share(2)}
     assert order_of_service(shares, cancelled=["granted", "waiting"]) == (["last"], 0)
+
+
+def test_a_project_with_many_jobs_gets_no_more_than_one_with_few():
+    ledger, served = Ledger(), []
+    for project, seconds in [("busy", 1000), ("busy", 5)]:
+        ledger.start(project)
+        ledger.end(project, seconds)
+    lengths = {"busy": 5, "new": 1}
+    for _ in range(30):
+        served.append(project := min(lengths, key=ledger.rank))
+        ledger.start(project)
+        ledger.end(project, lengths[project])
+    # The newcomer goes first, and is owed nothing for the time before it came.
+    assert served[0] == "new" and served.count("new") == 5 * served.count("busy")

@@ -85,11 +85,11 @@ def test_drift_shows_in_the_report_the_gauges_and_a_stored_dataset(api, churn, l
     assert "one new category" in found["plan"]["change"]
     route, stored = f"/v1/models/{churn['id']}/drift", {"dataset": upload(api, odd)["id"]}
     assert answer(api.post(route, json=stored))["columns"] == report["columns"]
-    gauge = f'pukeko_column_drifted{{alias="{live.name}",column="charges"}} 1.0'
+    gauge = f'pukeko_column_drifted{{alias="{live.name}",column="charges",project="default"}} 1.0'
     eventually(lambda: gauge in api.get("/metrics").text)
     live.tell(outcomes_by_key(odd))
     accuracy = live.report()["measured"]["metrics"]["accuracy"]
-    gauge = f'pukeko_measured{{alias="{live.name}",metric="accuracy"}} {accuracy}'
+    gauge = f'pukeko_measured{{alias="{live.name}",metric="accuracy",project="default"}} {accuracy}'
     eventually(lambda: gauge in api.get("/metrics").text)
     assert "charges" in api.post(route, json=stored, params={"format": "svg"}).text
     assert "measured" in api.get(f"{live.route}/monitor?format=svg").text

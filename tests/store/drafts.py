@@ -21,7 +21,7 @@ def make(store, kind="dataset", data=None, **options):
 
 def point(store, model, **settings):
     signature = {"target": "class", "classes": ["no", "yes"], "features": [["n", "numeric"]]}
-    version = NewVersion(model.id, None, None, None, None, signature)
+    version = NewVersion(model.id, None, None, None, signature)
     return store.aliases.change("live", None, version, settings)
 
 

@@ -7,6 +7,7 @@ from pukeko.errors import Conflict, InvalidInput, Unavailable
 from pukeko.store import Store, tables
 from pukeko.store.backup import back_up, restore
 from pukeko.store.events import Events
+from pukeko.store.keys import Grant
 from pukeko.store.log import NewBatch, Outcomes
 from pukeko.store.migrate import migrate
 from pukeko.store.records import Content, NewResource
@@ -27,10 +28,12 @@ def test_a_restored_database_has_every_row_and_takes_new_ones(store, new_databas
     model = make(store, "model", parts=[NewResource("evaluation", Content({"auc": 0.1 + 0.2}))])
     alias, now = point(store, model, log=True), tables.now()
     batch = store.log.append(NewBatch(alias.serial, 1, None, 1, 9, now, now, b"\0a", b"b", b"c"))
-    store.log.set_outcomes(batch, lambda _: Outcomes(1, b"\0yes"))
+    store.log.set_outcomes(batch, lambda _: Outcomes(1, b"\0yes"), 1)
     with store.database.write() as connection:
-        Events(store.database, are_wanted=True).record(connection, "job.ended", {"job": "1"})
-    store.keys.add("a secret", "read")
+        Events(store.database, are_wanted=True).record(
+            connection, "default", "job.ended", {"job": "1"}
+        )
+    store.keys.add("a secret", Grant("read"))
     submit(store, [dataset.id])
     back_up(store.database, tmp_path / "what? 100%.db")
     restored = Store(new_database())
@@ -44,14 +47,14 @@ def test_a_restored_database_has_every_row_and_takes_new_ones(store, new_databas
 
 def test_a_restore_keeps_the_keys_that_the_database_had(store, tmp_path):
     back_up(store.database, tmp_path / "keyless.db")
-    key = store.keys.add("a secret", "admin")
+    key = store.keys.add("a secret", Grant("admin"))
     restore(tmp_path / "keyless.db", store.database)
     assert store.keys.all() == [key]
 
 
 def test_a_key_can_replace_the_last_of_its_name(store):
     for secret in ("first", "second", "first", "second"):
-        store.keys.add(secret, "admin", "from the environment", replaces=True)
+        store.keys.add(secret, Grant("admin", "from the environment"), replaces=True)
     assert [key.revoked_at is None for key in store.keys.all()] == [True, False]
 
 

@@ -87,5 +87,5 @@ def test_simultaneous_repeats_make_one_job(store):
 def test_a_server_does_not_take_over_a_job_that_it_is_still_running(store):
     mine = [submit(store).job]
     store.queue.claim(LAPSED)
-    assert not store.queue.has_work(mine) and store.queue.claim(MINUTE, mine) is None
+    assert not store.queue.waiting_projects(mine) and store.queue.claim(MINUTE, mine) is None
     assert store.queue.claim(MINUTE).attempt == 2

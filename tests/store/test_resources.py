@@ -63,4 +63,4 @@ def test_a_model_is_needed_by_its_aliases_and_later_evaluations(store):
         delete_resource(store, "model", "live", cascade=False)
     assert len(listed(store, "evaluation")) == 2
     delete_resource(store, "model", model.id, cascade=True)
-    assert (listed(store, "evaluation"), store.aliases.all()) == ([], {})
+    assert (listed(store, "evaluation"), store.aliases.all()) == ([], [])

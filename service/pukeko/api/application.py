@@ -38,6 +38,7 @@ from pukeko.api.routes import (
     monitoring,
     operation,
     predict,
+    projects,
     sweeps,
 )
 from pukeko.api.routing import ScopedRoute
@@ -60,6 +61,7 @@ _MODULES = (
     experiments,
     sweeps,
     jobs,
+    projects,
     keys,
     operation,
 )

@@ -15,6 +15,8 @@ put the ids that you get in place of `ds_…`, `mod_…`, `ev_…` and the like.
 - **Warnings** say what was guessed, left out or looks too good to be true. Read them.
 - **Matrices** have actual classes as rows. Rates are fractions. An undefined measure is `null`.
 - A model's **alias** serves wherever its id does.
+- Work is in the **project** `default`, unless the key lives in another or the header
+  `Pukeko-Project` names one.
 """
 
 _LOANS = """\
@@ -52,6 +54,7 @@ _TENSORS = {
 }
 _VERSION = {"version": "mod_…"}
 _ALIAS = {"name": "production"}
+_PROJECT = {"name": "marketing"}
 _RENAME = {"body": {"name": "spring loans", "tags": ["reviewed"]}}
 
 # By operation: its query and path parameters, and its body. Ids are filled in by their route.
@@ -102,6 +105,10 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         f"rename_{kind}": _RENAME
         for kind in ("dataset", "model", "evaluation", "experiment", "sweep")
     },
+    "create_project": {"body": {"name": "marketing", "max_bytes": 10**10}},
+    "get_project": _PROJECT,
+    "change_project": {"body": {"max_queued_jobs": 50}, **_PROJECT},
+    "delete_project": _PROJECT,
     "create_key": {"body": {"scope": "predict", "name": "web shop"}},
     "delete_alias": _ALIAS,
 }

@@ -7,18 +7,22 @@ from typing import Any, get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from pukeko.app.runtime.service import Service
+from pukeko.app.runtime.context import Context
 from pukeko.errors import Unavailable
 from pukeko.monitoring.report import Report
 from pukeko.store.records import Status
 
+_ALIAS = ["project", "alias"]
 # By the values of the labels.
 Samples = Mapping[Any, float | None]
 
 
 class ServiceState(Collector):
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    """A key that lives in a project is shown only that project's jobs and aliases."""
+
+    def __init__(self, context: Context) -> None:
+        self._service = context.service
+        self._store = context.store if context.caller.tenant.is_bound else context.service.store
 
     def collect(self) -> Iterator[Metric]:
         service, stored = self._service, []
@@ -34,33 +38,34 @@ class ServiceState(Collector):
         yield from stored
 
     def _stored(self) -> Iterator[Metric]:
-        store = self._service.store
+        store = self._store
         counts, aliases = store.queue.counts(), store.aliases.all()
         jobs = {(status,): counts.get(status, 0) for status in get_args(Status)}
         yield _gauge("jobs", "Jobs in the database.", ["status"], jobs)
         yield _gauge("webhook_waiting", "Events not yet delivered.", [], {(): store.events.count()})
-        versions = {(name,): alias.version for name, alias in aliases.items()}
-        yield _gauge("alias_version", "Each alias's version.", ["alias"], versions)
-        health = store.aliases.health().items()
-        yield from _of_reports({name: Report.model_validate(own["latest"]) for name, own in health})
+        versions = {(alias.project, alias.name): alias.version for alias in aliases}
+        yield _gauge("alias_version", "Each alias's version.", _ALIAS, versions)
+        health = store.aliases.health()
+        checked = {(a.project, a.name): health[a.serial] for a in aliases if a.serial in health}
+        yield from _of_reports({at: Report(**own["latest"]) for at, own in checked.items()})
 
 
-def _of_reports(reports: Mapping[str, Report]) -> Iterator[Metric]:
-    columns = {(alias, c.name): c for alias, report in reports.items() for c in report.columns}
-    answers = {(alias,): report.predictions for alias, report in reports.items()}
+def _of_reports(reports: Mapping[tuple[str, str], Report]) -> Iterator[Metric]:
+    columns = {(*alias, c.name): c for alias, report in reports.items() for c in report.columns}
+    answers = {alias: report.predictions for alias, report in reports.items()}
     for subject, labels, drifts in (
-        ("column", ["alias", "column"], columns),
-        ("predictions", ["alias"], answers),
+        ("column", [*_ALIAS, "column"], columns),
+        ("predictions", _ALIAS, answers),
     ):
         distances = {key: drift.distance for key, drift in drifts.items()}
         yield _gauge(f"{subject}_drift_distance", "In the latest rows.", labels, distances)
         verdicts = {key: drift.drifted for key, drift in drifts.items()}
         yield _gauge(f"{subject}_drifted", "1 if it has, in the latest rows.", labels, verdicts)
-    estimated = {(a, m): value for a, r in reports.items() for m, value in r.estimated.items()}
-    yield _gauge("estimated", "For the latest rows.", ["alias", "metric"], estimated)
+    estimated = {(*a, m): value for a, r in reports.items() for m, value in r.estimated.items()}
+    yield _gauge("estimated", "For the latest rows.", [*_ALIAS, "metric"], estimated)
     known = {alias: report.measured for alias, report in reports.items() if report.measured}
-    measured = {(a, m): value for a, own in known.items() for m, value in own.metrics.items()}
-    yield _gauge("measured", "On the latest rows with an outcome.", ["alias", "metric"], measured)
+    measured = {(*a, m): value for a, own in known.items() for m, value in own.metrics.items()}
+    yield _gauge("measured", "On the latest rows with an outcome.", [*_ALIAS, "metric"], measured)
 
 
 def _gauge(name: str, about: str, labels: list[str], samples: Samples) -> Metric:

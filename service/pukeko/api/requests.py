@@ -24,8 +24,11 @@ Wait = Annotated[
     Query(ge=0, le=300, description="Hold the answer until the work ends, up to so many seconds."),
 ]
 Limit = Annotated[int, Query(ge=1, le=1000, description="The most items on a page.")]
-After = Annotated[
-    str | None, Query(pattern=r"^[0-9]{1,18}$", description="The `next` of the page before.")
+_AFTER = "The `next` of the page before."
+After = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$", description=_AFTER)]
+Sort = Annotated[
+    Name,
+    Query(description="`created_at` or a metric, with a minus before it for the greatest first."),
 ]
 
 
@@ -115,9 +118,23 @@ async def _filters(
     status: Status | None = None,
     name: Annotated[Name | None, Query(description="The whole name.")] = None,
     tag: Annotated[Name | None, Query()] = None,
+    q: Annotated[
+        Name | None, Query(description="Words that must all be in its name, tags or description.")
+    ] = None,
+    algorithm: Annotated[Name | None, Query(description="Such as c45.")] = None,
+    target: Annotated[Name | None, Query(description="The column that is predicted.")] = None,
 ) -> Filters:
-    return Filters(dataset, model, status, name, tag)
+    return Filters(dataset, model, status, name, tag, q, algorithm, target)
+
+
+async def _sorted_window(
+    limit: Limit = 100,
+    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,39}$", description=_AFTER)] = None,
+) -> Window:
+    return await _window(limit, after)
 
 
 Paging = Annotated[Window, Depends(_window)]
+# Its cursor also holds the value that the list is sorted by.
+SortedPaging = Annotated[Window, Depends(_sorted_window)]
 Filtering = Annotated[Filters, Depends(_filters)]

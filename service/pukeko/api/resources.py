@@ -6,12 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel
 
-from pukeko.api.requests import Filtering, Paging, Wait
+from pukeko.api.requests import Filtering, Sort, SortedPaging, Wait
 from pukeko.api.routing import Reader, Writer
 from pukeko.app import catalogue
 from pukeko.app.catalogue import Labelled
 from pukeko.app.runtime.context import Context
 from pukeko.resources.base import AnyResource, Items, ResourceAnswer
+from pukeko.store.listings import NEWEST_FIRST
 from pukeko.store.records import UNFINISHED
 
 
@@ -68,13 +69,15 @@ def add_catalogue_routes(
     kind, listing = whole.kind, Items[brief]  # type: ignore[valid-type]
 
     @router.get(f"/{kind}s", name=f"list_{kind}s", response_model=listing)
-    def page(context: Reader, filters: Filtering, window: Paging) -> Any:
-        """Newest first, without the bulky fields."""
-        return catalogue.page(context, brief, filters, window)
+    def page(
+        context: Reader, filters: Filtering, window: SortedPaging, sort: Sort = NEWEST_FIRST
+    ) -> Any:
+        """Newest first unless sorted otherwise, without the bulky fields."""
+        return catalogue.page(context, brief, filters, window, sort)
 
     @router.patch(f"/{kind}s/{{id}}", name=f"rename_{kind}", response_model=whole)
     def relabel(context: Writer, id: str, labels: Labelled) -> ResourceAnswer:
-        """Set the name, the tags, or both. What is left out stays."""
+        """Set the name, the tags or the description. What is left out stays."""
         return catalogue.relabel(context, whole, id, labels)
 
     @router.delete(f"/{kind}s/{{id}}", name=f"delete_{kind}", status_code=204)

@@ -22,6 +22,7 @@ Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 # Where the guard leaves the `Caller` of a request.
 CALLER = "pukeko.caller"
+PROJECT_HEADER = "Pukeko-Project"
 
 
 class Needs:

@@ -14,6 +14,7 @@ from pukeko.features.derived.embedder import load_embedder
 from pukeko.logs import configure_logging
 from pukeko.settings import Settings, is_loopback
 from pukeko.store import Store
+from pukeko.store.keys import Grant
 from pukeko.store.migrate import migrate
 
 REQUEST_GRACE_SECONDS = 3
@@ -34,9 +35,8 @@ class Server(uvicorn.Server):
         except Unavailable as outage:
             logger.warning("The database will not shrink until a later start. %s", outage)
         if settings.admin_key is not None:
-            store.keys.add(
-                settings.admin_key.get_secret_value(), "admin", "PUKEKO_ADMIN_KEY", replaces=True
-            )
+            grant = Grant("admin", "PUKEKO_ADMIN_KEY")
+            store.keys.add(settings.admin_key.get_secret_value(), grant, replaces=True)
         self.service = Service(settings, store)
         config = uvicorn.Config(
             create_app(self.service),

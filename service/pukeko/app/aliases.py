@@ -8,9 +8,9 @@ from functools import partial
 from itertools import islice
 from typing import Annotated, NamedTuple
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
-from pukeko.app.catalogue import Name
+from pukeko.app.catalogue import Name, Text
 from pukeko.app.creating import idempotency_of
 from pukeko.app.runtime.context import Context
 from pukeko.errors import Conflict, InvalidInput, NotFound, Option, quoted
@@ -31,8 +31,7 @@ from pukeko.validation import Body
 MAX_BREAKS_TOLD = 8
 
 Note = Annotated[
-    Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")] | None,
-    Field(description="Why this version was made. It does not carry over."),
+    Text | None, Field(description="Why this version was made. It does not carry over.")
 ]
 
 
@@ -71,6 +70,7 @@ class VersionAnswer(_Decided, title="AliasVersion"):
 
 class AliasAnswer(_Decided, title="Alias"):
     name: str
+    project: str
     log: bool
     key: str | None
     created_at: datetime
@@ -91,18 +91,18 @@ async def point(context: Context, name: str, request: AliasRequest, force: bool)
         raise InvalidInput(
             "reserved_name", f"{quoted(name)} would be taken for an id or a route. Choose another."
         )
-    return await _moved(context, name, partial(_plan_move, request, force, context.caller.name))
+    return await _moved(context, name, partial(_plan_move, request, force))
 
 
 async def roll_back(context: Context, name: str, request: RollbackRequest) -> AliasAnswer:
     """It is never refused for breaking callers, who were served by that version before."""
     idempotency = await idempotency_of(context, request)
-    plan = partial(_plan_rollback, name, request, context.caller.name, idempotency)
+    plan = partial(_plan_rollback, name, request, idempotency)
     return await _moved(context, name, plan, idempotency)
 
 
-def page(context: Context, model: str | None, window: Window) -> Items[AliasAnswer]:
-    found = context.store.aliases.page(model, window)
+def page(context: Context, model: str | None, q: str | None, window: Window) -> Items[AliasAnswer]:
+    found = context.store.aliases.page(model, q, window)
     return Items[AliasAnswer].of(found, lambda alias: AliasAnswer(**vars(alias)))
 
 
@@ -135,7 +135,7 @@ async def _moved(
         version, settings, warnings = await context.offload(plan, seen)
         if version is not None:
             # Loading it first proves that it can predict, and spares its first callers the wait.
-            await context.service.predictors.get(version.model)
+            await context.served(version.model)
         alias = await asyncio.to_thread(aliases.change, name, seen, version, settings, idempotency)
     await context.service.predictors.refresh()
     return AliasAnswer(**vars(alias), warnings=warnings)
@@ -144,7 +144,6 @@ async def _moved(
 def _plan_move(
     request: AliasRequest,
     force: bool,
-    by: str | None,
     alias: Alias | None,
     repository: Repository,
 ) -> _Move:
@@ -169,15 +168,12 @@ def _plan_move(
     if alias and is_same and request.note in (None, alias.note):
         return _Move(None, settings)
     signature = Signature.of(schema).model_dump()
-    return _Move(
-        NewVersion(model, threshold, costs, request.note, by, signature), settings, warnings
-    )
+    return _Move(NewVersion(model, threshold, costs, request.note, signature), settings, warnings)
 
 
 def _plan_rollback(
     name: str,
     request: RollbackRequest,
-    by: str | None,
     idempotency: Idempotency | None,
     alias: Alias | None,
     repository: Repository,
@@ -202,9 +198,7 @@ def _plan_rollback(
         )
     if alias.log:
         ensure_reference(old.model, repository)
-    return _Move(
-        replace(old, note=request.note or f"Rolled back to version {number}.", created_by=by)
-    )
+    return _Move(replace(old, note=request.note or f"Rolled back to version {number}."))
 
 
 def _schema(model: str, repository: Repository) -> Schema:

@@ -20,6 +20,8 @@ _NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f]*$"
 Name = Annotated[
     str, StringConstraints(min_length=1, max_length=200, pattern=_NO_CONTROL_CHARACTERS)
 ]
+Text = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
+Description = Annotated[Text | None, Field(description="What it is, in your own words.")]
 Tags = Annotated[list[Name], Field(max_length=50)]
 
 Seed = Annotated[int, Field(ge=0, lt=2**63, description="The same seed gives the same result.")]
@@ -30,6 +32,7 @@ Work = TypeVar("Work", Resource, Job)
 class Labelled(Body):
     name: Name | None = Field(default=None, description="Any name; it need not be unique.")
     tags: Tags = Field(default=[], description="Words to find it by.")
+    description: Description = None
 
 
 async def wait_for(context: Context, fetch: Callable[[], Work], seconds: float) -> Work:
@@ -58,9 +61,9 @@ async def get(context: Context, kind: type[AnyResource], id: str, wait: float) -
 
 
 def page(
-    context: Context, kind: type[AnyResource], filters: Filters, window: Window
+    context: Context, kind: type[AnyResource], filters: Filters, window: Window, sort: str
 ) -> Items[AnyResource]:
-    found = context.store.resources.page(kind.kind, filters, window)
+    found = context.store.resources.page(kind.kind, filters, window, sort)
     return Items[kind].of(found, kind.of)  # type: ignore[valid-type]
 
 
@@ -71,6 +74,11 @@ def relabel(context: Context, kind: type[AnyResource], id: str, labels: Labelled
 
 async def delete(context: Context, kind: Kind, id: str, cascade: bool) -> None:
     await asyncio.to_thread(delete_resource, context.store, kind, id, cascade=cascade)
+    await after_deleting(context)
+
+
+async def after_deleting(context: Context) -> None:
+    """Stop the work on what was deleted, and free its memory and its room."""
     await context.service.runner.renew()
     await context.service.predictors.refresh()
     await asyncio.to_thread(context.store.blobs.sweep)

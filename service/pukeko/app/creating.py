@@ -3,19 +3,20 @@
 import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
+from pukeko.app.catalogue import Labelled
 from pukeko.app.runtime.context import Context
 from pukeko.jobs.kinds.spec import Submission
 from pukeko.resources.base import AnyResource
 from pukeko.resources.repository import Repository
 from pukeko.store.records import Idempotency, NewResource, Resource
 
-Asked = TypeVar("Asked", bound=BaseModel)
+Asked = TypeVar("Asked", bound=Labelled)
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ async def submit(
     if idempotency and (earlier := await asyncio.to_thread(store.resources.repeat_of, idempotency)):
         return kind.of(earlier)
     new, job = await context.offload(prepare, request)
+    if "description" in request.model_fields_set:
+        new = replace(new, description=request.description)
     limit = context.service.settings.max_queued_jobs
     queued = await asyncio.to_thread(
         store.queue.submit, new, job.kind, job.as_json(), idempotency, limit

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from pydantic import ConfigDict, Field
 
-from pukeko.app.catalogue import Name, Tags
+from pukeko.app.catalogue import Description, Name, Tags
 from pukeko.app.creating import Upload, create, idempotency_of
 from pukeko.app.runtime.context import Context
 from pukeko.charts.features import attributes_chart
@@ -33,6 +33,7 @@ class UploadOptions(ReadOptions):
 
     name: Name | None = Field(default=None, description="Default: the file's name.")
     tag: Tags = Field(default=[], description="Words to find it by.")
+    description: Description = None
     wait: float = Field(default=0, description="No effect: an upload answers once it is read.")
 
 
@@ -51,7 +52,13 @@ async def upload(context: Context, file: Upload, options: UploadOptions) -> Data
     dataset = await asyncio.to_thread(context.store.resources.repeat_of, idempotency)
     if dataset is None:
         content = await context.offload(_read, file, options, context.service.settings.limits)
-        new = NewResource("dataset", content, options.name or file.name, options.tag)
+        new = NewResource(
+            "dataset",
+            content,
+            options.name or file.name,
+            options.tag,
+            description=options.description,
+        )
         (dataset,) = await create(context, [new], idempotency)
     return DatasetAnswer.of(dataset)
 

@@ -92,7 +92,16 @@ async def derive(context: Context, id: str, request: Derivation) -> list[Dataset
     for word, content in made.items():
         name = request.name if len(made) == 1 else None
         name = name or name_after(request.name or source.name, word)
-        new.append(NewResource("dataset", inherited | content, name, request.tags, [id]))
+        new.append(
+            NewResource(
+                "dataset",
+                inherited | content,
+                name,
+                request.tags,
+                [id],
+                description=request.description,
+            )
+        )
     created = await create(context, new, await idempotency_of(context, request))
     return [DatasetAnswer.of(dataset) for dataset in created]
 

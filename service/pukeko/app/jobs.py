@@ -32,7 +32,9 @@ class JobAnswer(Answer, title="Job"):
     progress: Progress
     attempts: int = Field(description="How often a server has taken it up.")
     error: Problem | None
+    project: str
     created_at: datetime
+    created_by: str | None = Field(description="The name of the key that asked for it.")
     started_at: datetime | None
     finished_at: datetime | None
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from pukeko.app.catalogue import Name, Tags
+from pukeko.app.catalogue import Description, Name, Tags
 from pukeko.app.creating import Upload, create, idempotency_of
 from pukeko.app.runtime.context import Context
 from pukeko.arrays import Floats
@@ -37,6 +37,7 @@ class ImportOptions(Body):
     )
     name: Name | None = Field(default=None, description="Default: the export's, or the file's.")
     tag: Tags = Field(default=[], description="Words to find it by.")
+    description: Description = None
 
 
 def export(
@@ -53,7 +54,8 @@ def _write(
     resource: ModelAnswer, model: Model, format: ModelFormat, repository: Repository
 ) -> bytes:
     if format == "pukeko":
-        return write_bundle(resource, model, repository.training_facts(resource.id))
+        facts = repository.training_facts(resource.id)
+        return write_bundle(resource, model, facts, repository.calibrated_reference(resource))
     if format == "sql":
         return as_sql(model).encode()
     if format != "joblib":
@@ -77,7 +79,13 @@ def _same_graph(model: Model) -> Json | None:
 
 async def import_file(context: Context, file: Upload, options: ImportOptions) -> ModelAnswer:
     name, content = await context.offload(_import, file, options.target)
-    new = NewResource("model", content, options.name or name or file.name, options.tag)
+    new = NewResource(
+        "model",
+        content,
+        options.name or name or file.name,
+        options.tag,
+        description=options.description,
+    )
     (model,) = await create(context, [new], await idempotency_of(context, file))
     return ModelAnswer.of(model)
 

@@ -1,14 +1,14 @@
 """Watching models: outcomes, reports, the log as a dataset, and erasing from it."""
 
 import asyncio
-from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from pukeko.app.catalogue import Labelled
 from pukeko.app.creating import Upload, submit
+from pukeko.app.moments import Moment
 from pukeko.app.runtime.context import Context
 from pukeko.app.runtime.log_writer import SETTLE_SECONDS
 from pukeko.app.runtime.parcels import Received, bytes_of
@@ -36,16 +36,6 @@ from pukeko.store.records import NewResource
 from pukeko.store.tables import now
 from pukeko.table import Column
 from pukeko.validation import Body, parse_json
-
-
-def _in_utc(moment: datetime) -> datetime:
-    # pydantic takes 2026 and 20260131 for seconds since 1970, which would erase the wrong rows.
-    if not 1 < moment.year < 9999 or (moment.year == 1970 and moment.tzinfo and moment.timestamp()):
-        raise ValueError("Write it like 2026-01-31 or 2026-01-31T08:15:00Z.")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 class Stretch(Body):

@@ -133,7 +133,7 @@ async def predict_tensors(
 
 async def find_served(context: Context, name: str, version: str | None = None) -> Served:
     """Return what an id or alias stands for. With `version`, that must be the model's id."""
-    served = await context.service.predictors.get(name)
+    served = await context.served(name)
     if version not in (None, model := served.predictor.id):
         raise NotFound(
             "version_not_found",

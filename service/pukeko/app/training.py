@@ -35,7 +35,7 @@ class TrainRequest(Labelled, Roles):
     seed: Seed = 1
     from_model: str | None = Field(
         default=None,
-        description="A model whose settings, features included, are the defaults. The dataset is "
+        description="A model whose settings, features and labels are the defaults. The dataset is "
         "read as that model reads its columns.",
     )
 
@@ -69,7 +69,12 @@ def _prepare(request: TrainRequest, repository: Repository) -> Submission:
         settings=settings,
     )
     job = TrainJob(study=study, splits=splits, evaluation_optional=default_evaluation)
-    return NewResource("model", content, request.name, request.tags, [study.dataset]), job
+    labels = request.model_dump(include=set(Labelled.model_fields))
+    if request.from_model is not None:
+        parent = repository.get(ModelAnswer, request.from_model)
+        content |= ModelAnswer.content(parent=parent.id)
+        labels |= parent.model_dump(include=labels.keys() - request.model_fields_set)
+    return NewResource("model", content, sources=[study.dataset], **labels), job
 
 
 def _settings(repository: Repository, request: TrainRequest) -> Json:

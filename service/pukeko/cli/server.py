@@ -1,6 +1,7 @@
 """The commands that run a server and look after its database."""
 
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -106,23 +107,34 @@ def create(
         typer.Option(help="Each includes those before it."),
     ],
     name: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    project: Annotated[str | None, typer.Option(help="The only project that it sees.")] = None,
+    alias: Annotated[
+        list[str] | None, typer.Option(help="All that a predict key may call; repeatable.")
+    ] = None,
+    expires: Annotated[datetime | None, typer.Option(help="When it stops working, in UTC.")] = None,
     database: Database = None,
 ) -> None:
     """Print a new key. From then on every call to the API needs one."""
-    from pukeko.store.keys import new_secret
+    from pukeko.store.keys import Grant, new_secret
 
-    secret = new_secret()
-    _store(database).keys.add(secret, scope, name)
+    secret, ends = new_secret(), expires and expires.replace(tzinfo=UTC)
+    _store(database).keys.add(secret, Grant(scope, name, project, alias or None, ends))
     print(secret)
 
 
 @keys.command(name="list")
 def list_keys(database: Database = None) -> None:
-    """Show each key's id, scope, state and name."""
+    """Show each key's id, scope, state, date and name, its bounds, and when it was last used."""
     for key in _store(database).keys.all():
-        state = "revoked" if key.revoked_at else "active"
-        name = printable(key.name or "")
-        print(f"{key.id}  {key.scope:7}  {state:7}  {key.created_at:%Y-%m-%d}  {name}")
+        state = "revoked" if key.revoked_at else "expired" if key.has_expired else "active"
+        facts = [
+            key.project and f"in {key.project}",
+            key.aliases and f"for {', '.join(key.aliases)}",
+            key.expires_at and f"until {key.expires_at:%F %R}",
+            f"last used {key.last_used_at:%F %R}" if key.last_used_at else "no use recorded",
+        ]
+        about = printable(f"{key.name or ''}  ({'; '.join(map(str, filter(None, facts)))})")
+        print(f"{key.id}  {key.scope:7}  {state:7}  {key.created_at:%Y-%m-%d}  {about}")
 
 
 @keys.command()

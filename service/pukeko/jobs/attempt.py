@@ -28,17 +28,23 @@ class Attempt:
     """One run of a job. It starts out holding the worker slot (turn) reserved to claim it."""
 
     def __init__(
-        self, lease: Lease, store: Store, settings: Settings, workers: Workers, turns: Turns
+        self,
+        lease: Lease,
+        store: Store,
+        settings: Settings,
+        workers: Workers,
+        turns: Turns,
+        share: Share,
     ) -> None:
         self.lease = lease
-        self.store = store
+        self.store = store.for_tenant(lease.tenant)
         self.done = 0
         self.total = 1
         self.message = "Starting"
         self._settings = settings
         self._workers = workers
         self._turns = turns
-        self._share = Share()
+        self._share = share
         self._holds_turn = True
         self._outage: Unavailable | None = None
 
@@ -102,7 +108,9 @@ class Attempt:
         stays_here = self._settings.scheduler is None
         try:
             with self._share.charged():
-                work = portable(task, self._settings, spread, stays_here=stays_here)
+                work = portable(
+                    task, self.lease.tenant, self._settings, spread, stays_here=stays_here
+                )
                 return await self._workers.run(work)
         except Unavailable as outage:
             self._outage = outage

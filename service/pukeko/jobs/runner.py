@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
 
 from pukeko.errors import PukekoError, Unavailable, WorkFailed
 from pukeko.jobs.attempt import Attempt, in_database
-from pukeko.jobs.turns import Share, Turns
+from pukeko.jobs.turns import Ledger, Share, Turns
 from pukeko.jobs.workers import Workers
 from pukeko.settings import Settings
 from pukeko.store import Store
@@ -66,6 +67,7 @@ class Runner:
         self._plan = plan
         self._lease_time = timedelta(seconds=settings.lease_seconds)
         self._turns = Turns(lambda: workers.slots)
+        self._ledger = Ledger()
         self._submitted = Signal()
         self._active: dict[Attempt, asyncio.Task[None]] = {}
         self._draining = False
@@ -133,28 +135,36 @@ class Runner:
 
     async def _claim(self) -> bool:
         """A job is claimed only for a free worker, so that an idle replica gets it first."""
-        if len(self._active) >= MAX_JOBS_A_SLOT * self.workers.slots:
+        if not self.workers.slots:
             return False
         mine = [attempt.lease.job_id for attempt in self._active]
-        if not await in_database(self._store.queue.has_work, mine):
+        held = Counter(attempt.lease.tenant.project for attempt in self._active)
+
+        def choose(projects: list[str]) -> str | None:
+            most = MAX_JOBS_A_SLOT * self.workers.slots
+            return min((p for p in projects if held[p] < most), key=self._ledger.rank, default=None)
+
+        if not (project := choose(await in_database(self._store.queue.waiting_projects, mine))):
             return False
-        await self._turns.take(Share())
+        await self._turns.take(Share(project=project, ledger=self._ledger))
         lease = None
         try:
             if not self._draining:
-                lease = await in_database(self._store.queue.claim, self._lease_time, mine)
+                lease = await in_database(self._store.queue.claim, self._lease_time, mine, choose)
         finally:
             if lease is None:
                 self._turns.give_back()
         if lease is not None:
-            attempt = Attempt(lease, self._store, self._settings, self.workers, self._turns)
+            share = Share(project=lease.tenant.project or "", ledger=self._ledger)
+            attempt = Attempt(lease, self._store, self._settings, self.workers, self._turns, share)
             self._active[attempt] = asyncio.create_task(self._run_attempt(attempt))
             self._active[attempt].add_done_callback(lambda _: self._forget(attempt))
         return lease is not None
 
     async def _run_attempt(self, attempt: Attempt) -> None:
-        lease, queue = attempt.lease, self._store.queue
+        lease, queue = attempt.lease, attempt.store.queue
         about = {"job": lease.job_id, "resource": lease.resource_id, "attempt": lease.attempt}
+        about |= {"project": lease.tenant.project, "key": lease.tenant.name}
         try:
             outcome = await self._outcome(attempt)
             attempt.done = attempt.total

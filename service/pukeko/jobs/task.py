@@ -9,6 +9,7 @@ from pukeko.kernels import thread_budget
 from pukeko.resources.repository import Repository
 from pukeko.settings import CORES, Settings
 from pukeko.store import Store
+from pukeko.store.tenancy import Tenant
 
 Result = TypeVar("Result")
 # A task can be pickled and run twice, and names its data by id.
@@ -16,21 +17,30 @@ WorkerTask = Callable[[Repository], Result]
 
 
 def portable(
-    task: WorkerTask[Result], settings: Settings, spread: bool = False, *, stays_here: bool = False
+    task: WorkerTask[Result],
+    tenant: Tenant,
+    settings: Settings,
+    spread: bool = False,
+    *,
+    stays_here: bool = False,
 ) -> Callable[[], Result]:
     """Bundle a task with all that a worker needs to run it. `spread` lets it use every core.
 
     It holds the database's password only if it `stays_here`, in a child of this server.
     """
     database = settings.database if stays_here else DatabaseLink.to(settings.database)
-    return partial(_perform, task, database, settings.cache_bytes, spread)
+    return partial(_perform, task, tenant, database, settings.cache_bytes, spread)
 
 
 def _perform(
-    task: WorkerTask[Result], database: str | DatabaseLink, cache_bytes: int, spread: bool
+    task: WorkerTask[Result],
+    tenant: Tenant,
+    database: str | DatabaseLink,
+    cache_bytes: int,
+    spread: bool,
 ) -> Result:
     thread_budget.set(CORES if spread else 1)
-    return task(_repository(database, cache_bytes))
+    return task(_repository(database, cache_bytes).for_tenant(tenant))
 
 
 @cache

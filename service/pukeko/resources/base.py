@@ -39,11 +39,14 @@ class ResourceAnswer(Answer):
 
     id: str
     name: str | None
+    description: str | None
     tags: list[str]
     status: Status
     job: str | None = Field(description="The job that makes it, if it is long work.")
     error: Problem | None = Field(description="Why it failed.")
+    project: str
     created_at: datetime
+    created_by: str | None = Field(description="The name of the key that made it, or else its id.")
 
     @classmethod
     def of(cls, resource: Resource) -> Self:

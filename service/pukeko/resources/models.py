@@ -37,6 +37,7 @@ class ModelBrief(ResourceAnswer):
     kind = "model"
 
     dataset: str | None = Field(default=None, description="What it learnt from; it may be gone.")
+    parent: str | None = Field(default=None, description="The model that it was retrained from.")
     learner: LearnerJson | None = Field(default=None, description="With every default filled in.")
     target: str
     task: Task

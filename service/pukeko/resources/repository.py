@@ -5,6 +5,7 @@ What an id names never changes, so nothing in the cache goes stale.
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from copy import copy
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from pukeko.resources.models import ModelBrief
 from pukeko.serving.predictor import Predictor
 from pukeko.serving.ranges import TrainingRanges
 from pukeko.store import Store
+from pukeko.store.tenancy import Tenant
 from pukeko.table import Dataset
 
 Value = TypeVar("Value")
@@ -45,6 +47,12 @@ class Repository:
         self._cache = SizedCache(cache_bytes)
         self._lock = Lock()
 
+    def for_tenant(self, tenant: Tenant) -> "Repository":
+        """It shares this one's cache, where each project has keys of its own."""
+        repository = copy(self)
+        repository.store = self.store.for_tenant(tenant)
+        return repository
+
     def get(self, kind: type[AnyResource], resource_id: str) -> AnyResource:
         return kind.of(self.store.resources.get(kind.kind, resource_id))
 
@@ -62,6 +70,7 @@ class Repository:
         return reference.ranges(model.schema) if reference else None
 
     def remember(self, key: Hashable, make: Callable[[], tuple[Value, int]]) -> Value:
+        key = self.store.database.tenant.project, key
         with self._lock:
             entry: tuple[Value, int] | None = self._cache.get(key)
         if entry is None:

@@ -20,6 +20,7 @@ from pukeko.io.raw import RawTable
 from pukeko.metrics.decisions import Costs, Thresholds, decision_rule
 from pukeko.models import Model
 from pukeko.notices import Notice, collect_notices
+from pukeko.serving.ranges import TrainingRanges
 from pukeko.table.cells.words import match_names
 from pukeko.validation import Body
 
@@ -57,6 +58,9 @@ class Predicted(NamedTuple):
     labels: (rows,) the class answered; 0 for regression.
     errors: by row, why it was refused. Its other entries then mean nothing.
     kept: for each column in `keep`, its value in each row.
+    x: the rows as the model read them.
+    ids: if the rows are logged, each one's id, or nothing for a row that is left out.
+    alias_version: the version of the alias that was called, if one was.
     """
 
     outputs: Floats
@@ -65,6 +69,9 @@ class Predicted(NamedTuple):
     explanations: Sequence[Explanation] = ()
     errors: Mapping[int, InvalidInput] = {}
     kept: Mapping[str, Sequence[Any]] = {}
+    x: Floats = np.empty((0, 0))
+    ids: Sequence[str] | None = None
+    alias_version: int | None = None
 
 
 class Predictor:
@@ -73,9 +80,12 @@ class Predictor:
     `shows_rows` says that the caller may read datasets, so explanations may quote training rows.
     """
 
-    def __init__(self, model: Model, model_id: str = "") -> None:
+    def __init__(
+        self, model: Model, model_id: str = "", ranges: TrainingRanges | None = None
+    ) -> None:
         self.model = model
         self.id = model_id
+        self._ranges = ranges
         # As last measured. It tells a server whether a call is too slow for its event loop.
         self.seconds_per_row = math.inf
         self.slow_calls = 0
@@ -117,7 +127,7 @@ class Predictor:
         row_errors = options.on_error == "row"
         encoded = self._encoder.encode_records(rows, strict=options.strict, row_errors=row_errors)
         kept = _kept(rows, options.keep) if options.keep else {}
-        return self._predict_encoded(encoded, kept, options, shows_rows)
+        return self._predict_encoded(self._checked(encoded), kept, options, shows_rows)
 
     def predict_table(
         self, table: RawTable, options: PredictOptions, shows_rows: bool
@@ -127,7 +137,12 @@ class Predictor:
 
     def encode_table(self, table: RawTable, options: Decisions) -> Encoded:
         features, row_errors = self.model.schema.features, options.on_error == "row"
-        return encode_table(features, table, strict=options.strict, row_errors=row_errors)
+        encoded = encode_table(features, table, strict=options.strict, row_errors=row_errors)
+        return self._checked(encoded)
+
+    def _checked(self, encoded: Encoded) -> Encoded:
+        far = self._ranges.notices(encoded.x) if self._ranges else ()
+        return encoded._replace(notices=encoded.notices + far) if far else encoded
 
     def predict(
         self, x: Floats, options: PredictOptions = DEFAULT_OPTIONS, shows_rows: bool = False
@@ -160,9 +175,9 @@ class Predictor:
         options: PredictOptions,
         shows_rows: bool,
     ) -> Predicted:
-        outputs, labels, notices, explanations, _, _ = self.predict(encoded.x, options, shows_rows)
+        outputs, labels, notices, explanations = self.predict(encoded.x, options, shows_rows)[:4]
         notices = encoded.notices + notices
-        return Predicted(outputs, labels, notices, explanations, encoded.errors, kept)
+        return Predicted(outputs, labels, notices, explanations, encoded.errors, kept, encoded.x)
 
 
 def predict_finite(model: Model, x: Floats) -> tuple[Floats, Ints]:

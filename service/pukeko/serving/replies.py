@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 import numpy as np
 from pydantic import Field
@@ -30,6 +30,7 @@ class Prediction(TypedDict, total=False):
     A row that was refused has an `error` in their place.
     """
 
+    id: Annotated[str, Field(description="Where the alias logs: what its outcome is sent under.")]
     label: str
     probabilities: dict[str, float]
     value: float | None
@@ -40,6 +41,7 @@ class Prediction(TypedDict, total=False):
 
 class Predictions(TypedDict):
     model: Annotated[str, Field(description="The id of the model that answered.")]
+    alias_version: NotRequired[Annotated[int, Field(description="If an alias was called.")]]
     predictions: Annotated[list[Prediction], Field(description="One for each row, in order.")]
     warnings: Sequence[Notice]
 
@@ -50,12 +52,15 @@ def as_json(predictor: Predictor, predicted: Predicted) -> Iterable[bytes]:
         return _long_json(predictor, predicted)
     rows = _predictions(predictor.model.schema.classes, predicted, 0, len(predicted.labels))
     body: Predictions = {"model": predictor.id, "predictions": rows, "warnings": predicted.notices}
+    if predicted.alias_version:
+        body["alias_version"] = predicted.alias_version
     return (to_json(body, inf_nan_mode="null"),)
 
 
 def _long_json(predictor: Predictor, predicted: Predicted) -> Iterator[bytes]:
     schema = predictor.model.schema
-    yield b'{"model":%b,"predictions":[' % to_json(predictor.id)
+    version = b'"alias_version":%d,' % predicted.alias_version if predicted.alias_version else b""
+    yield b'{"model":%b,%b"predictions":[' % (to_json(predictor.id), version)
     step = max(CELLS_AT_ONCE // schema.outputs, 1)
     for start in range(0, len(predicted.labels), step):
         rows = _predictions(schema.classes, predicted, start, start + step)
@@ -66,7 +71,7 @@ def _long_json(predictor: Predictor, predicted: Predicted) -> Iterator[bytes]:
 def _predictions(
     classes: tuple[str, ...], predicted: Predicted, start: int, stop: int
 ) -> list[Prediction]:
-    outputs, labels, _, explanations, errors, kept = predicted
+    outputs, labels, _, explanations, errors, kept, _, ids, _ = predicted
     if stop - start < len(labels):
         outputs, labels = outputs[start:stop], labels[start:stop]
     rows: list[Prediction]
@@ -77,11 +82,13 @@ def _predictions(
         ]
     else:
         rows = [{"value": value} for value in outputs[:, 0].tolist()]
-    for row, prediction in enumerate(rows, start) if explanations or errors or kept else ():
+    for row, prediction in enumerate(rows, start) if explanations or errors or kept or ids else ():
         if row in errors:
             rows[row - start] = prediction = {"error": Problem.of(errors[row])}
         elif explanations:
             prediction["explanation"] = explanations[row]
+        if ids and ids[row]:
+            prediction["id"] = ids[row]
         if kept:
             prediction["kept"] = {name: values[row] for name, values in kept.items()}
     return rows
@@ -97,7 +104,7 @@ def with_predictions(
     theirs: Dataset, schema: Schema, predicted: Predicted, options: PredictOptions
 ) -> Dataset:
     """Return the dataset with `label` and a `probability_` for each class, or with `value`."""
-    outputs, labels, _, explanations, errors, _ = predicted
+    outputs, labels, _, explanations, errors = predicted[:5]
     if schema.classes:
         columns = [Column("label", "nominal", schema.classes)]
         columns += [Column(f"probability_{label}") for label in schema.classes]
@@ -111,6 +118,8 @@ def with_predictions(
         added.append(_text_column("explanation", texts))
     if options.on_error == "row":
         added.append(_text_column("error", [str(errors.get(r, "")) for r in range(len(labels))]))
+    if predicted.ids is not None:
+        added.append(_text_column("id", predicted.ids))
     return _side_by_side(theirs, added)
 
 

@@ -4,14 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from pukeko.store import audit
 from pukeko.store.database import Database
 from pukeko.store.events import Events
+from pukeko.store.listings import matches_words
 from pukeko.store.records import Idempotency, Json, Page, Window, newest_first, not_found
 from pukeko.store.resources import fetch, key_reused, require_succeeded
 from pukeko.store.tables import alias_versions as versions
 from pukeko.store.tables import aliases, now
+from pukeko.store.tenancy import own, project_of, tenant_of
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Alias:
     """An alias with its current version. serial: it tells one from a later one of the same name."""
 
     serial: int
+    project: str
     name: str
     model: str
     version: int
@@ -39,7 +43,6 @@ class NewVersion:
     threshold: Json | None
     costs: Json | None
     note: str | None
-    created_by: str | None
     signature: Json
 
 
@@ -47,10 +50,12 @@ class NewVersion:
 class Version(NewVersion):
     version: int
     created_at: datetime
+    created_by: str | None
 
 
 _ALIASES = select(
     aliases.c.serial,
+    aliases.c.project,
     aliases.c.name,
     aliases.c.model_id,
     aliases.c.version,
@@ -89,12 +94,16 @@ class Aliases:
                 model = require_succeeded(fetch(connection, "model", version.model))
                 changes |= {"model_id": model.id, "version": seen.version + 1 if seen else 1}
             if seen is None:
-                made = changes | {"name": name, "created_at": changes["updated_at"]}
-                connection.execute(insert(aliases).values(made))
+                made = {"project": project_of(connection), "created_at": changes["updated_at"]}
+                connection.execute(insert(aliases).values(name=name, **changes, **made))
             else:
-                connection.execute(update(aliases).where(aliases.c.name == name).values(changes))
+                connection.execute(update(aliases).where(_named(connection, name)).values(changes))
+            told = {}
             if version is not None:
-                self._add_version(connection, name, version, seen, idempotency)
+                told = self._add_version(connection, name, version, seen, idempotency)
+            if told or any(getattr(seen, field) != value for field, value in settings.items()):
+                action = "alias.moved" if told else "alias.changed"
+                audit.record(connection, action, name, **told, **settings)
             return _find(connection, name)
 
     def find(self, name: str) -> Alias | None:
@@ -106,13 +115,18 @@ class Aliases:
             raise not_found("alias", name)
         return alias
 
-    def all(self) -> dict[str, Alias]:
+    def all(self) -> list[Alias]:
         with self._database.connect() as connection:
-            return {row.name: Alias(*row) for row in connection.execute(_ALIASES)}
+            return [
+                Alias(*row) for row in connection.execute(_ALIASES.where(own(connection, aliases)))
+            ]
 
-    def page(self, model: str | None, window: Window) -> Page[Alias]:
+    def page(self, model: str | None, q: str | None, window: Window) -> Page[Alias]:
         query = _ALIASES if model is None else _ALIASES.where(aliases.c.model_id == model)
         with self._database.connect() as connection:
+            query = query.where(
+                own(connection, aliases), *matches_words(func.lower(aliases.c.name), q)
+            )
             return newest_first(
                 connection, query, aliases.c.serial, window, lambda rows: [Alias(*r) for r in rows]
             )
@@ -121,7 +135,8 @@ class Aliases:
         with self._database.write() as connection:
             if _find(connection, name) is None:
                 raise not_found("alias", name)
-            connection.execute(delete(aliases).where(aliases.c.name == name))
+            connection.execute(delete(aliases).where(_named(connection, name)))
+            audit.record(connection, "alias.deleted", name)
 
     def version(self, alias: Alias, number: int) -> Version:
         query = _VERSIONS.where(versions.c.alias == alias.serial, versions.c.version == number)
@@ -150,11 +165,11 @@ class Aliases:
             raise key_reused(f"version {earlier.version}")
         return earlier is not None
 
-    def health(self) -> dict[str, Json]:
-        """Return what was last found in each log, by the alias's name."""
-        query = select(aliases.c.name, aliases.c.health).where(aliases.c.health.is_not(None))
+    def health(self) -> dict[int, Json]:
+        """Return what was last found in each log, by the alias's serial."""
+        query = select(aliases.c.serial, aliases.c.health).where(aliases.c.health.is_not(None))
         with self._database.connect() as connection:
-            return dict(connection.execute(query).all())
+            return dict(connection.execute(query.where(own(connection, aliases))).all())
 
     def record_health(
         self, serial: int, revise: Callable[[Json | None], tuple[Json | None, Json | None]]
@@ -165,7 +180,7 @@ class Aliases:
             health, drift = revise(connection.scalar(select(aliases.c.health).where(mine)))
             stored = connection.execute(update(aliases).where(mine).values(health=health))
             if drift and stored.rowcount:
-                self._events.record(connection, "drift.detected", drift)
+                self._events.record(connection, project_of(connection), "drift.detected", drift)
 
     def _add_version(
         self,
@@ -174,8 +189,12 @@ class Aliases:
         version: NewVersion,
         before: Alias | None,
         idempotency: Idempotency | None,
-    ) -> None:
-        alias = connection.execute(select(aliases).where(aliases.c.name == name)).one()
+    ) -> Json:
+        """Return what there is to tell of it."""
+        alias, by = (
+            connection.execute(select(aliases).where(_named(connection, name))).one(),
+            tenant_of(connection).name,
+        )
         made = {field.name: getattr(version, field.name) for field in fields(NewVersion)[1:]}
         connection.execute(
             insert(versions).values(
@@ -183,17 +202,29 @@ class Aliases:
                 version=alias.version,
                 model_id=alias.model_id,
                 created_at=alias.updated_at,
+                created_by=by,
                 idempotency_key=idempotency and idempotency.key,
                 request_hash=idempotency and idempotency.request_hash,
                 **made,
             )
         )
-        told = {"alias": name, "version": alias.version, "previous_model": before and before.model}
+        told = {
+            "version": alias.version,
+            "model": alias.model_id,
+            "previous_model": before and before.model,
+        }
         told |= {field: value for field, value in made.items() if field != "signature"}
-        self._events.record(connection, "alias.moved", told | {"model": alias.model_id})
+        self._events.record(
+            connection, alias.project, "alias.moved", {"alias": name, "created_by": by} | told
+        )
+        return told
+
+
+def _named(connection: Connection, name: str) -> ColumnElement[bool]:
+    return (aliases.c.project == project_of(connection)) & (aliases.c.name == name)
 
 
 def _find(connection: Connection, name: str) -> Alias | None:
-    query = _ALIASES.where(aliases.c.name == name)
+    query = _ALIASES.where(_named(connection, name))
     row = connection.execute(query).first() if name.isprintable() else None
     return None if row is None else Alias(*row)

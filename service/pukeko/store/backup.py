@@ -10,7 +10,18 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import JSON, URL, Connection, MetaData, create_engine, event, func, insert, select
+from sqlalchemy import (
+    JSON,
+    URL,
+    Connection,
+    MetaData,
+    create_engine,
+    delete,
+    event,
+    func,
+    insert,
+    select,
+)
 
 from pukeko.errors import Conflict, InvalidInput, Unavailable
 from pukeko.scratch import scratch_folder, sweep
@@ -81,13 +92,13 @@ def _reading(path: Path) -> Iterator[Connection]:
 
 def _drop_if_unused(connection: Connection) -> list[dict[str, Any]]:
     """Drop the tables, which merely starting a server creates, if unused. Return their keys."""
+    upgrade(connection)
     found = _reflected(connection)
     if connection.scalar(select(func.count()).select_from(found.tables["resources"])):
         raise Conflict(
             "database_in_use", "This database holds work already. Restore into an empty one."
         )
-    columns = [column for column in found.tables["keys"].c if column.name != "serial"]
-    query = select(*(tables.keys.c[column.name] for column in columns))
+    query = select(*(column for column in tables.keys.c if column.name != "serial"))
     keys = [
         dict(key) for key in connection.execute(query.order_by(tables.keys.c.serial)).mappings()
     ]
@@ -106,6 +117,7 @@ def _copy(old: Connection, new: Connection) -> None:
             continue
         # In order of creation, so that an owner comes before its parts.
         source = sources[table.name]
+        new.execute(delete(table))  # A migration may have put a row there.
         query = select(source).order_by(*source.primary_key)
         rows = old.execute(query, execution_options={"yield_per": ROWS_AT_ONCE})
         for batch in rows.mappings().partitions():

@@ -15,8 +15,10 @@ from tenacity import Retrying, retry_if_exception_type, wait_exponential
 from pukeko.errors import Conflict, NotFound, Unavailable
 from pukeko.problems import error_record
 from pukeko.store.database import Database
+from pukeko.store.projects import require_bytes
 from pukeko.store.records import new_id
 from pukeko.store.tables import blobs, chunks, jobs, now, resources
+from pukeko.store.tenancy import own
 
 CHUNK_BYTES = 4 * 2**20
 STAGING_TIME = timedelta(hours=1)
@@ -31,6 +33,8 @@ class Blobs:
         """Write a blob. A job's waits out a full disk or an outage, since it was costly to make."""
         blob_id = new_id("blob")
         if job_id is None:
+            with self._database.connect() as connection:
+                require_bytes(connection, len(data))
             self._write(blob_id, data, None)
             return blob_id
         for attempt in Retrying(retry=retry_if_exception_type(Unavailable), wait=RETRY_PAUSES):
@@ -40,7 +44,7 @@ class Blobs:
 
     def add(self, resource_id: str, role: str, data: bytes) -> None:
         """Give a finished resource a blob, unless it has one in that role already."""
-        staged = self.stage(data)
+        self._write(staged := new_id("blob"), data, None)
         taken = exists().where(blobs.c.resource_id == resource_id, blobs.c.role == role)
         with self._database.write() as connection:
             if connection.scalar(select(exists().where(resources.c.id == resource_id) & ~taken)):
@@ -52,10 +56,13 @@ class Blobs:
         # stalled writer.
         with self._database.snapshot() as connection:
             pieces = select(chunks.c.data).join(blobs).where(wanted).order_by(chunks.c.position)
+            is_own = exists().where(resources.c.id == resource_id, own(connection, resources))
+            if not connection.scalar(select(is_own)):
+                raise _deleted(resource_id)
             data = b"".join(connection.scalars(pieces))
             blob = connection.execute(select(blobs.c.size, blobs.c.checksum).where(wanted)).first()
         if blob is None:
-            raise NotFound("deleted", f"{resource_id} has been deleted.")
+            raise _deleted(resource_id)
         if (len(data), zlib.crc32(data)) != tuple(blob):
             raise Conflict(
                 "damaged",
@@ -147,6 +154,10 @@ def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) 
         )
         if not attached.rowcount:
             raise _swept()
+
+
+def _deleted(resource_id: str) -> NotFound:
+    return NotFound("deleted", f"{resource_id} has been deleted.")
 
 
 def _swept() -> Conflict:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from copy import copy
 
 from sqlalchemy import URL, Connection, make_url
 from sqlalchemy.exc import (
@@ -16,6 +17,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from pukeko.errors import InvalidInput
 from pukeko.store.backend import Backend, Purpose, unavailable
 from pukeko.store.sqlite import Sqlite
+from pukeko.store.tenancy import SERVICE, Tenant
 
 _OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
 
@@ -27,6 +29,13 @@ class Database:
         self.backend = _backend(parse_url(url))
         self.engine = self.backend.engine
         self.is_sqlite = isinstance(self.backend, Sqlite)
+        self.tenant = SERVICE
+
+    def for_tenant(self, tenant: Tenant) -> "Database":
+        """Return the same connections, held to a tenant's project."""
+        database = copy(self)
+        database.tenant = tenant
+        return database
 
     def connect(self) -> AbstractContextManager[Connection]:
         """Open a connection for reading."""
@@ -79,7 +88,7 @@ class Database:
     def _transaction(self, purpose: Purpose) -> Iterator[Connection]:
         try:
             with self.backend.transaction(purpose) as connection:
-                yield connection
+                yield connection.execution_options(tenant=self.tenant)
         except (DBAPIError, PoolTimeout) as error:
             # SQLite raises the plain DatabaseError for a file that is damaged, or no database.
             outage = isinstance(error, _OUTAGES) or type(error) is DatabaseError

@@ -11,7 +11,7 @@ Finished work needs no inputs: a model predicts without its dataset. These need 
 from sqlalchemy import Connection, delete, select, update
 
 from pukeko.errors import Conflict, Option, listed
-from pukeko.store import Store
+from pukeko.store import Store, audit
 from pukeko.store.records import UNFINISHED, Kind, Resource
 from pukeko.store.resources import fetch
 from pukeko.store.tables import alias_versions, aliases, jobs, resources, sources
@@ -33,7 +33,9 @@ def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool
             made_from_it, resources.c.kind == "evaluation", resources.c.owner_id.is_(None)
         )
         evaluations = list(connection.scalars(later_evaluations)) if kind == "model" else []
-        names = connection.scalars(select(aliases.c.name).where(aliases.c.model_id == resource.id))
+        names = list(
+            connection.scalars(select(aliases.c.name).where(aliases.c.model_id == resource.id))
+        )
         earlier = connection.scalars(
             select(aliases.c.name)
             .join(alias_versions)
@@ -42,7 +44,7 @@ def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool
         )
 
         needs = [
-            (list(names), "the alias {}", "removes the alias with its versions and its log"),
+            (names, "the alias {}", "removes the alias with its versions and its log"),
             (list(earlier), "a rollback of {}", "gives up that rollback"),
             ([job.resource_id for job in unfinished], "the unfinished {}", "cancels that work"),
             (evaluations, "the evaluation {}", "deletes the evaluation"),
@@ -65,6 +67,13 @@ def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool
         for job in unfinished:
             store.queue.end(connection, job.id, "cancelled")
         _take_from_owner(connection, resource)
+        along = {
+            "aliases": names,
+            "cancelled": [job.id for job in unfinished],
+            "evaluations": evaluations,
+        }
+        details = {what: ids for what, ids in along.items() if ids}
+        audit.record(connection, f"{kind}.deleted", resource.id, resource.name, **details)
         connection.execute(delete(resources).where(resources.c.id.in_([resource.id, *evaluations])))
 
 

@@ -29,8 +29,9 @@ class Events:
         self._database = database
         self._are_wanted = are_wanted
 
-    def record(self, connection: Connection, type: EventType, data: Json) -> None:
+    def record(self, connection: Connection, project: str, type: EventType, data: Json) -> None:
         if self._are_wanted:
+            data = {"project": project} | data
             event = {"id": new_id("event"), "type": type, "data": data, "attempts": 0}
             connection.execute(insert(events).values(created_at=now(), due_at=now(), **event))
 

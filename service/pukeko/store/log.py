@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from pukeko.store import audit
 from pukeko.store.database import Database
 from pukeko.store.records import new_id
 from pukeko.store.tables import aliases, log_batches, log_outcomes, now
@@ -63,7 +64,7 @@ class Outcomes(NamedTuple):
 class LogState(NamedTuple):
     """mark: it changes whenever the log or the alias's version does."""
 
-    alias: str
+    alias: int
     mark: str
     first_at: datetime
 
@@ -102,13 +103,16 @@ class Log:
         chosen = [log_batches.c.serial.in_(serials)]
         return list(self._read(chosen, ("lookup", "answers", "cells")))[::-1]
 
-    def set_outcomes(self, serial: int, revise: Callable[[bytes | None], Outcomes]) -> bool:
-        """Return False, and change nothing, if the batch is gone."""
+    def set_outcomes(
+        self, serial: int, revise: Callable[[bytes | None], Outcomes], count: int
+    ) -> bool:
+        """Store `count` outcomes. Return False, and change nothing, if the batch is gone."""
         with self._database.write() as connection:
             if (old := _outcomes(connection, [serial])) is None:
                 return False
             connection.execute(delete(log_outcomes).where(log_outcomes.c.batch == serial))
             _insert_outcomes(connection, serial, revise(old[0]))
+            _audit(connection, "alias.outcomes_added", serial, count)
             return True
 
     def replace(
@@ -116,14 +120,18 @@ class Log:
         serials: Sequence[int],
         new: NewBatch | None,
         carry: Callable[[list[bytes | None]], Outcomes] | None = None,
+        erased: int = 0,
     ) -> bool:
         """Put `new` in the place of these batches. Return False if one of them is gone.
 
         carry: takes their outcomes as they are now, and returns the new batch's.
+        erased: how many of their rows it lacks.
         """
         with self._database.write() as connection:
             if (old := _outcomes(connection, serials)) is None:
                 return False
+            if erased:
+                _audit(connection, "alias.log_erased", serials[0], erased)
             connection.execute(delete(log_batches).where(log_batches.c.serial.in_(serials)))
             if new is not None:
                 serial = _insert(connection, new, None)
@@ -143,10 +151,10 @@ class Log:
             func.max(log_outcomes.c.updated_at),
         )
         query = (
-            select(aliases.c.name, func.min(log_batches.c.first_at), aliases.c.version, *marks)
+            select(aliases.c.serial, func.min(log_batches.c.first_at), aliases.c.version, *marks)
             .select_from(_JOINED.join(aliases))
             .where(_IS_SHOWN)
-            .group_by(aliases.c.name, aliases.c.version)
+            .group_by(aliases.c.serial, aliases.c.version)
         )
         with self._database.connect() as connection:
             rows = connection.execute(query)
@@ -171,6 +179,11 @@ def publish(connection: Connection, job_id: str, serials: Sequence[int]) -> None
 
 def discard(connection: Connection, job_id: str) -> None:
     connection.execute(delete(log_batches).where(log_batches.c.job_id == job_id))
+
+
+def _audit(connection: Connection, action: str, serial: int, rows: int) -> None:
+    name = select(aliases.c.name).join(log_batches).where(log_batches.c.serial == serial)
+    audit.record(connection, action, connection.execute(name).scalar_one(), rows=rows)
 
 
 def _stored(row: Row[*tuple[Any, ...]], width: int, parts: tuple[Part, ...]) -> StoredBatch:

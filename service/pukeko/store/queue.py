@@ -5,18 +5,20 @@ conditional on that attempt, in the same transaction, so a job is never finished
 that wakes after its lease has passed to another changes nothing.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, select, update
 
-from pukeko.errors import Conflict, PukekoError, TooMany, WorkFailed
+from pukeko.errors import Conflict, PukekoError, TooLarge, TooMany, WorkFailed
 from pukeko.problems import error_record
-from pukeko.store import log
+from pukeko.store import audit, log
 from pukeko.store.database import Database
 from pukeko.store.events import Events
+from pukeko.store.listings import conditions, model_named
+from pukeko.store.projects import require_bytes, require_queue_place
 from pukeko.store.records import (
     UNFINISHED,
     Content,
@@ -35,12 +37,12 @@ from pukeko.store.records import (
 from pukeko.store.resources import (
     add,
     advance,
-    conditions,
     find_repeat,
     insert_draft,
     require_sources,
 )
-from pukeko.store.tables import aliases, jobs, now, resources
+from pukeko.store.tables import jobs, now, resources
+from pukeko.store.tenancy import Tenant, own, stamp
 
 # A job that brings down every server that takes it must not do so for ever.
 MAX_LAPSED_LEASES = 20
@@ -60,6 +62,8 @@ class Job:
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    project: str
+    created_by: str | None
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,7 @@ class Lease:
     kind: str
     resource_id: str
     spec: Json
+    tenant: Tenant
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,8 @@ class Queue:
                     "queue_full",
                     f"{most_queued} jobs are waiting already. Try again when some have run.",
                 )
+            require_queue_place(connection)
+            require_bytes(connection, 1)
             require_sources(connection, draft)
             resource = add(connection, replace(draft, status="queued"), idempotency)
             job_id = new_id("job")
@@ -120,6 +127,7 @@ class Queue:
                     lapsed_leases=0,
                     progress={"done": 0, "total": 0, "message": "Queued"},
                     created_at=now(),
+                    **stamp(connection),
                 )
             )
             return replace(resource, job=job_id)
@@ -130,17 +138,18 @@ class Queue:
 
     def get_many(self, ids: Collection[str]) -> dict[str, Job]:
         with self._database.connect() as connection:
-            return {r.id: _job(r) for r in connection.execute(_JOBS.where(jobs.c.id.in_(ids)))}
+            query = _JOBS.where(jobs.c.id.in_(ids), own(connection, jobs))
+            return {row.id: _job(row) for row in connection.execute(query)}
 
     def page(self, filters: Filters, window: Window) -> Page[Job]:
         """Return a page of jobs, filtered by their resource. A model's include its training."""
-        query = _JOBS.join_from(jobs, resources).where(*conditions(replace(filters, model=None)))
-        if filters.model:
-            (made_from_it,) = conditions(Filters(model=filters.model))
-            aliased = select(aliases.c.model_id).where(aliases.c.name == filters.model)
-            is_itself = (resources.c.id == filters.model) | resources.c.id.in_(aliased)
-            query = query.where(made_from_it | is_itself)
         with self._database.connect() as connection:
+            query = _JOBS.join_from(jobs, resources).where(own(connection, jobs))
+            query = query.where(*conditions(connection, replace(filters, model=None)))
+            if filters.model:
+                (made_from_it,) = conditions(connection, Filters(model=filters.model))
+                is_itself = resources.c.id == model_named(connection, filters.model)
+                query = query.where(made_from_it | is_itself)
             return newest_first(
                 connection, query, jobs.c.serial, window, lambda rows: list(map(_job, rows))
             )
@@ -148,13 +157,14 @@ class Queue:
     def counts(self) -> dict[str, int]:
         query = select(jobs.c.status, func.count()).group_by(jobs.c.status)
         with self._database.connect() as connection:
-            return dict(connection.execute(query).all())
+            return dict(connection.execute(query.where(own(connection, jobs))).all())
 
     def cancel(self, job_id: str) -> Job:
         """Cancel a job and return it. A job that has ended stays as it is."""
         with self._database.write() as connection:
-            if _fetch(connection, job_id).status in UNFINISHED:
+            if (job := _fetch(connection, job_id)).status in UNFINISHED:
                 self.end(connection, job_id, "cancelled")
+                audit.record(connection, "job.cancelled", job_id, resource=job.resource_id)
             return _fetch(connection, job_id)
 
     def forget(self, job_id: str) -> None:
@@ -162,19 +172,34 @@ class Queue:
             if (status := _fetch(connection, job_id).status) in UNFINISHED:
                 raise Conflict("not_finished", f"The job {job_id} is {status}. Cancel it first.")
             connection.execute(delete(jobs).where(jobs.c.id == job_id))
+            audit.record(connection, "job.deleted", job_id)
 
-    def has_work(self, besides: Collection[str] = ()) -> bool:
+    def waiting_projects(self, besides: Collection[str] = ()) -> list[str]:
+        """Return the projects that have a job to claim, that with the oldest first."""
         with self._database.connect() as connection:
-            return bool(connection.scalar(select(exists().where(_claimable(besides)))))
+            return _waiting_projects(connection, besides)
 
-    def claim(self, duration: timedelta, besides: Collection[str] = ()) -> Lease | None:
-        """Lease the oldest job that is queued or whose lease has expired, if there is one.
+    def claim(
+        self,
+        duration: timedelta,
+        besides: Collection[str] = (),
+        choose: Callable[[list[str]], str | None] = lambda projects: next(iter(projects), None),
+    ) -> Lease | None:
+        """Lease a project's oldest job that is queued or whose lease has expired, if there is one.
 
         besides: the jobs that the caller is still running, whose leases an outage may have ended.
+        choose: picks one of the `waiting_projects`, or none.
         """
         oldest = select(jobs).where(_claimable(besides)).order_by(jobs.c.serial).limit(1)
         with self._database.write() as connection:
-            while job := connection.execute(oldest).first():
+            while project := choose(_waiting_projects(connection, besides)):
+                job = connection.execute(oldest.where(jobs.c.project == project)).one()
+                try:
+                    if not job.attempts:  # It is better refused now than when its work is done.
+                        require_bytes(connection, 1, project)
+                except TooLarge as full:
+                    self.end(connection, job.id, "failed", full)
+                    continue
                 lapses = job.lapsed_leases + (job.status == "running")
                 if lapses > MAX_LAPSED_LEASES:
                     detail = f"The server stopped {lapses} times while it ran this job."
@@ -194,7 +219,8 @@ class Queue:
                     )
                 )
                 _set_status(connection, job.resource_id, "running")
-                return Lease(job.id, job.attempts + 1, job.kind, job.resource_id, job.spec)
+                tenant = Tenant(project, job.created_by)
+                return Lease(job.id, job.attempts + 1, job.kind, job.resource_id, job.spec, tenant)
         return None
 
     def renew(self, held: Sequence[tuple[Lease, Json]], duration: timedelta) -> list[bool]:
@@ -265,7 +291,14 @@ class Queue:
         log.discard(connection, job_id)
         # Not the error's words, which may quote cells.
         told = {"job": job_id, "kind": job.kind, "resource": job.resource_id, "status": status}
-        self._events.record(connection, "job.ended", told | {"error": error and error.code})
+        self._events.record(
+            connection, job.project, "job.ended", told | {"error": error and error.code}
+        )
+
+
+def _waiting_projects(connection: Connection, besides: Collection[str]) -> list[str]:
+    query = select(jobs.c.project).where(_claimable(besides)).group_by(jobs.c.project)
+    return list(connection.scalars(query.order_by(func.min(jobs.c.serial))))
 
 
 def _claimable(besides: Collection[str]) -> ColumnElement[bool]:
@@ -287,7 +320,7 @@ def _set_status(connection: Connection, resource_id: str, status: Status) -> Non
 
 
 def _fetch(connection: Connection, job_id: str) -> Job:
-    query = _JOBS.where(jobs.c.id == job_id)
+    query = _JOBS.where(jobs.c.id == job_id, own(connection, jobs))
     if not job_id.isprintable() or (row := connection.execute(query).first()) is None:
         raise not_found("job", job_id)
     return _job(row)

@@ -53,6 +53,9 @@ class Resource:
     owner: str | None
     created_at: datetime
     fields: Json
+    project: str
+    created_by: str | None
+    description: str | None
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class NewResource:
     error: Json | None = None
     listed: bool = True
     id: str = ""
+    description: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or new_id(self.kind))
@@ -103,6 +107,9 @@ class Filters:
     status: Status | None = None
     name: str | None = None
     tag: str | None = None
+    q: str | None = None
+    algorithm: str | None = None
+    target: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, select, update
+from sqlalchemy import Connection, Row, delete, exists, insert, select, update
 
 from pukeko.errors import Conflict, InvalidInput, NotFound
+from pukeko.store import audit, listings
 from pukeko.store.blobs import attach
 from pukeko.store.database import Database
+from pukeko.store.projects import require_bytes
 from pukeko.store.records import (
     UNFINISHED,
     Content,
@@ -22,10 +23,10 @@ from pukeko.store.records import (
     Resource,
     Status,
     Window,
-    newest_first,
     not_found,
 )
-from pukeko.store.tables import aliases, jobs, now, resources, sources, tags
+from pukeko.store.tables import DEFAULT_PROJECT, jobs, now, resources, sources, tags
+from pukeko.store.tenancy import own, project_of, stamp
 
 _BRIEF = select(
     *(column for column in resources.c if column.name != "bulky_fields"), jobs.c.id.label("job")
@@ -46,6 +47,8 @@ class Resources:
             for position, draft in enumerate(drafts):
                 earlier = find_repeat(connection, idempotency, position)
                 made.append(earlier or add(connection, draft, idempotency, position))
+            if made and made[0].id == drafts[0].id:
+                require_bytes(connection, 0)
         return made
 
     def repeat_of(self, idempotency: Idempotency | None) -> Resource | None:
@@ -61,37 +64,51 @@ class Resources:
 
     def existing(self, ids: Collection[str]) -> set[str]:
         with self._database.connect() as connection:
-            return set(connection.scalars(select(resources.c.id).where(resources.c.id.in_(ids))))
+            wanted = resources.c.id.in_(ids), own(connection, resources)
+            return set(connection.scalars(select(resources.c.id).where(*wanted)))
 
     def unfinished(self, ids: Collection[str]) -> dict[str, bool]:
         """Return True under each of these that is queued or running."""
         wanted = resources.c.id.in_(ids) & resources.c.status.in_(UNFINISHED)
         with self._database.connect() as connection:
-            return dict.fromkeys(connection.scalars(select(resources.c.id).where(wanted)), True)
+            query = select(resources.c.id).where(wanted, own(connection, resources))
+            return dict.fromkeys(connection.scalars(query), True)
 
-    def page(self, kind: Kind, filters: Filters, window: Window) -> Page[Resource]:
-        query = _BRIEF.where(resources.c.kind == kind, resources.c.listed, *conditions(filters))
+    def page(
+        self, kind: Kind, filters: Filters, window: Window, sort: str = listings.NEWEST_FIRST
+    ) -> Page[Resource]:
         with self._database.connect() as connection:
-            build = partial(_with_tags, connection)
-            return newest_first(connection, query, resources.c.serial, window, build)
+            found = listings.find(connection, kind, filters, sort, window)
+            places = {serial: place for place, serial in enumerate(found.items)}
+            rows = connection.execute(_BRIEF.where(resources.c.serial.in_(found.items)))
+            in_order = sorted(rows, key=lambda row: places[row.serial])
+            return Page(_with_tags(connection, in_order), found.next)
 
     def parts(self, owner_id: str, *, whole: bool = False) -> Sequence[Resource]:
         """Return the resources that `owner_id` owns, oldest first, without their tags."""
         query = _WHOLE if whole else _BRIEF
         query = query.where(resources.c.owner_id == owner_id).order_by(resources.c.serial)
         with self._database.connect() as connection:
-            return [_resource(row, []) for row in connection.execute(query)]
+            return [
+                _resource(row, [])
+                for row in connection.execute(query.where(own(connection, resources)))
+            ]
 
     def relabel(self, kind: Kind, resource_id: str, changes: Json) -> Resource:
-        """Update a resource's labels. `changes` holds "name", "tags" or both."""
+        """Update a resource's labels. `changes` holds any of "name", "description" and "tags"."""
         with self._database.write() as connection:
-            resource_id = fetch(connection, kind, resource_id).id
-            if "name" in changes:
-                mine = resources.c.id == resource_id
-                connection.execute(update(resources).where(mine).values(name=changes["name"]))
+            old = fetch(connection, kind, resource_id)
+            resource_id = old.id
+            if texts := {
+                name: changes[name] for name in ("name", "description") if name in changes
+            }:
+                connection.execute(update(resources).where(resources.c.id == old.id).values(texts))
             if "tags" in changes:
                 connection.execute(delete(tags).where(tags.c.resource_id == resource_id))
                 _add_tags(connection, resource_id, changes["tags"])
+            if changes:
+                listings.relist(connection, resource_id)
+                audit.record(connection, f"{kind}.changed", resource_id, old.name, **changes)
             return fetch(connection, kind, resource_id)
 
 
@@ -100,10 +117,9 @@ def fetch(connection: Connection, kind: Kind, resource_id: str) -> Resource:
     found = None
     if resource_id.isprintable():  # Postgres cannot even compare text that holds a NUL.
         if kind == "model":
-            aliased = select(aliases.c.model_id).where(aliases.c.name == resource_id)
-            resource_id = connection.scalar(aliased) or resource_id
+            resource_id = listings.model_named(connection, resource_id)
         query = _WHOLE.where(resources.c.id == resource_id, resources.c.kind == kind)
-        found = connection.execute(query).first()
+        found = connection.execute(query.where(own(connection, resources))).first()
     if found is None:
         raise not_found(kind, resource_id)
     return _with_tags(connection, [found])[0]
@@ -128,7 +144,7 @@ def find_repeat(
 ) -> Resource | None:
     if idempotency is None:
         return None
-    key = resources.c.idempotency_key == f"{position}:{idempotency.key}"
+    key = resources.c.idempotency_key == _stored_key(connection, idempotency, position)
     earlier = connection.execute(_WHOLE.where(key)).first()
     if earlier is None:
         return None
@@ -150,9 +166,10 @@ def add(
 ) -> Resource:
     idempotency_columns = {}
     if idempotency is not None:
-        key = f"{position}:{idempotency.key}"
+        key = _stored_key(connection, idempotency, position)
         idempotency_columns = {"idempotency_key": key, "request_hash": idempotency.request_hash}
     insert_draft(connection, draft, **idempotency_columns)
+    audit.record(connection, f"{draft.kind}.created", draft.id, draft.name)
     return fetch(connection, draft.kind, draft.id)
 
 
@@ -168,10 +185,14 @@ def insert_draft(connection: Connection, draft: NewResource, **columns: str) -> 
             created_at=now(),
             fields=draft.content.fields,
             bulky_fields=draft.content.bulky_fields,
+            description=draft.description,
+            **stamp(connection),
             **columns,
         )
     )
     _add_tags(connection, draft.id, draft.tags)
+    if draft.listed:
+        listings.relist(connection, draft.id)
     for source_id in set(draft.sources):
         connection.execute(insert(sources).values(resource_id=draft.id, source_id=source_id))
     attach(connection, draft.id, draft.content.blobs)
@@ -181,7 +202,8 @@ def insert_draft(connection: Connection, draft: NewResource, **columns: str) -> 
 
 def require_sources(connection: Connection, draft: NewResource) -> None:
     for source_id in set(draft.sources):
-        if not connection.scalar(select(exists().where(resources.c.id == source_id))):
+        is_there = exists().where(resources.c.id == source_id, own(connection, resources))
+        if not connection.scalar(select(is_there)):
             raise NotFound("deleted", f"{source_id} has just been deleted.")
 
 
@@ -205,23 +227,13 @@ def advance(
             )
         )
         attach(connection, resource_id, content.blobs)
+        listings.relist(connection, resource_id)
 
 
-def conditions(filters: Filters) -> list[ColumnElement[bool]]:
-    found: list[ColumnElement[bool]] = []
-    for source in filter(None, (filters.dataset, filters.model)):
-        aliased = select(aliases.c.model_id).where(aliases.c.name == source)
-        is_source = (sources.c.source_id == source) | sources.c.source_id.in_(aliased)
-        found.append(resources.c.id.in_(select(sources.c.resource_id).where(is_source)))
-    if filters.status:
-        found.append(resources.c.status == filters.status)
-    if filters.name:
-        found.append(resources.c.name == filters.name)
-    if filters.tag:
-        found.append(
-            resources.c.id.in_(select(tags.c.resource_id).where(tags.c.tag == filters.tag))
-        )
-    return found
+def _stored_key(connection: Connection, idempotency: Idempotency, position: int) -> str:
+    """Keys of the default project have no prefix, and no other's name has a colon or a slash."""
+    project = project_of(connection)
+    return ("" if project == DEFAULT_PROJECT else f"{project}/") + f"{position}:{idempotency.key}"
 
 
 def _add_tags(connection: Connection, resource_id: str, tag_names: Sequence[str]) -> None:
@@ -249,4 +261,7 @@ def _resource(row: Row[*tuple[Any, ...]], tag_names: list[str]) -> Resource:
         owner=row.owner_id,
         created_at=row.created_at,
         fields=row.fields | getattr(row, "bulky_fields", {}),
+        project=row.project,
+        created_by=row.created_by,
+        description=row.description,
     )

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Float,
     ForeignKey,
     Index,
     Integer,
@@ -17,6 +18,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    UniqueConstraint,
     false,
 )
 
@@ -38,9 +40,23 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+DEFAULT_PROJECT = "default"
+SORTED_METRICS = (
+    *("accuracy", "error_rate", "balanced_accuracy", "kappa", "mcc", "macro_precision"),
+    *("macro_recall", "macro_f1", "weighted_f1", "auc", "log_loss", "brier"),
+    *("mae", "rmse", "rae", "rrse", "r2", "correlation"),
+)
+
+_SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+
 def _serial() -> Column[int]:
     """The order of creation, by which lists are sorted and paged."""
-    return Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    return Column("serial", _SERIAL, primary_key=True)
+
+
+def _project(index: bool = False) -> Column[str]:
+    return Column("project", Text, nullable=False, server_default=DEFAULT_PROJECT, index=index)
 
 
 def _resource(on_delete: str = "CASCADE") -> ForeignKey:
@@ -53,6 +69,19 @@ def _alias() -> ForeignKey:
 
 metadata = MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_name)s"})
 
+projects = Table(
+    "projects",
+    metadata,
+    _serial(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("description", Text),
+    Column("max_bytes", BigInteger),
+    Column("max_queued_jobs", Integer),
+    Column("created_at", Moment, nullable=False),
+    Column("created_by", Text),
+    sqlite_autoincrement=True,
+)
+
 # Datasets, models, evaluations, experiments and sweeps are named, listed and deleted alike.
 resources = Table(
     "resources",
@@ -60,8 +89,8 @@ resources = Table(
     _serial(),
     Column("id", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
-    Column("name", Text),
-    Column("status", Text, nullable=False),
+    Column("name", Text, index=True),
+    Column("status", Text, nullable=False, index=True),
     Column("error", JSON(none_as_null=True)),
     # A part lives and dies with its owner: a model's own evaluation, an experiment's cell.
     Column("owner_id", Text, _resource(), index=True),
@@ -71,8 +100,30 @@ resources = Table(
     Column("created_at", Moment, nullable=False),
     Column("fields", JSON, nullable=False),
     Column("bulky_fields", JSON, nullable=False),
-    Index(None, "kind", "serial"),
+    _project(index=True),
+    Column("created_by", Text),
+    Column("description", Text),
     sqlite_autoincrement=True,
+)
+
+# What lists search and sort by, for each listed resource. Its rows are short, so a scan is quick.
+listings = Table(
+    "listings",
+    metadata,
+    Column(
+        "resource",
+        _SERIAL,
+        ForeignKey("resources.serial", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("project", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("algorithm", Text),
+    Column("target", Text),
+    *(Column(metric, Float) for metric in SORTED_METRICS),
+    Column("words", Text, nullable=False),
+    Index(None, "project", "kind", "resource"),
 )
 
 tags = Table(
@@ -95,7 +146,8 @@ aliases = Table(
     "aliases",
     metadata,
     _serial(),
-    Column("name", Text, nullable=False, unique=True),
+    _project(),
+    Column("name", Text, nullable=False),
     Column("model_id", Text, _resource(), nullable=False, index=True),
     Column("created_at", Moment, nullable=False),
     Column("updated_at", Moment, nullable=False),
@@ -104,6 +156,7 @@ aliases = Table(
     Column("key", Text),
     # What the last look at its log found.
     Column("health", JSON(none_as_null=True)),
+    UniqueConstraint("project", "name"),
     sqlite_autoincrement=True,
 )
 
@@ -190,6 +243,8 @@ jobs = Table(
     Column("started_at", Moment),
     Column("finished_at", Moment),
     Column("spec", JSON, nullable=False),
+    _project(),
+    Column("created_by", Text),
     Index(None, "status", "serial"),
     sqlite_autoincrement=True,
 )
@@ -227,5 +282,26 @@ keys = Table(
     Column("secret_hash", Text, nullable=False, unique=True),
     Column("created_at", Moment, nullable=False),
     Column("revoked_at", Moment),
+    # With none, its caller chooses a project.
+    Column("project", Text),
+    Column("aliases", JSON(none_as_null=True)),
+    Column("expires_at", Moment),
+    Column("last_used_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+# Who changed what. An entry with no project is of the whole server.
+audit = Table(
+    "audit",
+    metadata,
+    _serial(),
+    Column("project", Text),
+    Column("at", Moment, nullable=False),
+    Column("by", Text),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False, index=True),
+    Column("name", Text),
+    Column("details", JSON, nullable=False),
+    Index(None, "project", "serial"),
     sqlite_autoincrement=True,
 )

@@ -8,17 +8,20 @@ from starlette.types import Scope as Connection
 
 from pukeko.api.middleware.origins import Headers, OriginChecks
 from pukeko.api.problems import ProblemResponse
-from pukeko.api.routing import CALLER
+from pukeko.api.routing import CALLER, PROJECT_HEADER
 from pukeko.app.runtime.context import Caller
 from pukeko.app.runtime.keyring import Keyring
 from pukeko.errors import PukekoError, Unauthorized
 from pukeko.problems import Problem
 from pukeko.settings import Settings, is_loopback
-from pukeko.store.keys import Scope
+from pukeko.store.keys import Key
+from pukeko.store.records import not_found
+from pukeko.store.tables import DEFAULT_PROJECT
+from pukeko.store.tenancy import Tenant
 
 # The first steps of the paths of the console and the reference. They are pages, and hold no data.
 PAGES = frozenset({"", "console", "docs", "openapi.json", "static-offline-docs"})
-_NOBODY = None, None
+_PROJECT = PROJECT_HEADER.lower().encode()
 
 
 class Guard:
@@ -39,32 +42,45 @@ class Guard:
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
         answer = self._app
         if connection["type"] == "http":
-            identify = partial(self._identify, connection)
             try:
-                connection[CALLER] = Caller(*identify(), identify)
+                connection[CALLER] = self._identify(connection)
             except PukekoError as refusal:
                 answer = ProblemResponse(Problem.of(refusal))
         await answer(connection, receive, send)
 
-    def _identify(self, connection: Connection) -> tuple[Scope | None, str | None]:
+    def _identify(self, connection: Connection) -> Caller:
         path, headers = connection["path"], dict(connection["headers"])
+        again = partial(self._identify, connection)
         if path in self._open_routes:
-            return _NOBODY
-        is_page = path[1:].partition("/")[0] in PAGES
+            return Caller(None, again)
+        is_page, key = path[1:].partition("/")[0] in PAGES, None
         if self._always_needs_keys or self._keyring.in_use:
-            return _NOBODY if is_page else self._key_holder(headers)
-        if not is_page:  # So the console still loads, and shows the refusal.
-            self._origins.refuse_proxy(connection, headers)
-        self._origins.refuse_foreign_page(headers)
-        return _NOBODY if is_page else ("admin", None)
+            key = None if is_page else self._key_in(headers)
+        else:
+            if not is_page:  # So the console still loads, and shows the refusal.
+                self._origins.refuse_proxy(connection, headers)
+            self._origins.refuse_foreign_page(headers)
+        if is_page:
+            return Caller(None, again)
+        return Caller(key.scope if key else "admin", again, self._tenant(headers, key), key)
 
-    def _key_holder(self, headers: Headers) -> tuple[Scope, str]:
+    def _key_in(self, headers: Headers) -> Key:
         scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise Unauthorized(
                 "key_required",
                 "Send a key as 'Authorization: Bearer KEY'. `pukeko keys create` makes one.",
             )
-        if (key := self._keyring.find(secret.strip())) is None:
+        if (key := self._keyring.use(secret.strip())) is None:
             raise Unauthorized("bad_key", "This key is unknown, or has been revoked.")
-        return key.scope, key.name or key.id
+        if key.has_expired:
+            raise Unauthorized("bad_key", f"This key expired on {key.expires_at:%F at %R} UTC.")
+        return key
+
+    def _tenant(self, headers: Headers, key: Key | None) -> Tenant:
+        """To a key that lives in a project, no other exists."""
+        home = key.project if key else None
+        project = headers.get(_PROJECT, b"").decode("latin-1").strip() or home or DEFAULT_PROJECT
+        if project not in self._keyring.projects or home not in (None, project):
+            raise not_found("project", project)
+        return Tenant(project, (key.name or key.id) if key else None, home is not None)

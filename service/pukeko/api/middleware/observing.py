@@ -8,6 +8,7 @@ from functools import lru_cache
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pukeko.api.routing import CALLER
 from pukeko.logs import log_request, request_id
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 300)
@@ -52,4 +53,6 @@ class Observer:
             route = getattr(scope.get("route"), "path", None)
             self._series(scope["method"] if route else "", route or "", status).observe(seconds)
             fields = {"method": scope["method"], "path": scope["path"], "status": status}
+            if (caller := scope.get(CALLER)) and caller.scope:
+                fields |= {"project": caller.tenant.project, "key": caller.tenant.name}
             log_request(fields | {"ms": round(1000 * seconds, 1)})

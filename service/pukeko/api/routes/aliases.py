@@ -36,9 +36,10 @@ def list_aliases(
     context: Reader,
     window: Paging,
     model: Annotated[Name | None, Query(description="Only those that point at this model.")] = None,
+    q: Annotated[Name | None, Query(description="Words that must all be in its name.")] = None,
 ) -> Items[AliasAnswer]:
     """Newest first."""
-    return aliases.page(context, model, window)
+    return aliases.page(context, model, q, window)
 
 
 @router.get("/aliases/{name}")

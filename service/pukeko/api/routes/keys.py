@@ -15,9 +15,9 @@ async def create_key(context: Admin, body: KeyRequest) -> NewKey:
 
 
 @router.get("/keys")
-def list_keys(context: Admin) -> Items[KeyAnswer]:
-    """Newest first, revoked ones too, on one page."""
-    return keys.page(context)
+async def list_keys(context: Admin) -> Items[KeyAnswer]:
+    """Newest first, revoked ones too, on one page. A key in a project sees that project's."""
+    return await keys.page(context)
 
 
 @router.delete("/keys/{id}", status_code=204)

@@ -41,6 +41,6 @@ def ready(context: Anyone) -> Readiness:
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(context: Reader, request: Request) -> Response:
     """Requests, jobs, workers, memory, and each alias's drift and performance, for Prometheus."""
-    state = ServiceState(context.service)
+    state = ServiceState(context)
     text = generate_latest(request.app.state.metrics) + generate_latest(state)
     return Response(text, media_type=CONTENT_TYPE_LATEST)

@@ -87,7 +87,7 @@ async def predict_dataset(
     context: Reader, request: Request, id: str, body: PredictDatasetRequest
 ) -> Response:
     """Answer for each record of a stored dataset, as for its file. Nothing is stored."""
-    wants_csv, alias = _wants_csv(request), await context.service.predictors.alias(body.model)
+    wants_csv, alias = _wants_csv(request), await context.alias(body.model)
     reply = await predicting.predict_dataset(context, id, body, alias, wants_csv)
     return _response(reply, wants_csv, alias)
 

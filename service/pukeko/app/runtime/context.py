@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn, TypeVar, get_args
 
 from pukeko.app.runtime.parcels import Payload, held_or_written
+from pukeko.app.runtime.predictors import Served
 from pukeko.app.runtime.service import Service
-from pukeko.errors import Forbidden
+from pukeko.errors import Forbidden, listed
 from pukeko.jobs.task import WorkerTask
 from pukeko.resources.base import AnyResource
 from pukeko.resources.repository import Repository
 from pukeko.scratch import scratch_file
 from pukeko.store import Store
-from pukeko.store.keys import Scope
+from pukeko.store.aliases import Alias
+from pukeko.store.keys import Key, Scope
+from pukeko.store.tables import DEFAULT_PROJECT
+from pukeko.store.tenancy import Tenant
 
 Result = TypeVar("Result")
 
@@ -27,13 +31,14 @@ _RANKS = {scope: rank for rank, scope in enumerate(get_args(Scope))}
 class Caller(NamedTuple):
     """scope: that of its key; `admin` where the server needs none; None on an open path.
 
-    name: its key's name, or id if it has none.
-    identify: finds both again, and raises if the caller would no longer be let in.
+    identify: finds the caller again, and raises if it would no longer be let in.
+    tenant: its project, and its key's name. key: that key, if it has one.
     """
 
     scope: Scope | None
-    name: str | None
-    identify: Callable[[], tuple[Scope | None, str | None]]
+    identify: Callable[[], "Caller"]
+    tenant: Tenant = Tenant(DEFAULT_PROJECT)
+    key: Key | None = None
 
     def may(self, needed: Scope) -> bool:
         return self.scope is not None and _RANKS[self.scope] >= _RANKS[needed]
@@ -44,6 +49,17 @@ class Caller(NamedTuple):
                 "scope_too_narrow",
                 f"This key's scope is '{self.scope}', and the route needs '{needed}'.",
             )
+
+    def require_model(self, name: str) -> None:
+        """A key that is held to aliases may call those alone, and no model by its id."""
+        if self.key and self.key.aliases is not None and name not in self.key.aliases:
+            raise Forbidden(
+                "alias_not_allowed", f"This key may call only {listed(self.key.aliases)}."
+            )
+
+    def require_unbound(self) -> None:
+        if self.tenant.is_bound:
+            raise Forbidden("key_in_project", "This needs an admin key that lives in no project.")
 
 
 class Context(NamedTuple):
@@ -63,16 +79,25 @@ class Context(NamedTuple):
 
     @property
     def store(self) -> Store:
-        return self.service.store
+        return self.service.store.for_tenant(self.caller.tenant)
 
     @property
     def repository(self) -> Repository:
-        return self.service.repository
+        return self.service.repository.for_tenant(self.caller.tenant)
 
     def check_access_again(self) -> None:
         """Refuse a caller who has lost access since the call began, as when a key is revoked."""
         if self.needs is not None:
-            self.caller._replace(scope=self.caller.identify()[0]).require(self.needs)
+            self.caller.identify().require(self.needs)
+
+    async def served(self, name: str) -> Served:
+        """Return what a model's id or an alias stands for, ready to predict."""
+        self.caller.require_model(name)
+        return await self.service.predictors.get(self.caller.tenant, name)
+
+    async def alias(self, name: str) -> Alias | None:
+        """Return None for a model's id."""
+        return await self.service.predictors.alias(self.caller.tenant, name)
 
     async def finished(self, kind: type[AnyResource], resource_id: str) -> AnyResource:
         return await asyncio.to_thread(self.repository.finished, kind, resource_id)
@@ -92,7 +117,9 @@ class Context(NamedTuple):
     ) -> Result:
         """Call `function(*arguments, repository)` in a helper process, under the limits."""
         task = partial(function, *arguments)
-        return await self.while_wanted(self.service.offload(task, self.path, seconds))
+        return await self.while_wanted(
+            self.service.offload(task, self.caller.tenant, self.path, seconds)
+        )
 
     async def produce(
         self, function: Callable[..., tuple[Iterable[bytes], Result]], *arguments: object

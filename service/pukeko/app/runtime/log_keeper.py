@@ -17,6 +17,7 @@ from pukeko.store import Store
 from pukeko.store.aliases import Alias
 from pukeko.store.log import LogState
 from pukeko.store.tables import now
+from pukeko.store.tenancy import Tenant
 
 LOOK_SECONDS = 2
 # After a look at a log, it is left alone for so many times as long as that took.
@@ -34,40 +35,40 @@ class LogKeeper:
         self,
         store: Store,
         days: float | None,
-        offload: Callable[[WorkerTask[Health]], Awaitable[Health]],
+        offload: Callable[[WorkerTask[Health], Tenant], Awaitable[Health]],
     ) -> None:
         self._store = store
         self._retention = None if days is None else timedelta(days=days)
         self._offload = offload
-        self._rests_until: dict[str, float] = {}
+        self._rests_until: dict[int, float] = {}
 
     async def look(self) -> None:
-        states, health = await asyncio.to_thread(
-            lambda: (self._store.log.states(), self._store.aliases.health())
-        )
-        # A log that has been erased whole has no state, and its health must go too.
-        for name in health.keys() - {state.alias for state in states}:
-            await asyncio.to_thread(self._forget_health, name)
-        for state in states:
-            is_changed = health.get(state.alias, {}).get("mark") != state.mark
-            is_rested = time.monotonic() > self._rests_until.get(state.alias, 0)
-            if is_rested and (is_changed or self._expired_before(state)):
-                await self._look_after(state)
+        states = {state.alias: state for state in await asyncio.to_thread(self._store.log.states)}
+        health = await asyncio.to_thread(self._store.aliases.health)
+        for alias in await asyncio.to_thread(self._store.aliases.all) if states or health else ():
+            store, state = self._store.for_tenant(Tenant(alias.project)), states.get(alias.serial)
+            mark = health.get(alias.serial, {}).get("mark")
+            if state is None:
+                if mark:  # Its log has been erased whole.
+                    await asyncio.to_thread(store.aliases.record_health, alias.serial, _no_health)
+            elif time.monotonic() > self._rests_until.get(alias.serial, 0) and (
+                mark != state.mark or self._expired_before(state)
+            ):
+                await self._look_after(store, alias, state)
 
-    async def _look_after(self, state: LogState) -> None:
+    async def _look_after(self, store: Store, alias: Alias, state: LogState) -> None:
         started = time.monotonic()
         try:
-            alias = await asyncio.to_thread(self._store.aliases.get, state.alias)
             task = partial(_look_after, alias, state.mark, self._expired_before(state))
+            health = await self._offload(task, store.database.tenant)
             # Recorded here, since only the server's store knows of the webhook.
-            health = await self._offload(task)
-            await asyncio.to_thread(record_health, self._store.aliases, alias, health)
+            await asyncio.to_thread(record_health, store.aliases, alias, health)
         except Unavailable:
             raise
         except PukekoError as error:
-            logger.warning("A log could not be checked. %s", error, extra={"alias": state.alias})
+            logger.warning("A log could not be checked. %s", error, extra={"alias": alias.name})
         rest = min(REST_FACTOR * (time.monotonic() - started), MAX_REST_SECONDS)
-        self._rests_until[state.alias] = time.monotonic() + rest
+        self._rests_until[alias.serial] = time.monotonic() + rest
 
     def _expired_before(self, state: LogState) -> datetime | None:
         if self._retention is None:
@@ -75,9 +76,9 @@ class LogKeeper:
         cutoff, delay = now() - self._retention, min(self._retention / 100, MAX_RETENTION_DELAY)
         return cutoff if state.first_at < cutoff - delay else None
 
-    def _forget_health(self, name: str) -> None:
-        if alias := self._store.aliases.find(name):
-            self._store.aliases.record_health(alias.serial, lambda _: (None, None))
+
+def _no_health(_: object) -> tuple[None, None]:
+    return None, None
 
 
 def _look_after(

@@ -11,6 +11,7 @@ from pukeko.monitoring.entries import Entry
 from pukeko.resources.log.writing import Destination, packed
 from pukeko.resources.repository import Repository
 from pukeko.store.log import NewBatch
+from pukeko.store.tenancy import Tenant
 from pukeko.table import Schema
 
 FLUSH_SECONDS = 0.25
@@ -81,7 +82,9 @@ class LogWriter:
         batches = [
             (batch, _size(batch))
             for to, own in entries.items()
-            for batch in packed(own, to, schemas[to], self._repository)
+            for batch in packed(
+                own, to, schemas[to], self._repository.for_tenant(Tenant(to.project))
+            )
         ]
         self._batches.extend(batches)
         freed = sum(self._entries.popleft()[3] for _ in waiting)

@@ -26,11 +26,13 @@ from pukeko.kernels import start_compiler
 from pukeko.resources.repository import Repository
 from pukeko.settings import Settings
 from pukeko.store import Store
+from pukeko.store.tenancy import Tenant
 
 Result = TypeVar("Result")
 
 # How soon a moved alias, a deleted model or a revoked key is known to every replica.
 REFRESH_SECONDS = 1
+NOTE_USE_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +43,7 @@ class Service:
         self.store = store
         self.repository = Repository(store, settings.cache_bytes)
         self.predictors = Predictors(self.repository, settings.cache_bytes)
-        self.keyring = Keyring(store.keys)
+        self.keyring = Keyring(store)
         self.log = LogWriter(self.repository)
         self.stopping = False
         self._helpers = Helpers(settings.task_memory_bytes)
@@ -62,6 +64,7 @@ class Service:
         keeper = LogKeeper(self.store, self.settings.prediction_log_days, look_after)
         background = [
             asyncio.create_task(repeat(self.log.flush, FLUSH_SECONDS)),
+            asyncio.create_task(repeat(self.keyring.note_use, NOTE_USE_SECONDS)),
             asyncio.create_task(repeat(keeper.look, LOOK_SECONDS)),
             asyncio.create_task(self._send_events()),
             asyncio.create_task(repeat(self._refresh, REFRESH_SECONDS)),
@@ -73,6 +76,8 @@ class Service:
             for task in background:
                 task.cancel()
             await self.log.close()
+            with suppress(Unavailable):
+                await self.keyring.note_use()
             await self.runner.stop()
             await self._helpers.close()
 
@@ -90,14 +95,16 @@ class Service:
             raise Unavailable("no_workers", "The Dask scheduler is away, or has no workers.")
         return self.runner.workers.slots
 
-    async def offload(self, task: WorkerTask[Result], path: str, seconds: float) -> Result:
+    async def offload(
+        self, task: WorkerTask[Result], tenant: Tenant, path: str, seconds: float
+    ) -> Result:
         """Do heavy work for one request, such as parsing or drawing, in another process.
 
         There it cannot hold this interpreter's lock against predictions, and it has limits. If the
         process dies, the task is run again, as a job's would be.
         """
         spread = self.runner.busy == 0 and self._helpers.are_idle
-        work = portable(task, self.settings, spread, stays_here=True)
+        work = portable(task, tenant, self.settings, spread, stays_here=True)
         try:
             async with asyncio.timeout(seconds):
                 for _ in range(self.settings.task_attempts - 1):

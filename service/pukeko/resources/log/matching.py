@@ -57,7 +57,7 @@ def store_outcomes(alias: Alias, sent: SentOutcomes, repository: Repository) -> 
             failed.update((row, reasons[row]) for row in rows[~is_good].tolist())
             good = rows[is_good]
             revise = partial(_revised, int(here["rows"][0]), here["row"][is_good], values[good])
-            if len(good) and not log.set_outcomes(serial, revise):
+            if len(good) and not log.set_outcomes(serial, revise, len(good)):
                 moved += good.tolist()  # Their batch has been rewritten since the search.
         left = np.array(moved, np.intp)
     return sent.matches(failed)

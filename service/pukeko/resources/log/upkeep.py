@@ -55,7 +55,7 @@ def erase(log: Log, alias: Alias, span: Span, keys: Collection[str] = ()) -> int
     while found := list(concerned()):
         for batch, count in found:
             if count == batch.rows:
-                erased += count * log.replace([batch.serial], None)
+                erased += count * log.replace([batch.serial], None, erased=count)
             else:
                 erased += count * _rewrite(log, [batch], batch.key, lambda own: ~is_erased(own))
     return erased
@@ -97,4 +97,4 @@ def _rewrite(
         return as_outcomes(np.concatenate(each)[kept])
 
     new = new_batch(whole.take(kept), old[0].alias, old[0].version, key)
-    return log.replace([batch.serial for batch in old], new, carry)
+    return log.replace([batch.serial for batch in old], new, carry, len(whole.lines) - new.rows)

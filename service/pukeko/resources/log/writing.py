@@ -14,6 +14,7 @@ from pukeko.table import Schema
 class Destination(NamedTuple):
     """Where predictions are logged. alias: its serial."""
 
+    project: str
     alias: int
     version: int
     model: str
@@ -21,7 +22,7 @@ class Destination(NamedTuple):
 
     @staticmethod
     def of(alias: Alias) -> "Destination":
-        return Destination(alias.serial, alias.version, alias.model, alias.key)
+        return Destination(alias.project, alias.serial, alias.version, alias.model, alias.key)
 
 
 def packed(

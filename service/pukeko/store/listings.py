@@ -1,0 +1,120 @@
+"""Searching, filtering and sorting the resources that lists show."""
+
+import struct
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+
+from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.store.records import Filters, Kind, Page, Window
+from pukeko.store.tables import SORTED_METRICS, aliases, listings, resources, sources, tags
+from pukeko.store.tenancy import own
+
+NEWEST_FIRST = "-created_at"
+
+# What has no value for a metric comes last, in either direction.
+_LAST = 1.7e308
+_SERIAL_BITS = 63
+_DOUBLE = struct.Struct(">d")
+
+
+def relist(connection: Connection, resource_id: str) -> None:
+    """Bring a resource's listing up to date with it."""
+    names = ("serial", "project", "kind", "name", "description", "fields")
+    query = select(*(resources.c[name] for name in names))
+    row = connection.execute(query.where(resources.c.id == resource_id, resources.c.listed)).first()
+    if row is None:
+        return
+    own_tags = connection.scalars(select(tags.c.tag).where(tags.c.resource_id == resource_id))
+    metrics, target = row.fields.get("metrics") or {}, row.fields.get("target")
+    listing = {
+        "resource": row.serial,
+        "project": row.project,
+        "kind": row.kind,
+        "algorithm": (row.fields.get("learner") or {}).get("algorithm"),
+        "target": target and target.casefold().replace("\0", " "),
+        "words": "\n".join([row.name or "", *own_tags, row.description or ""]).casefold(),
+        **{metric: metrics.get(metric) for metric in SORTED_METRICS},
+    }
+    connection.execute(delete(listings).where(listings.c.resource == row.serial))
+    connection.execute(insert(listings), listing)
+
+
+def find(
+    connection: Connection, kind: Kind, filters: Filters, sort: str, window: Window
+) -> Page[int]:
+    """Return the serials of a page. Its cursor holds the last one's, and its value if sorted so."""
+    field, sign = sort.removeprefix("-"), -1 if sort.startswith("-") else 1
+    if field not in (fields := ("created_at", *SORTED_METRICS)):
+        detail = f"A list cannot be sorted by {quoted(field)}. {suggestion(field, fields)}"
+        raise InvalidInput("invalid_request", detail)
+    serial = listings.c.resource
+    query = select(serial).where(own(connection, listings), listings.c.kind == kind)
+    query = query.where(*_listing_conditions(filters))
+    if by_resource := _resource_conditions(connection, filters):
+        query = query.join(resources).where(*by_resource)
+    bits, last = divmod(window.after or 0, 2**_SERIAL_BITS)
+    if field == "created_at":
+        past, order = (
+            (serial < last, [serial.desc()]) if sign < 0 else (serial > last, [serial.asc()])
+        )
+    else:
+        value = func.coalesce(sign * listings.c[field], _LAST)
+        (reached,) = _DOUBLE.unpack((bits % 2**64).to_bytes(8))
+        past = (value > reached) | ((value == reached) & (serial < last))
+        query, order = query.add_columns(value), [value.asc(), serial.desc()]
+    query = query if window.after is None else query.where(past)
+    rows = connection.execute(query.order_by(*order).limit(window.limit + 1)).all()
+    shown = rows[: window.limit]
+    return Page([row[0] for row in shown], _cursor(shown[-1]) if len(rows) > len(shown) else None)
+
+
+def conditions(connection: Connection, filters: Filters) -> list[ColumnElement[bool]]:
+    """Return the filters as conditions on `resources`."""
+    found = _resource_conditions(connection, filters)
+    if by_listing := _listing_conditions(filters):
+        found.append(resources.c.serial.in_(select(listings.c.resource).where(*by_listing)))
+    return found
+
+
+def matches_words(text: ColumnElement[str], query: str | None) -> list[ColumnElement[bool]]:
+    """Each word of the query must be in the text, which is in lower case."""
+    return [text.contains(word, autoescape=True) for word in (query or "").casefold().split()]
+
+
+def _listing_conditions(filters: Filters) -> list[ColumnElement[bool]]:
+    found = matches_words(listings.c.words, filters.q)
+    if filters.algorithm:
+        found.append(listings.c.algorithm == filters.algorithm)
+    if filters.target:
+        found.append(listings.c.target == filters.target.casefold())
+    return found
+
+
+def _resource_conditions(connection: Connection, filters: Filters) -> list[ColumnElement[bool]]:
+    found: list[ColumnElement[bool]] = []
+    for source in filter(None, (filters.dataset, filters.model)):
+        made = select(sources.c.resource_id).where(
+            sources.c.source_id == model_named(connection, source)
+        )
+        found.append(resources.c.id.in_(made))
+    if filters.status:
+        found.append(resources.c.status == filters.status)
+    if filters.name:
+        found.append(resources.c.name == filters.name)
+    if filters.tag:
+        found.append(
+            resources.c.id.in_(select(tags.c.resource_id).where(tags.c.tag == filters.tag))
+        )
+    return found
+
+
+def model_named(connection: Connection, name: str) -> str:
+    """Return the id of an alias's model, or else the name itself."""
+    aliased = select(aliases.c.model_id).where(aliases.c.name == name, own(connection, aliases))
+    return connection.scalar(aliased) or name
+
+
+def _cursor(row: Sequence[float]) -> int:
+    bits = int.from_bytes(_DOUBLE.pack(row[1])) if len(row) > 1 else 0
+    return bits << _SERIAL_BITS | int(row[0])
