@@ -5,9 +5,9 @@ from dataclasses import asdict
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.explain.ensembles.members import overview, overview_text
 from pukeko.explain.findings import contributions_in_words
 from pukeko.explain.generic import importance, importance_table, never_seen, reasons
-from pukeko.explain.members import overview, overview_text
 from pukeko.explain.records import Explanation, Finding
 from pukeko.explain.text import as_lines
 from pukeko.metrics.measures import defined

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.explain.equations import Equations, linear_equations, term_names
+from pukeko.explain.encoded.equations import Equations, linear_equations, term_names
 from pukeko.explain.generic import as_dot, as_text, importance, structure
 from pukeko.explain.text import as_lines
 from pukeko.features.encoding import NO_COLUMN, Encoding

@@ -4,8 +4,8 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.explain.generic import as_text, importance, reasons, structure
+from pukeko.explain.neighbours.relief import relief
 from pukeko.explain.records import Explanation, Neighbour
-from pukeko.explain.relief import relief
 from pukeko.explain.text import aligned
 from pukeko.models import Json, View
 from pukeko.models.neighbours.model import Neighbours

@@ -6,7 +6,7 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.explain import dot
-from pukeko.explain.equations import WEIGHT_LEGEND, caption_statement, weight_style
+from pukeko.explain.encoded.equations import WEIGHT_LEGEND, caption_statement, weight_style
 from pukeko.explain.generic import as_dot, as_text, importance, structure
 from pukeko.explain.text import aligned
 from pukeko.models import Json, View

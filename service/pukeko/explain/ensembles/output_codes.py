@@ -3,8 +3,8 @@
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.explain.ensembles.members import members_importance, overview, overview_text
 from pukeko.explain.generic import importance, never_seen, reasons
-from pukeko.explain.members import members_importance, overview, overview_text
 from pukeko.explain.records import Explanation
 from pukeko.explain.text import aligned, as_lines
 from pukeko.models import Json

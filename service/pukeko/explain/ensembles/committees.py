@@ -5,8 +5,8 @@ from dataclasses import asdict
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.explain.ensembles.members import members_importance, overview, overview_text
 from pukeko.explain.generic import as_text, explanation, importance, per_class, reasons, structure
-from pukeko.explain.members import members_importance, overview, overview_text
 from pukeko.explain.records import Explanation, Vote
 from pukeko.explain.text import aligned
 from pukeko.models import Json, View

@@ -5,10 +5,10 @@ from dataclasses import asdict
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.explain.derived import by_own_columns
 from pukeko.explain.generic import as_dot, as_text, importance, per_class, reasons, structure
 from pukeko.explain.records import Explanation
 from pukeko.explain.text import aligned, as_lines
+from pukeko.explain.wrappers.derived import by_own_columns
 from pukeko.features.derived.step import Derived
 from pukeko.models import Form, Json, View
 from pukeko.models.wrappers.calibrated import Calibrated

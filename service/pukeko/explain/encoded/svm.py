@@ -6,8 +6,8 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.explain import dot
-from pukeko.explain.encoded import encoded_reasons, mean_effects
-from pukeko.explain.equations import Equations, linear_equations
+from pukeko.explain.encoded.effects import encoded_reasons, mean_effects
+from pukeko.explain.encoded.equations import Equations, linear_equations
 from pukeko.explain.generic import as_dot, as_text, importance, reasons, structure
 from pukeko.explain.records import Explanation, SupportVector
 from pukeko.explain.text import as_lines

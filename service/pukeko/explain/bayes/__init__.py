@@ -1,0 +1,1 @@
+"""Explaining naive Bayes and Bayesian networks."""

@@ -1,0 +1,1 @@
+"""Explaining committees, stacks and output codes."""

@@ -1,0 +1,1 @@
+"""Explaining the forms that wrap another model."""
