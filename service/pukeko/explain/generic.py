@@ -6,7 +6,6 @@ from typing import cast
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.errors import printable
 from pukeko.explain.dot import text_panel
 from pukeko.explain.records import Explanation
 from pukeko.explain.text import aligned
@@ -15,18 +14,9 @@ from pukeko.models import Form, Json, Model, View
 MAX_FEATURES_LISTED = 20
 
 
-def explanation(model: Model, row: Floats, label: int, shows_rows: bool) -> Explanation:
-    """Return the `reasons` as a caller gets them: on one line, and naming their class."""
-    found = reasons(model, row, label, shows_rows).copy()
-    found["text"] = printable(found["text"])
-    if model.schema.classes:
-        found["label"] = model.schema.classes[label]
-    return found
-
-
 @singledispatch
 def reasons(model: Model, row: Floats, label: int, shows_rows: bool) -> Explanation:
-    """Return what speaks for one answer to a row. The arguments are as for `Model.reasons_for`."""
+    """Return a form's own reason for an answer. The arguments are as for `Model.reasons_for`."""
     return cast(Explanation, model.reasons_for(row, label, shows_rows))
 
 
@@ -73,6 +63,14 @@ def importance_table(model: Model) -> str:
 
 def per_class(model: Model, numbers: Floats | Ints) -> dict[str, float]:
     return dict(zip(model.schema.classes, numbers.tolist(), strict=True))
+
+
+def plain_answer(model: Model, row: Floats, label: int) -> str:
+    """Return the answer in a sentence, for a form that has no more to say of it."""
+    output, target = model.predict(row[np.newaxis])[0, label], model.schema.target
+    if target.values:
+        return f"{target.values[label]} has a probability of {output:.3f}."
+    return f"{target.name} is put at {target.short_label(output)}."
 
 
 def never_seen(model: Model, label: int) -> Explanation:

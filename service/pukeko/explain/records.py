@@ -1,6 +1,6 @@
 """The shape of an explanation. These are dicts at run time, and schemas in the OpenAPI document."""
 
-from typing import NotRequired, Required
+from typing import Literal, NotRequired, Required
 
 from pydantic import ConfigDict, with_config
 from typing_extensions import TypedDict
@@ -10,14 +10,26 @@ MIN_ANONYMOUS_ROWS = 5
 
 Value = str | float | None
 PerClass = dict[str, float]
+Scale = Literal["probability", "log_odds", "value"]
+
+
+class WordEffect(TypedDict):
+    """What a word adds to the answer, on average, when it joins some of the text's other words."""
+
+    word: str
+    effect: float
 
 
 class Finding(TypedDict, total=False):
-    """What one feature does to an answer. Which figures it has depends on the model."""
+    """What one column does to an answer. Among `contributions`, a text has its strongest `words`.
+
+    Among `effects` and `evidence`, its figures depend on the model.
+    """
 
     feature: Required[str]
     value: Required[Value]
     contribution: float
+    words: list[WordEffect]
     effect: float
     log_odds: float | None
     likelihoods: PerClass
@@ -118,15 +130,23 @@ class SupportVector(TypedDict):
 class Explanation(TypedDict, total=False):
     """Why a row gets its answer. `label` is the class that it speaks of, which is the one answered.
 
+    Every model gives `contributions`: Shapley values by column, largest first, which add up from
+    `baseline` to `score`. By `scale`, that is the probability of `label`, its log-odds `against`
+    another class, or the predicted value. If their `method` is `sampled`, all are within
+    `sampling_error` of the exact ones with 95% confidence.
+
     The other fields depend on the model. A plug-in's own form may give any.
     """
 
     text: Required[str]
     label: str
     against: str
+    scale: Scale
     score: float
     baseline: float
     contributions: list[Finding]
+    method: Literal["exact", "sampled"]
+    sampling_error: float
     effects: list[Finding]
     evidence: list[Finding]
     priors: PerClass

@@ -1,6 +1,7 @@
 """The one predictor. JSON, files, `score`, `/v2` and evaluation all get their answers here."""
 
 import math
+import time
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -10,8 +11,7 @@ from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import InvalidInput, TooLarge, printable, quoted
-from pukeko.explain import Explanation
-from pukeko.explain.generic import explanation
+from pukeko.explain import Explainer, Explanation
 from pukeko.io.as_written import kept_columns
 from pukeko.io.by_schema import encode_table
 from pukeko.io.encoder import Encoded, Encoder, flattened
@@ -24,6 +24,8 @@ from pukeko.table.cells.words import match_names
 from pukeko.validation import Body
 
 MAX_ROWS_EXPLAINED = 10_000
+# A call that would explain for longer than the first is refused, once the second shows its pace.
+MAX_SECONDS_EXPLAINING, SECONDS_TO_FIND_PACE = 600, 10
 
 
 class Decisions(Body):
@@ -86,6 +88,10 @@ class Predictor:
         return Encoder(self.model.schema.features)
 
     @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.model)
+
+    @cached_property
     def _names(self) -> frozenset[str]:
         return frozenset(feature.name for feature in self.model.schema.features)
 
@@ -145,13 +151,27 @@ class Predictor:
             labels = (rule or model.choose)(outputs) if classes else np.zeros(len(x), np.int32)
             if not options.explain:
                 return Predicted(outputs, labels, tuple(notices))
-            pairs = zip(x, labels.tolist(), strict=True)
-            explanations = [explanation(model, row, label, shows_rows) for row, label in pairs]
+            explanations = self._explanations(x, labels, shows_rows)
         decider = "threshold changes" if options.threshold else "costs change"
         for row in np.flatnonzero(labels != model.choose(outputs)).tolist() if rule else ():
             answer = printable(classes[labels[row]])
             explanations[row]["text"] += f" The {decider} the answer to {answer}."
         return Predicted(outputs, labels, tuple(notices), explanations)
+
+    def _explanations(self, x: Floats, labels: Ints, shows_rows: bool) -> list[Explanation]:
+        explanations, started = [], time.thread_time()
+        for row, label in zip(x, labels.tolist(), strict=True):
+            explanations.append(self.explainer.explain(row, label, shows_rows))
+            spent = time.thread_time() - started
+            if spent > SECONDS_TO_FIND_PACE:
+                most = max(int(MAX_SECONDS_EXPLAINING * len(explanations) / spent), 1)
+                if len(x) > most:
+                    raise TooLarge(
+                        "too_many_rows",
+                        f"One call has time to explain about {most:,} rows of this model. Send "
+                        "them in parts, or upload them as a dataset and score it with 'reasons'.",
+                    )
+        return explanations
 
     def _predict_encoded(
         self,

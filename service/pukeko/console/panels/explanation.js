@@ -1,4 +1,4 @@
-// Why a row got its answer: the sentence, and whatever data this form of model gives with it.
+// Why a row got its answer: the sentence, the contributions, and this form of model's own reason.
 
 import { bars, signedBars } from "../components/bars.js";
 import { dataColumns, table } from "../components/table.js";
@@ -6,14 +6,15 @@ import { h } from "../lib/dom.js";
 import { count, number, percent } from "../lib/format.js";
 
 const MAX_ITEMS = 10;
+const LONGEST_VALUE = 60;
 
 export function explanation(data, model) {
-  const effects = data.evidence ?? data.effects ?? data.contributions;
   return [
     h("p", data.text),
     data.path?.length > 0 && steps(data.path),
     data.rules?.slice(0, MAX_ITEMS).map(rule),
-    Array.isArray(effects) && effectBars(effects, data.label),
+    contributions(data),
+    data.contributions.map(words),
     data.neighbours && neighbours(data.neighbours, model),
     data.votes && votes(data.votes),
   ];
@@ -34,15 +35,31 @@ function rule({ number: place, conditions }) {
   return conditions?.length > 0 && [h("p.note", `Rule ${place}`), steps(conditions)];
 }
 
-function effectBars(effects, label) {
-  const items = effects
-    .map((each) => ({
-      name: `${each.feature} = ${each.value ?? "missing"}`,
-      value: each.effect ?? each.contribution ?? each.log_odds,
-    }))
-    .filter(({ value }) => Math.abs(value) > 1e-9);
-  const caption = label !== undefined && h("p.note", "For and against ", h("bdi", label));
-  return items.length > 0 && [caption, signedBars(items.slice(0, MAX_ITEMS))];
+function contributions(data) {
+  const items = data.contributions.slice(0, MAX_ITEMS).map(({ feature, value, contribution }) => ({
+    name: `${feature} = ${shortened(`${value ?? "missing"}`)}`,
+    value: contribution,
+  }));
+  return items.length > 0 && [caption(data), signedBars(items)];
+}
+
+function caption({ label, against, scale, method, sampling_error: error }) {
+  const subject = {
+    probability: ["the probability of ", h("bdi", label)],
+    log_odds: ["the log-odds of ", h("bdi", label), " against ", h("bdi", against)],
+    value: "the answer",
+  }[scale];
+  const within = method === "sampled" && `, to within ${number(error)}`;
+  return h("p.note", "What each column adds to ", subject, within);
+}
+
+function words({ feature, words: found }) {
+  const items = found?.map(({ word, effect }) => ({ name: shortened(word), value: effect }));
+  return items?.length > 0 && [h("p.note", "Words of ", h("bdi", feature)), signedBars(items)];
+}
+
+function shortened(text) {
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }
 
 function neighbours(found, { target, features }) {

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.explain.findings import evidence_in_words
 from pukeko.explain.generic import as_text, importance, per_class, reasons, structure
 from pukeko.explain.records import Explanation, Finding
+from pukeko.explain.shapley.evidence import likeliest_first
 from pukeko.explain.text import aligned
 from pukeko.metrics.information import mutual_information
 from pukeko.models import Json, View
@@ -17,8 +17,7 @@ LARGEST_LOG = 700.0
 @reasons.register
 def _reasons(model: NaiveTables, row: Floats, label: int, shows_rows: bool) -> Explanation:
     logs, probabilities = model.log_likelihoods(row), model.predict(row[np.newaxis])[0]
-    ranked = np.argsort(-probabilities, kind="stable")
-    rival = next((code for code in ranked if code != label), label)
+    rival = next((code for code in likeliest_first(model, row) if code != label), label)
     known = np.flatnonzero(~np.isnan(row))
     with np.errstate(invalid="ignore"):
         odds = np.nan_to_num(logs[:, label] - logs[:, rival], posinf=np.inf, neginf=-np.inf)
@@ -44,9 +43,6 @@ def _reasons(model: NaiveTables, row: Floats, label: int, shows_rows: bool) -> E
     )
     if (np.isneginf(logs.sum(axis=0)) | (model.priors == 0)).all():
         text += " The row is impossible in every class, so the priors stand."
-    else:
-        weighed = list(zip(evidence, odds[known].tolist(), strict=True))
-        text += evidence_in_words(weighed, classes[label])
     return {
         "text": text,
         "priors": per_class(model, model.priors),

@@ -16,7 +16,6 @@ from pukeko.models.networks.graph import parents_first
 from pukeko.models.networks.inference import HIDDEN
 from pukeko.models.networks.network import Network
 
-MAX_REASONS = 3
 MAX_LINES_SHOWN = 100
 MAX_NODES_DRAWN = 150
 ROWS_PER_BATCH = 256
@@ -47,12 +46,6 @@ def _reasons(model: Network, row: Floats, label: int, shows_rows: bool) -> Expla
     ]
     if model.is_impossible(row):
         text += " The network holds the row impossible, so the priors stand."
-    elif named := [
-        f"{item['feature']} = {item['value']} ({item['effect']:+.2g})"
-        for item in evidence[:MAX_REASONS]
-        if item["effect"]
-    ]:
-        text += f" It is moved most by {', '.join(named)}."
     return {"text": text, "priors": per_class(model, priors), "evidence": evidence}
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.explain.findings import effects_in_words
-from pukeko.explain.generic import as_text, importance, never_seen, reasons, structure
+from pukeko.explain.generic import as_text, importance, never_seen, plain_answer, reasons, structure
 from pukeko.explain.records import Explanation, Finding
 from pukeko.models import Json, View
 from pukeko.models.encoded import EncodedModel
@@ -21,36 +20,25 @@ def encoded_reasons(model: EncodedModel, row: Floats, label: int, shows_rows: bo
         return never_seen(model, label)
     encoded = model.encoding.transform(row[np.newaxis])
     scores = model.scores(encoded)[0]
+    found: Explanation = {"text": plain_answer(model, row, label)}
+    contrast = np.ones(1)
     if model.schema.classes:
         own = int(np.searchsorted(model.present, label))
         other = next(place for place in np.argsort(-scores, kind="stable") if place != own)
         contrast = np.zeros(len(scores))
         contrast[[own, other]] = 1, -1
-        lead, rival = scores @ contrast, model.labels[other]
-        opening = f"{model.labels[own]} leads {rival} by {lead:.3g} in log-odds"
-        if lead < 0:
-            opening = f"{model.labels[own]} trails {rival}, with log-odds of {lead:.3g}"
-    else:
-        contrast = np.ones(1)
-        opening = f"{model.schema.target.name} is put at {scores[0]:.6g}"
-    typical = float(model.scores(model.encoding.means[np.newaxis])[0] @ contrast)
+        found["against"] = model.labels[other]
     effects = _score_drops(model, encoded[0]) @ contrast
     effects[np.abs(effects) <= ROUNDING * np.abs(scores).max()] = 0
     strongest = np.argsort(-np.abs(effects), kind="stable")[:MAX_EFFECTS]
     features = model.schema.features
-    findings = [
+    found["effects"] = [
         Finding(
             feature=features[f].name, value=features[f].to_json(row[f]), effect=float(effects[f])
         )
         for f in strongest
     ]
-    found: Explanation = {
-        "text": f"{opening}, against {typical:.4g} for an average row.{effects_in_words(findings)}",
-        "score": float(scores @ contrast),
-        "baseline": typical,
-        "effects": findings,
-    }
-    return found | {"against": rival} if model.schema.classes else found
+    return found
 
 
 def _score_drops(model: EncodedModel, encoded: Floats) -> Floats:

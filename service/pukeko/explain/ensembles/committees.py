@@ -6,7 +6,8 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.explain.ensembles.members import members_importance, overview, overview_text
-from pukeko.explain.generic import as_text, explanation, importance, per_class, reasons, structure
+from pukeko.explain.explainer import explanation
+from pukeko.explain.generic import as_text, importance, per_class, plain_answer, reasons, structure
 from pukeko.explain.records import Explanation, Vote
 from pukeko.explain.text import aligned
 from pukeko.models import Json, View
@@ -86,7 +87,7 @@ def _stack_reasons(model: Stack, row: Floats, label: int, shows_rows: bool) -> E
     )
     said = stacked_outputs(model.members, row[np.newaxis])[0]
     combined = explanation(model.combiner, said, label, shows_rows)
-    text = f"The members say {answers}. {combined['text']}"
+    text = f"The members say {answers}. {plain_answer(model.combiner, said, label)}"
     return {"text": text, "votes": votes, "combiner": combined}
 
 

@@ -63,7 +63,7 @@ def _pipeline_reasons(model: Pipeline, row: Floats, label: int, shows_rows: bool
     found = reasons(model.inner, model.step.transform(row[np.newaxis])[0], label, shows_rows)
     # A plug-in's own explanation may have any shape.
     if isinstance(model.step, Derived) and isinstance(unwrap(model)[-1], Form):
-        return by_own_columns(found, model, row, label)
+        return by_own_columns(found, model, row)
     return found
 
 
