@@ -15,6 +15,7 @@ from pukeko.evaluation.outside import PredictionColumns, read_test_set
 from pukeko.evaluation.protocols import Protocol
 from pukeko.evaluation.summary import reweighed
 from pukeko.evaluation.views.report import report
+from pukeko.evaluation.views.slices import Slices, slices
 from pukeko.jobs.kinds.evaluate import EstimateJob, JudgeJob, TestJob
 from pukeko.jobs.kinds.spec import JobSpec, Submission
 from pukeko.jobs.kinds.study import Study
@@ -133,6 +134,17 @@ def _view(
 ) -> Result:
     repository.finished(EvaluationBrief, id)
     return read(repository.held_out(id), *options)
+
+
+def sliced(id: str, by: str | None, bins: int | None, repository: Repository) -> Slices:
+    dataset = repository.finished(EvaluationBrief, id).dataset
+    if not repository.store.resources.existing([dataset]):
+        raise Conflict(
+            "dataset_gone",
+            f"Slices need the columns of {dataset}, which has been deleted. Upload the rows "
+            "again, and evaluate the model on them.",
+        )
+    return slices(repository.held_out(id), repository.dataset(dataset), by, bins)
 
 
 def with_rates(id: str, beta: float, w: float, repository: Repository) -> EvaluationAnswer:

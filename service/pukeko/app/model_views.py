@@ -8,11 +8,21 @@ from pydantic import ConfigDict, Field
 
 from pukeko.charts.features import importance_chart
 from pukeko.charts.style import Chart
+from pukeko.errors import InvalidInput
 from pukeko.evaluation.views.boundary import Boundary, boundary
+from pukeko.evaluation.views.effect import (
+    Effect,
+    effect_at_typical_row,
+    effect_over_rows,
+    feature_with_effect,
+)
 from pukeko.explain.generic import importance_shares
+from pukeko.io.by_schema import encode_table
+from pukeko.io.raw import raw_table
 from pukeko.jobs.task import Result, WorkerTask
 from pukeko.models import Model
 from pukeko.resources.base import Answer
+from pukeko.resources.datasets import DatasetBrief
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
 
@@ -59,3 +69,20 @@ def draw_importance(importance: Importance) -> Chart:
 def decision_boundary(id: str, x: str | None, y: str | None, repository: Repository) -> Boundary:
     id = repository.finished(ModelBrief, id).id
     return boundary(repository.model(id), repository.training_facts(id), x, y)
+
+
+def feature_effect(
+    id: str, feature: str, positive: str | None, dataset: str | None, repository: Repository
+) -> Effect:
+    """Average over `dataset`, or else over the model's own if that is on this server."""
+    about = repository.finished(ModelBrief, id)
+    model, label = repository.model(about.id), about.positive if positive is None else positive
+    feature_with_effect(model.schema, feature)  # Before the rows are read, which takes longer.
+    if positive is not None and not about.classes:
+        raise InvalidInput("wrong_task", "This model predicts a number. Leave 'positive' out.")
+    if dataset is None and about.dataset and repository.store.resources.existing([about.dataset]):
+        dataset = about.dataset
+    if dataset is None:
+        return effect_at_typical_row(model, feature, label, repository.training_facts(about.id))
+    rows = raw_table(repository.dataset(repository.finished(DatasetBrief, dataset).id)).data_rows()
+    return effect_over_rows(model, feature, label, encode_table(model.schema.features, rows).x)

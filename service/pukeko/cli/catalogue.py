@@ -10,7 +10,7 @@ import typer
 from pukeko.cli import arguments as given
 from pukeko.cli.connection import client_command
 from pukeko.cli.output import Result, Table
-from pukeko.cli.summaries import fields, heading, summary
+from pukeko.cli.summaries import effect_summary, fields, heading, slices_summary, summary
 from pukeko.errors import InvalidInput, NotFound, quoted, suggestion
 
 if TYPE_CHECKING:
@@ -31,8 +31,11 @@ _BY_PREFIX = {
 }
 _CHARTS = {
     "Dataset": ("attributes",),
-    "Model": ("structure", "importance", "boundary", "training_curve"),
-    "Evaluation": ("confusion", "roc", "lift", "precision_recall", "calibration", "residuals"),
+    "Model": ("structure", "importance", "effect", "boundary", "training_curve"),
+    "Evaluation": (
+        *("confusion", "roc", "lift", "precision_recall"),
+        *("calibration", "residuals", "slices"),
+    ),
     "Experiment": ("ranking", "critical_difference", "z"),
     "Sweep": ("curve",),
 }
@@ -109,6 +112,7 @@ def draw(
     id: Id,
     chart: Annotated[str, typer.Argument(help="Such as structure, importance, confusion or roc.")],
     file: Annotated[Path, typer.Argument(help="A .svg or .png file.")],
+    column: Annotated[str | None, typer.Option(help="For effect and slices.")] = None,
 ) -> Result:
     """Save a picture of a model, an evaluation, a dataset or an experiment."""
     from pukeko.client import Experiment, Model
@@ -122,11 +126,48 @@ def draw(
         raise _wrong_kind(record, "have no pictures")
     if chart not in charts:
         raise typer.BadParameter(f"There is no chart {quoted(chart)}. {suggestion(chart, charts)}")
+    if column is None and chart == "effect":
+        raise typer.BadParameter("Name the feature whose effect to draw in --column.")
+    if column is not None and chart not in ("effect", "slices"):
+        raise typer.BadParameter("Only effect and slices take --column.")
     if isinstance(record, Experiment) and chart != "ranking":
         view = record.ranking(chart="z" if chart == "z" else "critical_difference")
     else:
-        view = getattr(record, chart)()
+        view = getattr(record, chart)(*([] if column is None else [column]))
     return Result({"file": str(view.save(file))})
+
+
+@client_command(app)
+def effect(
+    client: "Client",
+    model: given.ModelId,
+    feature: Annotated[str, typer.Argument(help="A column of numbers, dates or categories.")],
+    positive: Annotated[str | None, typer.Option(help="The class to follow.")] = None,
+    data: Annotated[
+        str | None, typer.Option(help="A file or a dataset to average over. Default: the model's.")
+    ] = None,
+    read: given.Read = None,
+) -> Result:
+    """Show how a model's answer moves with one feature."""
+    rows = None if data is None else given.dataset(client, data, read)
+    return effect_summary(client.models.get(model).effect(feature, positive=positive, data=rows))
+
+
+@client_command(app)
+def slices(
+    client: "Client",
+    id: Annotated[str, typer.Argument(help="An evaluation, or a model for its own.")],
+    by: Annotated[str | None, typer.Option(help="List every slice of this column.")] = None,
+    bins: Annotated[int | None, typer.Option(help="Bands for numbers and dates.")] = None,
+) -> Result:
+    """Find the slices of the rows where a model does significantly worse."""
+    from pukeko.client import Evaluation, Model
+
+    record = _find(client, id)
+    record = record.evaluation if isinstance(record, Model) else record
+    if not isinstance(record, Evaluation):
+        raise _wrong_kind(record, "have no slices; evaluations and models do")
+    return slices_summary(record.slices(by, bins=bins))
 
 
 @client_command(app)

@@ -100,6 +100,9 @@ def score(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also save it: .csv, .arff or .parquet.")
     ] = None,
+    reasons: Annotated[
+        int, typer.Option(help="Add this many of each row's largest contributions.")
+    ] = 0,
     threshold: given.Threshold = None,
     costs: given.Costs = None,
     strict: given.Strict = False,
@@ -107,6 +110,7 @@ def score(
 ) -> Result:
     """Make a dataset of the rows and their predictions, for more rows than predict takes."""
     options = given.decisions(threshold, costs, strict, "fail")
+    options["reasons"] = reasons
     scored = client.models.get(model).score(given.dataset(client, data, read), **options)
     if output is not None:
         scored.export(output)

@@ -9,7 +9,7 @@ from pukeko.cli.output import Result, Table
 from pukeko.errors import listed, printable
 
 if TYPE_CHECKING:
-    from pukeko.client import Dataset, Evaluation, Experiment, Job, Model, Resource, Sweep
+    from pukeko.client import Dataset, Evaluation, Experiment, Job, Model, Resource, Sweep, View
 
 _SIGNIFICANT = 0.05
 _MAIN_METRICS = ("accuracy", "balanced_accuracy", "kappa", "auc", "rmse", "mae", "r2")
@@ -70,6 +70,41 @@ def _sweep(sweep: Sweep) -> Result:
     return Result(
         sweep.json, heading(sweep), fields(sweep.json["points"], "value", "train", "test")
     )
+
+
+def effect_summary(effect: View) -> Result:
+    answer = effect["target"] if effect["label"] is None else f"probability of {effect['label']}"
+    rows = f"{effect['averaged_rows']:,} rows" if effect["averaged_rows"] else "a typical row"
+    about = f"Change in the {answer}, from {effect['baseline']:.4g} for {rows}"
+    points = [(_value(point), point["effect"], point["rows"]) for point in effect["points"]]
+    table = Table((effect["feature"], "effect", "rows"), points)
+    return Result(effect.json, printable(about), table)
+
+
+def slices_summary(slices: View) -> Result:
+    metric, items = slices["metric"], slices["items"]
+    lines = [f"All rows have {metric} {slices['overall'][metric]:.4g}."]
+    names = ["column", "value", "rows", metric, "95% from", "to"]
+    if slices["by"] is None:
+        names.append("p")
+        found = len(items) + slices["omitted"] or "none"
+        lines.append(f"Significantly worse: {found} of the {slices['tested']:,} slices tested.")
+    if slices["omitted"]:
+        lines.append(f"{slices['omitted']:,} are not listed.")
+    rows = [
+        (
+            *(item["column"], _value(item), item["rows"], item["metrics"][metric]),
+            *item["intervals"].get(metric, (None, None)),
+            item["p_value"],
+        )[: len(names)]
+        for item in items
+    ]
+    return Result(slices.json, " ".join(lines), *([Table(names, rows)] if rows else []))
+
+
+def _value(item: dict[str, Any]) -> str:
+    """As text, so that the user's own numbers are not rounded."""
+    return "(missing)" if item["value"] is None else str(item["value"])
 
 
 def ranked(experiment: Experiment, metric: str | None = None) -> Result:

@@ -78,6 +78,10 @@ class Evaluation(Resource):
     def residuals(self) -> View:
         return self._curve("residuals")
 
+    def slices(self, by: str | None = None, *, bins: int | None = None) -> View:
+        """The metrics for each value or band of a column; with no `by`, where it does worse."""
+        return View(self._session, self._route("slices"), _slices_frame, {"by": by, "bins": bins})
+
     def cost(
         self,
         costs: Costs | None = None,
@@ -105,6 +109,20 @@ def headline(metrics: Metrics | None) -> list[str]:
     """Return the main metric for a one-line summary: accuracy, or else RMSE."""
     name = "accuracy" if metrics and "accuracy" in metrics else "rmse"
     return [f"{name} {metrics[name]:.4g}"] if metrics and metrics.get(name) is not None else []
+
+
+def _slices_frame(slices: Json) -> DataFrame:
+    """The leading metric and its interval come first, and then the other metrics."""
+    metric = slices["metric"]
+    names = ["column", "value", "rows", metric, "low", "high"]
+    names += ["p_value"] * (slices["by"] is None) + [n for n in slices["overall"] if n != metric]
+    records = [
+        item
+        | item["metrics"]
+        | dict(zip(("low", "high"), item["intervals"].get(metric, ()), strict=False))
+        for item in slices["items"]
+    ]
+    return frame(records, columns=names)
 
 
 def _matrix_frame(confusion: Json) -> DataFrame:

@@ -15,6 +15,7 @@ from pukeko.client._evaluations import Evaluation, Metrics, headline
 from pukeko.client._frames import frame, is_frame, is_mixed, is_series, predictions_frame
 from pukeko.client._options import (
     Json,
+    Label,
     Labels,
     Learner,
     Predicting,
@@ -67,7 +68,7 @@ class Model(Resource):
         return predict(self._session, self.id, rows, options)
 
     def explain(self, row: Mapping[str, Any]) -> Json:
-        """Why one row gets its answer: a sentence in `text`, and the data behind it."""
+        """Why one row gets its answer: `text`, `contributions`, and the model's own reason."""
         if is_frame(row):
             raise TypeError("Give one row, such as frame.iloc[0], or call predict(explain=True).")
         answer = self._session.call(
@@ -107,6 +108,14 @@ class Model(Resource):
 
     def importance(self) -> View:
         return View(self._session, self._route("importance"), "items")
+
+    def effect(
+        self, feature: str, *, positive: Label | None = None, data: Data | None = None
+    ) -> View:
+        """How the mean answer moves with one feature, over `data` or the model's own dataset."""
+        dataset = None if data is None else dataset_id(self._session, data)
+        params = {"feature": feature, "positive": positive, "dataset": dataset}
+        return View(self._session, self._route("effect"), "points", params)
 
     def boundary(self, x: str | None = None, y: str | None = None) -> View:
         """Return the decision regions over two numeric features, by default the top two."""

@@ -93,7 +93,7 @@ class Deciding(TypedDict, total=False):
 
 
 class Scoring(Labels, Deciding, total=False):
-    pass
+    reasons: int
 
 
 class Predicting(Deciding, Parsing, total=False):

@@ -1,6 +1,6 @@
 """Predictions as a caller gets them: as JSON, as CSV, or as columns of a dataset."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -94,9 +94,16 @@ def as_csv(schema: Schema, predicted: Predicted, options: PredictOptions) -> Ite
 
 
 def with_predictions(
-    theirs: Dataset, schema: Schema, predicted: Predicted, options: PredictOptions
+    theirs: Dataset,
+    schema: Schema,
+    predicted: Predicted,
+    options: PredictOptions,
+    reasons: Mapping[str, list[str] | Floats] | None = None,
 ) -> Dataset:
-    """Return the dataset with `label` and a `probability_` for each class, or with `value`."""
+    """Return the dataset with `label` and a `probability_` for each class, or with `value`.
+
+    reasons: further columns of words or numbers, by name.
+    """
     outputs, labels, _, explanations, errors, _ = predicted
     if schema.classes:
         columns = [Column("label", "nominal", schema.classes)]
@@ -106,6 +113,8 @@ def with_predictions(
         columns, cells = [Column("value")], np.where(np.isfinite(outputs.T), outputs.T, np.nan)
     cells[:, list(errors)] = np.nan
     added: list[FilledColumn] = list(zip(columns, cells, strict=True))
+    for name, own in (reasons or {}).items():
+        added.append(_text_column(name, own) if isinstance(own, list) else (Column(name), own))
     if options.explain:
         texts = ["" if row in errors else why["text"] for row, why in enumerate(explanations)]
         added.append(_text_column("explanation", texts))

@@ -126,5 +126,9 @@ async def discretize(
 async def score_dataset(
     context: Creator, id: str, body: ScoreRequest, answer: Waiting
 ) -> DatasetAnswer:
-    """A new dataset: every record, then `label` and a `probability_` for each class, or `value`."""
+    """A new dataset: every record, then `label` and a `probability_` for each class, or `value`.
+
+    With `reasons`, each row's largest contributions follow, as `reason_1`, `reason_1_value` and
+    `reason_1_contribution` and so on, and then their `reason_scale`.
+    """
     return await answer(await predicting.score(context, id, body))

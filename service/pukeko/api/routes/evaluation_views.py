@@ -1,5 +1,6 @@
 """Routes that read an evaluation. Each is worked out from its predictions, with no training."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query
@@ -10,10 +11,12 @@ from pukeko.api.routing import Reader, new_router
 from pukeko.app import evaluations
 from pukeko.app.evaluations import CostRequest
 from pukeko.charts import evaluations as charts
+from pukeko.charts.slices import slices_chart
 from pukeko.evaluation.views import curves
 from pukeko.evaluation.views.costs import CostView, cost_view
 from pukeko.evaluation.views.predictions import PredictionPage, prediction_page
 from pukeko.evaluation.views.residuals import Residuals, residuals
+from pukeko.evaluation.views.slices import Slices
 
 router = new_router("evaluations", prefix="/v1/evaluations/{id}")
 
@@ -80,6 +83,21 @@ async def get_residuals(context: Reader, id: str, format: Format = "json") -> ob
     """For regression: the errors against the predictions."""
     view = evaluations.view(id, residuals)
     return await shown(context, view, charts.residuals_chart, format)
+
+
+@router.get("/slices", response_model=Slices, responses=PICTURES)
+async def get_slices(
+    context: Reader,
+    id: str,
+    by: Annotated[str | None, Query(description="Any column of the dataset but free text.")] = None,
+    bins: Annotated[
+        int | None,
+        Query(ge=2, le=100, description="Bands for numbers and dates. Default: 4 to 10, by rows."),
+    ] = None,
+    format: Format = "json",
+) -> object:
+    """The metrics for each value or band of a column. With no `by`, where the model does worse."""
+    return await shown(context, partial(evaluations.sliced, id, by, bins), slices_chart, format)
 
 
 @router.post("/cost", response_model=CostView, responses=PICTURES)

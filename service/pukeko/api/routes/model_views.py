@@ -18,11 +18,14 @@ from pukeko.api.formats import (
 )
 from pukeko.api.routing import PredictCaller, Reader, new_router
 from pukeko.app import model_views, predicting
+from pukeko.app.catalogue import Name
 from pukeko.app.model_views import Importance, Structure, draw_importance, ranked_importance
 from pukeko.app.predicting import NetworkQuery
+from pukeko.charts.effects import effect_chart
 from pukeko.charts.features import boundary_chart
 from pukeko.charts.training import TrainingErrors, training_chart, training_errors
 from pukeko.evaluation.views.boundary import Boundary
+from pukeko.evaluation.views.effect import Effect
 from pukeko.explain.generic import as_dot, as_text, structure
 from pukeko.models import View
 from pukeko.serving.network_query import Posteriors
@@ -62,6 +65,25 @@ async def get_structure(
 async def get_importance(context: Reader, id: str, format: Format = "json") -> object:
     """Features by their weight in the model."""
     return await shown(context, model_views.view(id, ranked_importance), draw_importance, format)
+
+
+@router.get("/effect", response_model=Effect, responses=PICTURES)
+async def get_effect(
+    context: Reader,
+    id: str,
+    feature: Annotated[str, Query(description="A column of numbers, dates or categories.")],
+    positive: Annotated[
+        str | None,
+        Query(description="The class to follow. Default: the model's, or the one that moves most."),
+    ] = None,
+    dataset: Annotated[
+        Name | None, Query(description="The rows to average over. Default: the model's own.")
+    ] = None,
+    format: Format = "json",
+) -> object:
+    """How the mean answer moves as one feature is set to each of its values."""
+    view = partial(model_views.feature_effect, id, feature, positive, dataset)
+    return await shown(context, view, effect_chart, format)
 
 
 @router.get("/boundary", response_model=Boundary, responses=PICTURES)
