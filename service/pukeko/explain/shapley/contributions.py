@@ -8,7 +8,8 @@ import numpy as np
 from pukeko.arrays import Bools, Floats
 from pukeko.explain.records import Scale
 from pukeko.explain.shapley.games import Additive, Game, Players, Softmax, games
-from pukeko.explain.shapley.solving import Problem, Solution, solve
+from pukeko.explain.shapley.problem import Problem, Solution
+from pukeko.explain.shapley.solving import solve
 from pukeko.models import Model
 from pukeko.notices import collect_notices
 
@@ -62,8 +63,7 @@ class Contributor:
         """label: the class answered, or 0 for a number."""
         game = self._games(row)
         measure = Measure("probability" if self._model.schema.classes else "value", label)
-        if isinstance(game, Softmax) and label in game.ranking and len(game.ranking) > 1:
-            rival = next(code for code in game.ranking.tolist() if code != label)
+        if isinstance(game, Softmax) and (rival := game.rival_of(label)) is not None:
             game, measure = game.scores, Measure("log_odds", label, rival)
         if isinstance(game, Additive):
             terms = game.terms(label)

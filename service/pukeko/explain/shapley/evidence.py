@@ -25,7 +25,7 @@ from pukeko.models.networks.network import Network
 
 # Summing out nodes may build this many cells for each coalition, and no more.
 MAX_CELLS_SUMMED = 1_000_000
-LOG_SUM_COST = 30
+LOG_SUM_COST = 10
 
 
 @games.register
@@ -99,7 +99,7 @@ def _neighbour_games(model: Neighbours, players: Players) -> Games:
             queries = np.where(known.take(players.by_feature, axis=1), query, np.nan)
             return np.concatenate([model.tally(found) for found in model.search(queries)])
 
-        cost = model.x.size / 2 + 2 * CELL_COST * len(model.y)
+        cost = model.x.size / 4 + CELL_COST * len(model.y)
         return Computed(answers, players.marked(~np.isnan(query)), cost)
 
     return game

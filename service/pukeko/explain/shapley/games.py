@@ -131,11 +131,17 @@ class Additive(Game):
 class Softmax(Game):
     """Probabilities whose logarithms are `scores`, so that log-odds can be explained.
 
-    ranking: the classes that had training rows, likeliest first. The others score minus infinity.
+    ranking: the classes that had training rows; of over two, the likeliest first. The others score
+        minus infinity.
     """
 
     scores: Game
     ranking: Ints
+
+    def rival_of(self, label: int) -> int | None:
+        """Return the likeliest other class, or None if the odds against it are not finite."""
+        others: list[int] = [code for code in self.ranking.tolist() if code != label]
+        return others[0] if 0 < len(others) < len(self.ranking) else None
 
     def answers(self, known: Bools) -> Floats:
         probabilities: Floats = softmax(self.scores.answers(known), axis=1)

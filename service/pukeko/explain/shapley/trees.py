@@ -56,6 +56,7 @@ def _mean_games(model: Tree | Forest, players: Players) -> Games:
 def _booster_games(model: Booster, players: Players) -> Games:
     trees, outputs = _Trees.of(model.nodes, players), model.schema.outputs
     roots = [model.roots[model.slots == output] for output in range(outputs)]
+    seen = np.flatnonzero(np.isfinite(model.baseline)).astype(np.int32)
 
     def terms(row: Floats, output: int) -> Floats:
         sums = trees.terms(roots[output], 0, row)
@@ -66,8 +67,10 @@ def _booster_games(model: Booster, players: Players) -> Games:
         scores = Additive(partial(terms, row), outputs)
         if not model.schema.classes:
             return scores
-        ranking = np.lexsort((-model.baseline, -model.predict(row[np.newaxis])[0]))
-        return Softmax(scores, ranking[np.isfinite(model.baseline[ranking])].astype(np.int32))
+        if len(seen) <= 2:
+            return Softmax(scores, seen)
+        probabilities = model.predict(row[np.newaxis])[0]
+        return Softmax(scores, seen[np.lexsort((-model.baseline[seen], -probabilities[seen]))])
 
     return game
 
@@ -98,6 +101,8 @@ class _Trees(NamedTuple):
     def terms(self, roots: Ints, output: int, row: Floats) -> Floats:
         """Return (1 + players,) the baseline and the Shapley values of some trees' sum."""
         terms = np.zeros(1 + len(self.players))
+        if not len(roots):
+            return terms
         terms[0] = _add_shapley_values(
             self.nodes,
             self.covers,
@@ -134,62 +139,72 @@ def _add_shapley_values(
 ) -> float:
     """Add to the players' `values`, and return the baseline.
 
-    The arrays follow the path from the root, by level. A level's `met`, `cover` and `slope` are
-    those of the player that was tested on the way into it, over all its tests so far. Level 0
-    stands for a player that has not been tested.
+    The arrays follow the path from the root, by level. Most speak of the player that was tested on
+    the way into a level, over all its tests so far. Level 0 stands for one that is yet untested.
+
+    taken: the branch that a known cell takes. reach: the share of the training rows that came here.
+    latest: (players,) the level of each one's last test. earlier: that of the test before it.
+    inverse, slope: at each point, 1 and `met - cover`, over the player's factor.
+    product: of all the players' factors. below: the sum over the leaves, ready to be integrated.
     """
     test, feature, threshold, offset, first_child, branches, share, _, value, routes, cuts = nodes
-    levels, count = depth + 1, len(points)
-    path, next_branch = np.empty(levels, np.int64), np.empty(levels, np.int64)
-    # The level of each player's latest test, and for each level that of its test before.
-    latest, earlier = np.zeros(len(values), np.int64), np.zeros(levels, np.int64)
-    met, cover, reach = np.ones(levels), np.ones(levels), np.ones(levels)
-    # At each point: 1 / the player's factor; (met - cover) / the factor; the product of all the
-    # players' factors; and the sum of product * value over the leaves below.
-    inverse, slope = np.ones((levels, count)), np.zeros((levels, count))
-    product, below = np.ones((levels, count)), np.zeros((levels, count))
+    levels, count = depth + 1, np.uint32(len(points))
+    # Indices are unsigned, which spares numba a check for negative ones at every use.
+    path, taken, next_branch, earlier = np.zeros((4, levels), np.uint32)
+    latest = np.zeros(len(values), np.uint32)
+    met, cover, reach = np.ones((3, levels))
+    inverse, product = np.ones((2, levels, count))
+    slope, below = np.zeros((2, levels, count))
     baseline = 0.0
     for root in roots:
         if test[root] == LEAF:
             baseline += value[root, output]
-        level, path[0], next_branch[0] = 0, root, 0
+        level, path[0], next_branch[0] = np.uint32(0), root, 0
         while level > 0 or next_branch[0] < branches[root]:
             node, branch = path[level], next_branch[level]
             if branch == branches[node]:
-                # The leaves below are done. This test's slope replaces the earlier one's for them.
-                player, before, gain = player_of[feature[path[level - 1]]], earlier[level], 0.0
+                # All below is done. For those leaves, this test's slope replaces the earlier one's.
+                above, before, gain = np.uint32(level - 1), earlier[level], 0.0
                 for at in range(count):
-                    gain += weights[at] * below[level, at] * (slope[level, at] - slope[before, at])
-                    below[level - 1, at] += below[level, at]
+                    gain += below[level, at] * (slope[level, at] - slope[before, at])
+                    below[above, at] += below[level, at]
+                player = np.uint32(player_of[np.uint32(feature[path[above]])])
                 values[player] += gain
-                latest[player] = before
-                level -= 1
+                latest[player], level = before, above
                 continue
 
             next_branch[level] += 1
-            child, player = first_child[node] + branch, player_of[feature[node]]
-            before, cell = latest[player], row[feature[node]]
-            if math.isnan(cell):
-                part = share[child]
-            else:
-                kind, cut = test[node], threshold[node]
-                taken = _branch(kind, cell, cut, offset[node], branches[node], routes, cuts)
-                part = 1.0 if branch == taken else 0.0
+            child, tested = np.uint32(first_child[node] + branch), np.uint32(feature[node])
+            player, cell = np.uint32(player_of[tested]), row[tested]
+            if branch == 0 and not math.isnan(cell):
+                kind, cut, start = test[node], threshold[node], offset[node]
+                taken[level] = _branch(kind, cell, cut, start, branches[node], routes, cuts)
+            part = share[child] if math.isnan(cell) else 1.0 * (branch == taken[level])
+            before = latest[player]
             own_met, own_cover = met[before] * part, cover[before] * covers[child]
             if own_met + own_cover < NEGLIGIBLE:
                 continue
 
-            level += 1
+            lead = own_met - own_cover
+            if test[child] == LEAF:
+                answer, gain = value[child, np.uint32(output)], 0.0
+                for at in range(count):
+                    others = answer * weights[at] * product[level, at] * inverse[before, at]
+                    factor = own_cover + points[at] * lead
+                    gain += others * (lead - factor * slope[before, at])
+                    below[level, at] += others * factor
+                values[player] += gain
+                baseline += reach[level] * covers[child] * answer
+                continue
+
+            above, level = level, np.uint32(level + 1)
             path[level], next_branch[level] = child, 0
             earlier[level], latest[player] = before, level
             met[level], cover[level] = own_met, own_cover
-            reach[level] = reach[level - 1] * covers[child]
-            answer = value[child, output] if test[child] == LEAF else 0.0
-            baseline += reach[level] * answer
+            reach[level] = reach[above] * covers[child]
             for at in range(count):
-                factor = own_cover + points[at] * (own_met - own_cover)
-                inverse[level, at] = 1 / factor
-                slope[level, at] = (own_met - own_cover) * inverse[level, at]
-                product[level, at] = product[level - 1, at] * inverse[before, at] * factor
-                below[level, at] = product[level, at] * answer
+                factor = own_cover + points[at] * lead
+                product[level, at] = product[above, at] * inverse[before, at] * factor
+                inverse[level, at] = reciprocal = 1 / factor
+                slope[level, at], below[level, at] = lead * reciprocal, 0.0
     return baseline
