@@ -80,10 +80,8 @@ def finding_of(schema: Schema, row: Floats, at: int) -> Finding:
 
 def leading_words(finding: Finding) -> list[str]:
     """Return the few words of a text that pull hardest in the way of its contribution."""
-    words = finding.get("words", ())
-    return [own["word"] for own in words if own["effect"] * finding["contribution"] > 0][
-        :MAX_IN_WORDS
-    ]
+    words, amount = finding.get("words", ()), finding["contribution"]
+    return [own["word"] for own in words if own["effect"] * amount > 0][:MAX_IN_WORDS]
 
 
 def _sentence(schema: Schema, moved: Contributions, findings: list[Finding]) -> str:
@@ -108,7 +106,8 @@ def _named(finding: Finding) -> str:
     if value is None:
         return f"{feature} being missing"
     if words := leading_words(finding):
-        return f"{feature} with " + " and ".join(f'"{_shortened(word)}"' for word in words)
+        *others, last = (f'"{_shortened(word)}"' for word in words)
+        return f"{', '.join(others)}{' and ' * bool(others)}{last} in {feature}"
     shown = _shortened(value) if isinstance(value, str) else Column("").short_label(value)
     return f"{feature} = {shown}"
 

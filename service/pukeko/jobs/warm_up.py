@@ -76,8 +76,14 @@ def _try_all(trials: list[dict[str, Any]]) -> int:
             model.importance()
     if any(trial["algorithm"] == "c45" for trial in trials):
         warm_worker()
+        # Only a tree whose answers another form bends is walked for coalitions.
+        calibrated = parse_learner({"algorithm": "calibrated", "base": {"algorithm": "c45"}})
+        table = mixed_table()
+        calibrated.fit(table, np.random.default_rng(0)).explain(table.x[0])
     if any(trial["algorithm"] == "logistic" for trial in trials):
         table = business_table()
         model = fit_model(parse_learner({"algorithm": "logistic"}), table, np.random.default_rng(0))
-        load_model(dump_model(model)).predict(table.x)
+        model = load_model(dump_model(model))
+        model.predict(table.x)
+        model.explain(table.x[0])
     return len(trials)

@@ -65,6 +65,7 @@ class Contributor:
         measure = Measure("probability" if self._model.schema.classes else "value", label)
         if isinstance(game, Softmax) and (rival := game.rival_of(label)) is not None:
             game, measure = game.scores, Measure("log_odds", label, rival)
+        game = game.simplest()
         if isinstance(game, Additive):
             terms = game.terms(label)
             terms = terms if measure.rival is None else terms - game.terms(measure.rival)

@@ -1,7 +1,7 @@
 """A row's game: what a model answers for the row when only some of its columns are known."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
 
@@ -83,6 +83,10 @@ class Game(ABC):
         It is reckoned from the model's size. A clock would make a row's reasons vary.
         """
 
+    def simplest(self) -> "Game":
+        """Return a game with the same Shapley values, which is `Additive` if they are known."""
+        return self
+
 
 @dataclass(frozen=True, eq=False)
 class Computed(Game):
@@ -125,6 +129,57 @@ class Additive(Game):
     @cached_property
     def _table(self) -> Floats:
         return np.column_stack([self.terms(output) for output in range(self.outputs)])
+
+
+@dataclass(frozen=True, eq=False)
+class Solved(Game):
+    """A game whose Shapley values are known. Another that bends its answers still needs those."""
+
+    game: Game
+    values: Additive
+
+    def answers(self, known: Bools) -> Floats:
+        return self.game.answers(known)
+
+    def in_play(self) -> Bools:
+        return self.game.in_play()
+
+    def cost(self) -> float:
+        return self.game.cost()
+
+    def simplest(self) -> Game:
+        return self.values
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Game):
+    """A weighted sum of games. Its Shapley values are the same sum of theirs."""
+
+    parts: Sequence[Game]
+    weights: Floats
+
+    def answers(self, known: Bools) -> Floats:
+        return self._weighted(part.answers(known) for part in self.parts)
+
+    def in_play(self) -> Bools:
+        return in_play_in_any(self.parts)
+
+    def cost(self) -> float:
+        return sum(part.cost() for part in self.parts)
+
+    def simplest(self) -> Game:
+        parts = [part.simplest() for part in self.parts]
+        solved = [part for part in parts if isinstance(part, Additive)]
+        if len(solved) < len(parts):
+            return Sum(parts, self.weights)
+        return Additive(lambda at: self._weighted(p.terms(at) for p in solved), solved[0].outputs)
+
+    def _weighted(self, arrays: Iterable[Floats]) -> Floats:
+        return np.asarray(sum(w * own for w, own in zip(self.weights, arrays, strict=True)))
+
+
+def in_play_in_any(parts: Sequence[Game]) -> Bools:
+    return np.asarray(np.any([part.in_play() for part in parts], axis=0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,15 +9,18 @@ import numpy as np
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.explain.shapley.games import (
     CELL_COST,
-    Additive,
     Computed,
     Game,
     Games,
     Players,
+    Softmax,
+    Sum,
     games,
     games_by_predicting,
+    in_play_in_any,
     size_cost,
 )
+from pukeko.explain.shapley.trees import vote_games
 from pukeko.features.derived.categories import CategoryScores
 from pukeko.features.derived.dates import DateGap
 from pukeko.features.derived.step import Derived
@@ -25,6 +28,7 @@ from pukeko.models import Model
 from pukeko.models.ensembles.committee import Committee
 from pukeko.models.ensembles.output_codes import OutputCodes
 from pukeko.models.ensembles.stack import Stack
+from pukeko.models.trees.tree import Tree
 from pukeko.models.wrappers.calibrated import Calibrated
 from pukeko.models.wrappers.least_cost import LeastCost
 from pukeko.models.wrappers.pipeline import Pipeline
@@ -39,18 +43,24 @@ def _inner_games(model: LeastCost | Searched, players: Players) -> Games:
 
 @games.register
 def _pipeline_games(model: Pipeline, players: Players) -> Games:
-    step, sources = model.step, model.step.sources(model.schema.features)
-    # Two columns have an equal part in their gap or their pairing. In other mixtures they may not.
-    if any(len(own) > 1 for own in sources) and not (
-        isinstance(step, Derived)
-        and all(
-            len(deriver.sources) == 1 or isinstance(deriver, DateGap | CategoryScores)
-            for deriver in step.derivers
-        )
-    ):
+    if _mixes_columns(model):
         return games_by_predicting(model, players, size_cost(model))
-    inner = games(model.inner, players.behind(sources))
-    return lambda row: inner(step.transform(row[np.newaxis])[0])
+    return _behind_step(model, players, games)
+
+
+def _mixes_columns(model: Pipeline) -> bool:
+    """Two columns have an equal part in their gap or their pairing. In a mixture they may not."""
+    if isinstance(model.step, Derived):
+        joint = (deriver for deriver in model.step.derivers if len(deriver.sources) > 1)
+        return not all(isinstance(deriver, DateGap | CategoryScores) for deriver in joint)
+    return any(len(own) > 1 for own in model.step.sources(model.schema.features))
+
+
+def _behind_step(
+    model: Pipeline, players: Players, prepare: Callable[[Model, Players], Games]
+) -> Games:
+    inner = prepare(model.inner, players.behind(model.step.sources(model.schema.features)))
+    return lambda row: inner(model.step.transform(row[np.newaxis])[0])
 
 
 @games.register
@@ -60,32 +70,36 @@ def _calibrated_games(model: Calibrated, players: Players) -> Games:
 
 
 @games.register
-def _ensemble_games(model: Committee | Stack | OutputCodes, players: Players) -> Games:
-    if isinstance(model, Committee) and (
-        not model.schema.classes or (model.votes, model.link) == ("soft", "mean")
-    ):
-        return _mean_games(model, players)
+def _ensemble_games(model: Stack | OutputCodes, players: Players) -> Games:
     cost = 5.0 * CELL_COST * len(model.members) * model.schema.outputs
     cost += size_cost(model.combiner) if isinstance(model, Stack) else 0
     return _around(model.members, players, lambda members: replace(model, members=members), cost)
 
 
-def _mean_games(model: Committee, players: Players) -> Games:
-    """The Shapley values of a mean are the mean of its members', so exact ones stay exact."""
-    members = [games(member, players) for member in model.members]
-    shares = model.weights / model.weights.sum()
-
-    def mean(parts: list[Floats]) -> Floats:
-        return np.tensordot(shares, parts, 1)
+@games.register
+def _committee_games(model: Committee, players: Players) -> Games:
+    is_hard = model.votes == "hard" and model.schema.classes
+    members = [(_vote_games if is_hard else games)(member, players) for member in model.members]
 
     def game(row: Floats) -> Game:
         own = [member(row) for member in members]
-        exact = [each for each in own if isinstance(each, Additive)]
-        if len(exact) < len(own):
-            return _joint(lambda known: mean([each.answers(known) for each in own]), own, 0)
-        return Additive(lambda at: mean([each.terms(at) for each in exact]), model.schema.outputs)
+        if model.link == "mean" or not model.schema.classes:
+            return Sum(own, model.weights / model.weights.sum())
+        ranking = np.argsort(-model.predict(row[np.newaxis])[0], kind="stable")
+        return Softmax(Sum(own, model.weights), ranking.astype(np.int32))
 
     return game
+
+
+def _vote_games(model: Model, players: Players) -> Games:
+    """The games of a member that gives all to the class that it chooses."""
+    if isinstance(model, Tree):
+        return vote_games(model, players)
+    if isinstance(model, Pipeline) and not _mixes_columns(model):
+        return _behind_step(model, players, _vote_games)
+    return _around(
+        [model], players, lambda own: Committee(model.schema, own, np.ones(1), "hard"), 0
+    )
 
 
 def _around(
@@ -104,14 +118,12 @@ def _around(
         own = [each(row) for each in inner_games]
         stand_ins = (_StandIn(m.schema, m.choose, g) for m, g in zip(inner, own, strict=True))
         outer = rebuilt(cast(tuple[Model, ...], tuple(stand_ins)))
-        return _joint(lambda known: outer.predict(cast(Floats, known)), own, cost)
+        total = cost + sum(each.cost() for each in own)
+        return Computed(
+            lambda known: outer.predict(cast(Floats, known)), in_play_in_any(own), total
+        )
 
     return game
-
-
-def _joint(answers: Callable[[Bools], Floats], parts: list[Game], cost: float) -> Game:
-    in_play = np.logical_or.reduce([part.in_play() for part in parts])
-    return Computed(answers, in_play, cost + sum(part.cost() for part in parts))
 
 
 @dataclass(frozen=True)
@@ -123,8 +135,4 @@ class _StandIn:
     game: Game
 
     def predict(self, known: Bools) -> Floats:
-        outputs = self.game.answers(known)
-        if self.schema.classes and isinstance(self.game, Additive):
-            # Some of a tree's terms can sum to a little beyond 0 or 1, and a tie must stay a tie.
-            return outputs.clip(0, 1).round(12)
-        return outputs
+        return self.game.answers(known)
