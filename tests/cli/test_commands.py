@@ -65,6 +65,21 @@ def test_train_passes_every_option(pukeko):
     assert line.split()[:5] == [model["id"], "succeeded", "cli", "c45", "housing"]
 
 
+def test_reasons_effects_and_slices(pukeko, tree, loans):
+    pukeko("score", tree["id"], loans["id"], "--reasons", 1, "-o", "scored.csv")
+    assert "reason_1_contribution" in Path("scored.csv").read_text().partition("\n")[0]
+    assert re.search(
+        r"probability of yes.*\brent\b", pukeko("effect", tree["id"], "housing").out, re.S
+    )
+    assert re.search(
+        r"housing +rent +\d+ +0\.", pukeko("slices", tree["id"], "--by", "housing").out
+    )
+    assert "slices tested" in pukeko("slices", tree["evaluation"]).out
+    pukeko("draw", tree["id"], "effect", "effect.svg", "--column", "income")
+    assert "Effect of income" in Path("effect.svg").read_text(encoding="utf-8")
+    assert "--column" in pukeko("draw", tree["id"], "effect", "effect.svg", code=2).err
+
+
 def test_predict(pukeko, api, tree, loans, tmp_path, monkeypatch):
     rows = api.read(f"/v1/datasets/{loans['id']}/rows", limit=400)["items"]
     labels = [prediction["label"] for prediction in api.predict(tree, rows)["predictions"]]

@@ -10,9 +10,11 @@ from PIL import Image
 
 from pukeko.charts import evaluations as charts
 from pukeko.charts.comparisons import compare_chart, sweep_chart
+from pukeko.charts.effects import effect_chart
 from pukeko.charts.features import boundary_chart, importance_chart
 from pukeko.charts.rankings import ranking_chart
 from pukeko.charts.render import LONGEST_SIDE, render_chart
+from pukeko.charts.slices import slices_chart
 from pukeko.evaluation.comparison.compare import compare
 from pukeko.evaluation.comparison.entries import Entry
 from pukeko.evaluation.comparison.ranking import Cell, rank
@@ -22,7 +24,9 @@ from pukeko.evaluation.training import training_facts
 from pukeko.evaluation.views import curves
 from pukeko.evaluation.views.boundary import boundary
 from pukeko.evaluation.views.costs import cost_view
+from pukeko.evaluation.views.effect import effect_over_rows
 from pukeko.evaluation.views.residuals import residuals
+from pukeko.evaluation.views.slices import slices
 from pukeko.table.prepared import prepare_data
 from tests.data import fit
 from tests.evaluation.made import dataset, generated, held_out, relabelled
@@ -74,7 +78,17 @@ def errors(rows=50):
     return charts.residuals_chart(residuals(replace(held_out(y, y + noise / 3), target=ODD)))
 
 
+def effect(feature):
+    a = np.random.default_rng(0).normal(size=60)
+    columns = {ODD: np.where(a > 1, np.nan, a), "kind": [ODD, OTHER, None] * 20}
+    table = prepare_data(dataset(**columns, y=np.where(a > 0, "yes", "no"))).table
+    return effect_chart(effect_over_rows(fit(table, "naive_bayes"), feature, None, table.x))
+
+
 CHARTS = {
+    "effect of a number": lambda: effect(ODD),
+    "effect of a category": lambda: effect("kind"),
+    "slices": lambda: slices_chart(slices(HELD, dataset(kind=[ODD, OTHER] * 100), "kind")),
     "confusion": lambda: charts.confusion_chart(curves.confusion(HELD)),
     "roc": lambda: charts.roc_chart(curves.roc(HELD)),
     "lift": lambda: charts.lift_chart(curves.lift(HELD)),
@@ -131,6 +145,8 @@ def test_the_rank_axis_has_each_place_once():
 def test_undefined_results_still_draw():
     held = generated(0, classes=3, absent=1)
     assert "AUC undefined" in " ".join(words(drawn(charts.roc_chart(curves.roc(held, "c")))))
+    nowhere = slices_chart(slices(HELD, dataset(kind=["a"] * 200), None))
+    assert "None of 0 slices" in " ".join(words(drawn(nowhere)))
     assert "No dataset" in " ".join(words(drawn(ranking_chart(rank([], "d", "AB")))))
 
 

@@ -97,7 +97,12 @@ def test_no_training_row_shows_without_leave(task, name):
     x = mixed_table(task).x[:20]
     x[:, 2] += 0.001
     x[::4, 0] = np.nan
-    for why in explained(model, x, shows_rows=False):
+    blank = model.predict(np.full((1, 6), np.nan))[0, 0]
+    for why, answer in zip(explained(model, x, shows_rows=False), model.predict(x), strict=True):
+        # These are no secrets where they are what the key can get by predicting.
+        for name, predicted in (("score", answer[0]), ("baseline", blank)):
+            if why[name] == pytest.approx(predicted):
+                del why[name]
         assert "nearest is at" not in why["text"]
         for path, value in places(why):
             # A cut may be a value from the data, and predictions alone give it away.
@@ -117,14 +122,18 @@ class Homemade(Model):
     def explain(self, row):
         return {"text": "Row 12 was class 0.", "row": 12}
 
-    structure = text = size = importance = None
+    def size(self):
+        return {}
+
+    structure = text = importance = None
 
 
 def test_a_plugins_own_explanation_is_given_where_it_is_right_and_safe():
     table = mixed_table()
     model, x = Homemade(table.schema), table.x[:1]
     own = {"text": "Row 12 was class 0.", "row": 12, "label": "class 0"}
-    assert explained(model, x) == [own]
+    (why,) = explained(model, x)
+    assert why.items() >= (own | {"baseline": 0.7, "contributions": []}).items()
     (why,) = explained(model, x, threshold={"class 1": 0.1})
     assert why["text"].startswith("class 1 has a probability of 0.200.")
     assert (why["label"], why["own_answer"]) == ("class 1", own)

@@ -14,6 +14,8 @@ from pukeko.table.texts import texts_of
 
 MAX_TEXTS_READ = 3
 MAX_IN_WORDS = 3
+# The sentence owns up to a sampling error above this share of the largest contribution.
+ROUGH = 0.1
 MAX_CHARACTERS_OF_A_VALUE = 60
 
 
@@ -98,7 +100,9 @@ def _sentence(schema: Schema, moved: Contributions, findings: list[Finding]) -> 
         subject = f"The log-odds of {schema.classes[label]} against {schema.classes[rival]}"
         change = f"{subject} go from a baseline of {moved.baseline:.3g} to {moved.score:.3g}"
     named = (f"{_named(own)} ({own['contribution']:+.3g})" for own in findings[:MAX_IN_WORDS])
-    return f"{change}, moved most by {', '.join(named)}."
+    is_rough = moved.error and moved.error > ROUGH * abs(findings[0]["contribution"])
+    within = f", each give or take {moved.error:.2g}" if is_rough else ""
+    return f"{change}, moved most by {', '.join(named)}{within}."
 
 
 def _named(finding: Finding) -> str:

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from pukeko.arrays import Floats
-from pukeko.explain import explanation
+from pukeko.explain import Explanation, explanation
 from pukeko.learners.fitting import check_learner, fit_model
 from pukeko.learners.learner import Learner
 from pukeko.learners.registry import parse_learner
@@ -55,8 +55,7 @@ def _assert_copes(learner: Learner, table: Table) -> None:
 
 
 def _assert_describes(model: Model, row: Floats) -> None:
-    _assert_contributions_add_up(model, row)
-    why, structure = model.explain(row), model.structure(View())
+    why, structure = _explanation_that_adds_up(model, row), model.structure(View())
     json.dumps([why, structure, model.size()], allow_nan=False)
     assert why["text"] and structure["form"] and model.text(View()) and model.size()
     assert model.dot(View()).startswith("digraph")
@@ -65,16 +64,17 @@ def _assert_describes(model: Model, row: Floats) -> None:
     assert np.isfinite(importance).all() and (importance >= 0).all()
 
 
-def _assert_contributions_add_up(model: Model, row: Floats) -> None:
+def _explanation_that_adds_up(model: Model, row: Floats) -> Explanation:
     classes, outputs = model.schema.classes, model.predict(row[np.newaxis])
     label = int(model.choose(outputs)[0]) if classes else 0
-    why = explanation(model, row, label, shows_rows=False)
+    why = explanation(model, row, label, shows_rows=True)
     terms = [why["baseline"], *(own["contribution"] for own in why["contributions"])]
     total, answer, slack = sum(terms), outputs[0, label], 1e-9 * max(1, *map(abs, terms))
     if why["scale"] == "log_odds":
         # As the class's share of the two, since their ratio may overflow.
         total, answer = expit(total), answer / (answer + outputs[0, classes.index(why["against"])])
     assert abs(total - answer) <= slack, "contributions must add up to the answer"
+    return why
 
 
 @_promise

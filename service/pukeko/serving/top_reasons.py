@@ -17,17 +17,18 @@ class TopReasons(NamedTuple):
     """One row's. reasons: for each the column, the row's value in it, and its contribution."""
 
     scale: str
+    sampling_error: float
     reasons: list[tuple[str, str, float]]
 
 
-NO_REASONS = TopReasons("", [])
+NO_REASONS = TopReasons("", np.nan, [])
 
 
 def top_reasons(explainer: Explainer, x: Floats, labels: Ints, most: int) -> list[TopReasons]:
     """Return the first `most` of the contributions that each row's explanation has."""
     pairs = zip(x, labels.tolist(), strict=True)
     return [
-        TopReasons(found["scale"], [*map(_reason, found["contributions"])])
+        TopReasons(found["scale"], found["sampling_error"], [*map(_reason, found["contributions"])])
         for found in (explainer.contributions(row, label, most) for row, label in pairs)
     ]
 
@@ -47,4 +48,6 @@ def reason_cells(rows: list[TopReasons], most: int) -> dict[str, list[str] | Flo
         columns[name] = [feature for feature, _, _ in own]
         columns[f"{name}_value"] = [value for _, value, _ in own]
         columns[f"{name}_contribution"] = np.array([amount for _, _, amount in own], np.float64)
-    return columns | {"reason_scale": [row.scale for row in rows]}
+    columns["reason_scale"] = [row.scale for row in rows]
+    columns["reason_sampling_error"] = np.array([row.sampling_error for row in rows], np.float64)
+    return columns

@@ -3,7 +3,7 @@ import io
 import pandas as pd
 import pytest
 
-from pukeko.jobs.kinds.score import BATCH_ROWS
+from pukeko.jobs.kinds.score import BATCH_ROWS, BATCH_ROWS_WITH_REASONS
 from tests.serving import LOANS, codes, problem
 
 AWKWARD = "label,age,housing\na,30,own\nb,old,rent\nc,40,boat\n"
@@ -29,6 +29,29 @@ def test_batches_come_back_in_order_beside_their_rows(api, tree):
     assert frame["probability_yes"].tolist() == [p["probabilities"]["yes"] for p in expected]
     progress = api.read(f"/v1/jobs/{scored['job']}")["progress"]
     assert progress["done"] == progress["total"] == 3
+
+
+def test_reasons_are_the_first_contributions_of_each_rows_explanation(api, tree):
+    many = pd.read_csv(LOANS).sample(BATCH_ROWS_WITH_REASONS + 3, replace=True, random_state=1)
+    decided = {"threshold": {"yes": 0.1}}
+    _, frame = score(api, tree, api.upload(many.to_csv(index=False)), reasons=10, **decided)
+    last = many.tail(6).astype(object).where(many.tail(6).notna(), None).to_dict("records")
+    predictions = api.predict(tree, last, explain=True, **decided)["predictions"]
+    for (_, row), prediction in zip(frame.tail(6).iterrows(), predictions, strict=True):
+        listed = prediction["explanation"]["contributions"]
+        for place, own in enumerate(listed, 1):
+            name = f"reason_{place}"
+            assert (row[name], row[f"{name}_contribution"]) == (own["feature"], own["contribution"])
+        assert row["reason_1_value"] == str(listed[0]["value"]) and pd.isna(row["reason_10"])
+        assert (row["reason_scale"], row["reason_sampling_error"]) == ("probability", 0)
+
+
+def test_reasons_stay_text_in_a_spreadsheet_and_a_refused_row_has_none(api):
+    model = api.train(api.upload("=kind,n,y\n" + "=1+1,1,a\n@sum,1,b\n" * 9), evaluation=None)
+    rows = api.upload("=kind,n\n=1+1,1\n@sum,many\n")
+    scored, frame = score(api, model, rows, reasons=1, on_error="row")
+    assert frame["reason_1"].isna().tolist() == [False, True]
+    assert ",'=kind,'=1+1,0.5," in api.get(f"/v1/datasets/{scored['id']}/export").text
 
 
 def test_a_threshold_decides_the_label(api, tree, loans):

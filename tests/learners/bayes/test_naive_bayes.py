@@ -32,7 +32,8 @@ def test_scores_are_the_prior_times_each_likelihood():
     ]
     assert np.round(scores, 6).tolist() == [0.028125, 0.006944]
     assert explanation["text"].startswith("female has a probability of 0.802")
-    assert explanation["text"].endswith("Against female: health = no.")
+    against = [own["feature"] for own in explanation["contributions"] if own["contribution"] < 0]
+    assert against == ["health"]
 
 
 @pytest.mark.parametrize(

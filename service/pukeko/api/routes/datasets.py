@@ -129,6 +129,6 @@ async def score_dataset(
     """A new dataset: every record, then `label` and a `probability_` for each class, or `value`.
 
     With `reasons`, each row's largest contributions follow, as `reason_1`, `reason_1_value` and
-    `reason_1_contribution` and so on, and then their `reason_scale`.
+    `reason_1_contribution` and so on, and then `reason_scale` and `reason_sampling_error`.
     """
     return await answer(await predicting.score(context, id, body))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr
 
 from pukeko.arrays import Floats, Ints
 from pukeko.evaluation.held_out import HeldOut
@@ -51,26 +51,42 @@ class RowLosses:
     def p_values(self, codes: Ints) -> Floats:
         """Return (slices,) the chance of so high a loss, or NaN where a slice is too small to test.
 
-        codes: (rows,) each one's slice. The statistic is the covariance of the loss with being in
-        the slice. Losses are skewed, so that each usual estimate of its variance is too small at
-        times: the pooled one for a slice with a few large losses, and the one from the units' own
-        sums where the rest is small and has none. The larger of the two is used.
+        codes: (rows,) each one's slice. Losses are skewed, so each usual test is too quick at
+        times: one that pools the variance, for a slice with a few large losses, and Welch's, for a
+        slice or a rest whose losses happen to be alike. A slice must pass both.
         """
-        sizes = np.bincount(codes)
-        inside, weighted = (
-            np.bincount(codes, self.shares).astype(np.float64),
-            self.shares * self.excess,
-        )
-        own = _squared_contrasts(codes, self.units, weighted, inside)
-        by_row = _squared_contrasts(
-            codes, np.arange(len(codes), dtype=np.int32), self.shares, inside
-        )
-        by_unit = _squared_contrasts(codes, self.units, self.shares, inside)
+        sizes, parts = np.bincount(codes), _Parts.of(codes, self.units)
+        inside = np.bincount(codes, self.shares).astype(np.float64)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # How far the mean loss in the slice is above that of the rest.
+            gaps = np.bincount(codes, self.shares * self.excess) / (inside * (1 - inside))
+            pooled = ndtr(-gaps / self._pooled_errors(codes, parts, inside))
+            errors, freedom = self._own_errors(parts, inside, gaps)
+            p_values = np.maximum(pooled, stdtr(freedom, -gaps / errors))
+        is_tested = (np.minimum(sizes, len(codes) - sizes) >= MIN_ROWS) & (freedom >= 0.5)
+        return np.where(is_tested, np.nan_to_num(p_values, nan=1), np.nan)
+
+    def _pooled_errors(self, codes: Ints, parts: "_Parts", inside: Floats) -> Floats:
+        """The standard errors of the gaps, if losses vary in each slice as they do in all rows."""
+        within, beyond = 1 / inside, -1 / (1 - inside)
+        own = np.bincount(codes, self.shares**2)
+        by_row = within**2 * own + beyond**2 * (own.sum() - own)
+        by_unit = parts.squares([(self.shares, within, beyond)])
         variance, shared = self._variances
-        spread = np.sqrt(np.maximum(own, (variance - shared) * by_row + shared * by_unit))
-        z = np.divide(np.bincount(codes, weighted), spread, np.zeros(len(sizes)), where=spread > 0)
-        is_tested = (sizes >= MIN_ROWS) & (len(codes) - sizes >= MIN_ROWS)
-        return np.where(is_tested, ndtr(-z), np.nan)
+        return np.asarray(np.sqrt((variance - shared) * by_row + shared * by_unit))
+
+    def _own_errors(self, parts: "_Parts", inside: Floats, gaps: Floats) -> tuple[Floats, Floats]:
+        """Those from how the units differ in each slice and in its rest; and degrees of freedom."""
+        within, beyond, none = 1 / inside, -1 / (1 - inside), np.zeros(len(inside))
+        # The slice's mean excess is gap * (1 - inside), and the rest's is -gap * inside.
+        means = (self.shares, gaps * within / beyond, gaps * beyond / within)
+        squares = parts.squares([(self.shares * self.excess, within, beyond), means])
+        # Kish's effective count of units, on whichever side has fewer.
+        units = 1 / np.maximum(
+            parts.squares([(self.shares, within, none)]),
+            parts.squares([(self.shares, none, beyond)]),
+        )
+        return np.sqrt(squares * units / (units - 1)), units - 1
 
     @cached_property
     def _variances(self) -> tuple[float, float]:
@@ -83,13 +99,36 @@ class RowLosses:
         return variance, float(np.clip(products / pairs, 0, variance)) if pairs > 0 else 0.0
 
 
-def _squared_contrasts(codes: Ints, units: Ints, amounts: Floats, inside: Floats) -> Floats:
-    """Return (slices,) the sum over units of (the amount in it - `inside` * the amount)²."""
-    pairs, places = np.unique(units.astype(np.int64) * len(inside) + codes, return_inverse=True)
-    unit, code = np.divmod(pairs, len(inside))
-    within, totals = np.bincount(places, amounts), np.bincount(units, amounts)
-    crossed = np.bincount(code, within * (within - 2 * inside[code] * totals[unit]), len(inside))
-    return np.asarray(np.maximum(crossed + inside**2 * (totals @ totals), 0))
+class _Parts(NamedTuple):
+    """The rows that one unit has in one slice make a part.
+
+    units, parts: (rows,) each row's. unit, code: (parts,) each part's unit and slice.
+    """
+
+    units: Ints
+    parts: Ints
+    unit: Ints
+    code: Ints
+
+    @classmethod
+    def of(cls, codes: Ints, units: Ints) -> "_Parts":
+        slices = int(codes.max()) + 1
+        pairs, parts = np.unique(units.astype(np.int64) * slices + codes, return_inverse=True)
+        return cls(units, *(own.astype(np.int32) for own in (parts, *np.divmod(pairs, slices))))
+
+    def squares(self, terms: list[tuple[Floats, Floats, Floats]]) -> Floats:
+        """Return, for each slice, the sum over the units of the square of their rows' total.
+
+        terms: each has (rows,) amounts, and (slices,) their factors within a slice and beyond it.
+        """
+        amounts, within, beyond = map(np.array, zip(*terms, strict=True))
+        by_unit = np.array([np.bincount(self.units, own) for own in amounts])
+        by_part = np.array([np.bincount(self.parts, own) for own in amounts])
+        # First as if every row were beyond the slice, and then mended for the units that are not.
+        squares = np.einsum("is,ij,js->s", beyond, by_unit @ by_unit.T, beyond)
+        wrong = (beyond[:, self.code] * by_unit[:, self.unit]).sum(axis=0)
+        right = wrong + ((within - beyond)[:, self.code] * by_part).sum(axis=0)
+        return np.asarray(np.maximum(squares + np.bincount(self.code, right**2 - wrong**2), 0))
 
 
 def weak_slices(losses: RowLosses, columns: Iterable[Ints]) -> tuple[list[Weak], int]:
