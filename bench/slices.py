@@ -98,7 +98,7 @@ def finds(case, is_planted, trials):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     trials = parser.parse_args().trials
     print(f"{'':14} {'false finds':>11} {'usual':>6} {'planted':>8} {'found':>6}")
     for name, case in CASES.items():

@@ -7,7 +7,6 @@ from scipy.stats import t, ttest_ind
 from sklearn.metrics import log_loss, roc_auc_score
 
 from bench.slices import CASES, PLANTED, finds, made_up
-from pukeko.errors import InvalidInput
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.views.slices import MAX_VALUES_LISTED, slices
 from pukeko.table import Column, Dataset
@@ -47,7 +46,7 @@ def test_slices_of_one_row_each_are_measured_under_repeated_holdouts():
 
 
 def test_numbers_and_dates_are_banded_and_few_values_are_not():
-    held, days = right_where(np.arange(400) >= 100), 86_400.0 * np.arange(400)
+    held, days = right_where(np.arange(400) >= 100), 86_400.0 * np.arange(400) + 3600
     columns = Column("amount"), Column("day", "date"), Column("stars"), Column("mostly")
     cells = np.arange(400.0), days, np.arange(400.0) % 3, np.arange(400.0).clip(max=20)
     data = Dataset(columns, cells)
@@ -61,13 +60,11 @@ def test_numbers_and_dates_are_banded_and_few_values_are_not():
     assert [item.rows for item in slices(held, data, "mostly").items] == [20, 380]
 
 
-def test_neither_text_nor_the_target_is_searched():
+def test_repeated_text_is_searched_and_the_target_is_not():
     held, half = right_where(np.arange(200) >= 100), 1.0 * (np.arange(200) >= 100)
     data = Dataset((Column("note", "text", ("a", "b")), Column("actual")), (half, half))
-    assert slices(held, data, None).tested == 0
+    assert [(item.column, item.value) for item in slices(held, data, None).items] == [("note", "a")]
     assert len(slices(held, data, "actual").items) == 2
-    with pytest.raises(InvalidInput, match="free text"):
-        slices(held, data, "note")
 
 
 @pytest.mark.parametrize("name", ["rare errors", "mostly wrong", "200 groups", "heavy tails"])

@@ -11,7 +11,7 @@ def slices_chart(view: Slices) -> Chart:
     metric, count = s.metric_title(view.metric), len(view.items) + view.omitted
     largest = sorted(range(len(view.items)), key=lambda at: -view.items[at].rows)
     items = [view.items[at] for at in sorted(largest[:MAX_SLICES_DRAWN])]
-    subtitle = ["Lines are 95% intervals; the dashed one is all rows"]
+    subtitle = ["The dashed line is all rows" + ", and the others are 95% intervals" * bool(items)]
     if view.by is not None:
         title = f"{metric} by {s.name(view.by)}"
         subtitle += [f"The {len(items)} largest of {count:,} slices"] * (len(items) < count)
@@ -32,7 +32,7 @@ def slices_chart(view: Slices) -> Chart:
     ]
     axis = {"ticks": False, "domain": False, "labelPadding": 6, "labelLimit": 480}
     y = s.category("name", [str(row["name"]) for row in rows]) | {"axis": axis}
-    x, low = (s.number(field, metric, zero=False) for field in ("value", "low"))
+    x, low = (s.number(field, metric, zero=not rows) for field in ("value", "low"))
     return s.chart(
         title,
         subtitle,

@@ -89,7 +89,7 @@ async def get_residuals(context: Reader, id: str, format: Format = "json") -> ob
 async def get_slices(
     context: Reader,
     id: str,
-    by: Annotated[str | None, Query(description="Any column of the dataset but free text.")] = None,
+    by: Annotated[str | None, Query(description="Any column of the evaluation's dataset.")] = None,
     bins: Annotated[
         int | None,
         Query(ge=2, le=100, description="Bands for numbers and dates. Default: 4 to 10, by rows."),

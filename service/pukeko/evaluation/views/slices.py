@@ -7,17 +7,19 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from pukeko.arrays import Bools, Floats, Ints
-from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.intervals import intervals
 from pukeko.evaluation.summary import Metrics, metrics_of
 from pukeko.evaluation.views.weak_slices import RowLosses, weak_slices
+from pukeko.features.derived.dates import DAY
 from pukeko.features.discretizers import binned_column
 from pukeko.metrics.ranking import auc_of
 from pukeko.table import Column, Dataset
 
 MAX_VALUES_LISTED, MAX_WEAK_LISTED = 100, 20
 MIN_BANDS, MAX_BANDS, ROWS_IN_A_BAND = 4, 10, 100
+# Bands of dates that are this long end at midnight.
+MIN_DAYS_TO_ROUND = 10
 
 Value = str | int | float | None
 
@@ -91,12 +93,6 @@ def slices(held: HeldOut, dataset: Dataset, by: str | None, bins: int | None = N
 def _of_column(
     held: HeldOut, dataset: Dataset, name: str, bins: int | None
 ) -> tuple[list[Slice], int]:
-    if dataset[name][0].type == "text":
-        raise InvalidInput(
-            "wrong_type",
-            f"{quoted(name)} is free text, which has no slices. Name a column of categories, "
-            "numbers or dates in 'by'.",
-        )
     cut = _cut(*dataset[name], held.distinct_rows, bins)
     sizes = np.bincount(cut.codes[held.distinct_rows])
     count = int(np.count_nonzero(sizes))
@@ -108,7 +104,7 @@ def _of_column(
 def _weak(held: HeldOut, dataset: Dataset, bins: int | None) -> tuple[list[Slice], int, int]:
     """The target is no segment: the rows of a hard class cannot be told before they are known."""
     losses = RowLosses.of(held)
-    names = [c.name for c in dataset.columns if c.type != "text" and c.name != held.target]
+    names = [name for name in dataset.positions if name != held.target]
 
     def cut(name: str) -> _Cut:
         return _cut(*dataset[name], held.distinct_rows, bins)
@@ -129,6 +125,8 @@ def _cut(column: Column, cells: Floats, tested: Ints, bins: int | None) -> _Cut:
     if is_banded:
         bins = bins or int(np.clip(len(known) // ROWS_IN_A_BAND, MIN_BANDS, MAX_BANDS))
         cuts = np.quantile(known, np.arange(1, bins) / bins, method="lower")
+        if column.type == "date" and np.ptp(known) > bins * MIN_DAYS_TO_ROUND * DAY:
+            cuts = np.floor(cuts / DAY) * DAY
         # A cut at the greatest value would part nothing, so that value gets a band of its own.
         values = np.unique(np.minimum(cuts, values[-2]))
     codes = np.where(np.isnan(cells), 0, np.searchsorted(values, cells) + 1)

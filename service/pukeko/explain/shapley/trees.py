@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -33,23 +33,24 @@ ONLY_ROOT = np.zeros(1, dtype=np.int32)
 
 @dataclass(frozen=True, eq=False)
 class _Prepared:
-    """tested: the features that some node tests."""
-
     trees: CoveredTrees
     players: Players
-    tested: Ints
 
     @classmethod
     def of(cls, nodes: Nodes, players: Players) -> "_Prepared":
-        tested = np.flatnonzero(np.bincount(nodes.feature[nodes.test != LEAF])).astype(np.int32)
-        return cls(CoveredTrees.of(nodes, players.by_feature), players, tested)
+        return cls(CoveredTrees.of(nodes, players.by_feature), players)
+
+    @cached_property
+    def _tested(self) -> Bools:
+        nodes = self.trees.nodes
+        return self.players.marked(nodes.feature[nodes.test != LEAF])
 
     def terms(self, roots: Ints, output: int, row: Floats) -> Floats:
         return self.trees.terms(roots, output, row, len(self.players))
 
     def game(self, answers: Callable[[Bools], Floats], values: Additive) -> Game:
         cost = NODE_COST * self.trees.nodes.value.size
-        return Solved(Computed(answers, self.players.marked(self.tested), cost), values)
+        return Solved(Computed(answers, self._tested, cost), values)
 
 
 @games.register
