@@ -137,6 +137,7 @@ def test_a_row_is_explained_and_its_curl_call_gives_the_same(console, tree):
     output = subprocess.run(["sh", "-c", command], capture_output=True, check=True).stdout
     (prediction,) = json.loads(output)["predictions"]
     expect(console.card("The answer")).to_contain_text(prediction["explanation"]["text"])
+    expect(console.card("The answer")).to_contain_text("column adds to the probability of yes")
 
 
 def test_evidence_moves_the_beliefs_of_an_imported_network(console):

@@ -100,7 +100,7 @@ def test_the_features_of_one_column_are_known_together_and_a_gap_is_shared():
     table = replace(table, y=table.y + np.nan_to_num(table.x[:, 3] - table.x[:, 2]) / 200_000)
     model = fit(table, "cart", pruning="none", min_leaf=5)
     sources = model.step.sources(table.schema.features)
-    tested = {at for at in model.inner.nodes.feature[model.inner.nodes.branches > 0].tolist()}
+    tested = set(model.inner.nodes.feature[model.inner.nodes.branches > 0].tolist())
     assert (2, 3) in {sources[at] for at in tested}
     assert len({sources[at] for at in tested}) < len(tested)
     players = sorted(set(sources))
