@@ -11,6 +11,8 @@ NAMES = [
     "scaling",
     "text",
     "views",
+    "reasons",
+    "slices",
     "operation",
     "callers",
     "chaos",

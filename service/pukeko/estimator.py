@@ -25,7 +25,8 @@ from sklearn.utils.validation import (
 
 from pukeko.arrays import Floats
 from pukeko.errors import PukekoWarning
-from pukeko.explain.generic import explanation, importance_shares
+from pukeko.explain import Explainer
+from pukeko.explain.generic import importance_shares
 from pukeko.io.by_schema import encode_table, read_columns, with_new_categories
 from pukeko.io.frames import frame_dataset, label
 from pukeko.io.raw import raw_table
@@ -113,8 +114,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         """For each row, the `explanation` that the API gives."""
         rows, model = self._rows(X), self.model_
         labels = model.choose(model.predict(rows)).tolist()
-        pairs = zip(rows, labels, strict=True)
-        return [dict(explanation(model, row, code, shows_rows=True)) for row, code in pairs]
+        explainer, pairs = Explainer(model), zip(rows, labels, strict=True)
+        return [dict(explainer.explain(row, code, shows_rows=True)) for row, code in pairs]
 
     @property
     def feature_importances_(self) -> Floats:

@@ -69,6 +69,8 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "get_version_metadata": _VERSION,
     "get_version_ready": _VERSION,
     "score_dataset": {"body": {"dataset": "ds_…"}, **_WAIT},
+    "get_effect": {"feature": "income"},
+    "get_slices": {"by": "housing"},
     "get_boundary": {"x": "age", "y": "income"},
     "import_model": {
         "target": "late",

@@ -28,6 +28,7 @@ from pukeko.serving.inference import answer_inference, parse_inference
 from pukeko.serving.network_query import Evidence, Posteriors, query
 from pukeko.serving.predictor import Decisions, Predicted, PredictOptions, Predictor
 from pukeko.serving.replies import as_csv, as_json
+from pukeko.serving.top_reasons import MAX_REASONS
 from pukeko.store.records import NewResource
 from pukeko.validation import Body, from_json_text, parse_json
 
@@ -54,6 +55,12 @@ class PredictDatasetRequest(PredictOptions):
 
 class ScoreRequest(Labelled, Decisions):
     dataset: str
+    reasons: int = Field(
+        default=0,
+        ge=0,
+        le=MAX_REASONS,
+        description="Add this many of each row's largest contributions, as columns.",
+    )
 
 
 class NetworkQuery(Body):
@@ -164,14 +171,15 @@ def _prepare_score(
     model = repository.finished(ModelBrief, id)
     source = repository.finished(DatasetBrief, request.dataset)
     decision_rule(tuple(model.classes), request.threshold, request.costs)
-    asked = request.model_dump(include={"dataset", "threshold", "costs", "strict"})
+    asked = request.model_dump(include={"dataset", "threshold", "costs", "strict", "reasons"})
     job = ScoreJob(model=model.id, row_errors=request.on_error == "row", **asked)
     job.rows = len(job.encoded(repository).x)
-    if job.rows * len(model.classes) > most_cells:
+    added = len(model.classes) + 3 * request.reasons
+    if job.rows * added > most_cells:
         raise TooLarge(
             "too_many_rows",
-            f"With {len(model.classes):,} classes, one job scores at most "
-            f"{most_cells // len(model.classes):,} rows (PUKEKO_MAX_CELLS). Score them in parts.",
+            f"With {added:,} columns of probabilities and reasons, one job scores at most "
+            f"{most_cells // added:,} rows (PUKEKO_MAX_CELLS). Score them in parts.",
         )
     content = DatasetAnswer.content(source=source.id, model=model.id)
     name = request.name or name_after(source.name, "scored")

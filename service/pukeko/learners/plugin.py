@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pukeko.errors import InvalidInput, quoted
-from pukeko.explain.encoded import mean_effects
+from pukeko.explain.encoded.effects import mean_effects
 from pukeko.features.encoding_fit import Scaling, fit_encoding, present_classes
 from pukeko.learners.folds import resampled
 from pukeko.learners.learner import Learner

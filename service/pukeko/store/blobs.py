@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 from datetime import timedelta
 
-from sqlalchemy import Connection, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 from tenacity import Retrying, retry_if_exception_type, wait_exponential
 
@@ -40,6 +40,13 @@ class Blobs:
 
     def read(self, resource_id: str, role: str) -> bytes:
         wanted = (blobs.c.resource_id == resource_id) & (blobs.c.role == role)
+        return self._read(wanted, resource_id)
+
+    def read_staged(self, blob_id: str) -> bytes:
+        """Read what one task of a running job has staged for another."""
+        return self._read(blobs.c.id == blob_id, blob_id)
+
+    def _read(self, wanted: ColumnElement[bool], resource_id: str) -> bytes:
         # A snapshot, so that a deletion under way is not taken for damage, nor a long read for a
         # stalled writer.
         with self._database.snapshot() as connection:

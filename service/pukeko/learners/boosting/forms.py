@@ -61,7 +61,7 @@ def as_nodes(trees: Trees, bins: Bins, scale: float) -> tuple[Nodes, Ints]:
 
 
 def _average_upwards(nodes: Nodes) -> None:
-    """Give each inner node the mean of its leaves, which explanations measure steps from."""
+    """Give each inner node the mean of its leaves, which a tree that is shown in part needs."""
     parent, depth, value = parents(nodes), depths(nodes), nodes.value[:, 0]
     for level in range(depth.max(), 0, -1):
         below = np.flatnonzero(depth == level)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pukeko.arrays import Floats, Ints
 from pukeko.errors import TooLarge, listed
-from pukeko.explain.linear import product_names
+from pukeko.explain.encoded.linear import product_names
 from pukeko.features.encoding import BATCH_CELLS, NO_COLUMN, Encoding
 from pukeko.features.encoding_fit import (
     encoded_width,

@@ -50,8 +50,12 @@ class Neighbours(Form):
         return self._answers(self.x[rows], rows)
 
     def find(self, x: Floats, left_out: Ints | None = None) -> Iterator[Found]:
+        return self.search(self.space.queries(x), left_out)
+
+    def search(self, queries: Floats, left_out: Ints | None = None) -> Iterator[Found]:
+        """As `find`, for rows that `Space.queries` has scaled."""
         slack = 2 * NEGLIGIBLE * self.bandwidth**2 if self.weighting == "gaussian" else 0.0
-        return search(self.index, self.space.queries(x), self.k, slack, left_out)
+        return search(self.index, queries, self.k, slack, left_out)
 
     def tally(self, found: Found) -> Floats:
         """Return each query's class shares or weighted mean, as (queries, outputs)."""

@@ -90,6 +90,11 @@ class Solver:
                 raise _too_dense()
         return logs, int(cells.sum())
 
+    @property
+    def most_cells(self) -> int:
+        """How many cells one row may take, whichever nodes it lacks."""
+        return self._general_plan[1]
+
     @cached_property
     def _general_plan(self) -> tuple[Ints, int]:
         """The elimination order for no evidence. Evidence only makes the same order cheaper."""
