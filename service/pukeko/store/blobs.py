@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 from datetime import timedelta
 
-from sqlalchemy import Connection, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 from tenacity import Retrying, retry_if_exception_type, wait_exponential
 
@@ -52,21 +52,27 @@ class Blobs:
 
     def read(self, resource_id: str, role: str) -> bytes:
         wanted = (blobs.c.resource_id == resource_id) & (blobs.c.role == role)
+        return self._read(wanted, resources, resource_id)
+
+    def read_staged(self, blob_id: str) -> bytes:
+        """Read what one task of a running job has staged for another."""
+        return self._read(blobs.c.id == blob_id, jobs, blob_id)
+
+    def _read(self, wanted: ColumnElement[bool], owners: Table, id: str) -> bytes:
         # A snapshot, so that a deletion under way is not taken for damage, nor a long read for a
         # stalled writer.
         with self._database.snapshot() as connection:
+            owner = blobs.c.job_id if owners is jobs else blobs.c.resource_id
+            wanted &= exists().where(owners.c.id == owner, own(connection, owners))
             pieces = select(chunks.c.data).join(blobs).where(wanted).order_by(chunks.c.position)
-            is_own = exists().where(resources.c.id == resource_id, own(connection, resources))
-            if not connection.scalar(select(is_own)):
-                raise _deleted(resource_id)
             data = b"".join(connection.scalars(pieces))
             blob = connection.execute(select(blobs.c.size, blobs.c.checksum).where(wanted)).first()
         if blob is None:
-            raise _deleted(resource_id)
+            raise NotFound("deleted", f"{id} has been deleted.")
         if (len(data), zlib.crc32(data)) != tuple(blob):
             raise Conflict(
                 "damaged",
-                f"The stored bytes of {resource_id} fail their checksum. "
+                f"The stored bytes of {id} fail their checksum. "
                 "Restore a backup, or delete it and make it again.",
             )
         return data
@@ -154,10 +160,6 @@ def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) 
         )
         if not attached.rowcount:
             raise _swept()
-
-
-def _deleted(resource_id: str) -> NotFound:
-    return NotFound("deleted", f"{resource_id} has been deleted.")
 
 
 def _swept() -> Conflict:

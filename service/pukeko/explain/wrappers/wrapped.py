@@ -5,10 +5,10 @@ from dataclasses import asdict
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.explain.derived import by_own_columns
 from pukeko.explain.generic import as_dot, as_text, importance, per_class, reasons, structure
 from pukeko.explain.records import Explanation
 from pukeko.explain.text import aligned, as_lines
+from pukeko.explain.wrappers.derived import by_own_columns
 from pukeko.features.derived.step import Derived
 from pukeko.models import Form, Json, View
 from pukeko.models.wrappers.calibrated import Calibrated
@@ -63,7 +63,7 @@ def _pipeline_reasons(model: Pipeline, row: Floats, label: int, shows_rows: bool
     found = reasons(model.inner, model.step.transform(row[np.newaxis])[0], label, shows_rows)
     # A plug-in's own explanation may have any shape.
     if isinstance(model.step, Derived) and isinstance(unwrap(model)[-1], Form):
-        return by_own_columns(found, model, row, label)
+        return by_own_columns(found, model, row)
     return found
 
 
