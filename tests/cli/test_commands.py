@@ -301,3 +301,37 @@ def test_a_name_cannot_forge_a_line_or_command_the_terminal(pukeko, monkeypatch,
 def test_a_warning_is_one_line(capsys):
     warn("a\nwarning: b\x1b")
     assert capsys.readouterr().err == "warning: a\\nwarning: b\\x1b\n"
+
+
+def test_an_alias_goes_through_its_life_in_a_project(pukeko, monkeypatch):
+    pukeko("project", "cli", "--create", "--max-queued-jobs", 5)
+    monkeypatch.setenv("PUKEKO_PROJECT", "cli")
+    header, *lines = LOANS.read_text().splitlines()[:31]
+    Path("new.csv").write_text(
+        "\n".join([f"loan,{header}", *(f"L{n},{x}" for n, x in enumerate(lines))])
+    )
+    first = pukeko(
+        "train", LOANS, "-a", "naive_bayes", "--name", "late", "--folds", 2, "--json"
+    ).json
+    pukeko("alias", "live", first["id"], "--threshold", "yes=0", "--log", "--key-column", "loan")
+    pukeko("score", "live", "new.csv", "-o", "scored.csv")
+    assert {
+        row["label"] for row in csv.DictReader(io.StringIO(Path("scored.csv").read_text()))
+    } == {"yes"}
+    assert pukeko("outcomes", "live", "scored.csv").out == "Stored 30 outcomes.\n"
+    assert "'L99'" in pukeko("outcomes", "live", "-", stdin="loan,late\nL99,no\n", code=1).err
+    assert "30 rows, 30 with an outcome" in pukeko("monitor", "live", "-o", "live.svg").out
+    assert "accuracy" in pukeko("drift", "live", "new.csv").out
+    logged = pukeko("logged", "live", "--with-outcomes", "--json").json
+    second = pukeko("retrain", "live", logged["id"], "--alias", "live", "--json").json
+    assert (second["parent"], second["name"]) == (first["id"], "late")
+    assert "--force" in pukeko("train", LOANS, "-t", "housing", "--alias", "live", code=1).err
+    assert pukeko("alias", "live", "--clear", "threshold", "--json").json["threshold"] is None
+    assert pukeko("rollback", "live", 1, "--json").json["model"] == first["id"]
+    pukeko("erase", "live", code=2)
+    assert pukeko("erase", "live", "L1", "L2", "--json").json == {"erased": 2}
+    pukeko("label", second["id"], "--description", "From the log")
+    assert second["id"] in pukeko("models", "--search", "LOG", "--sort", "-auc").out
+    assert "alias.log_erased" in pukeko("audit", "live").out
+    assert first["id"] not in pukeko("models", "--project", "default").out
+    assert "--cascade" in pukeko("project", "cli", "--remove", code=1).err

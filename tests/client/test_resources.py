@@ -203,3 +203,16 @@ def test_a_repr_escapes_line_breaks_and_terminal_codes(client):
     for shown in map(repr, (model.structure(), model.importance(), model.evaluation.confusion())):
         assert "\\nFORGED\\x1b[2J" in shown
         assert "\x1b" not in shown and "\nFORGED" not in shown
+
+
+def test_a_model_that_was_fetched_by_an_alias_says_that_it_has_not_its_rule(client, model, frame):
+    alias = model.set_alias("eager", threshold={"yes": 0}, log=True)
+    answers = alias.predict(frame[:20])
+    assert set(answers["label"]) == {"yes"} and answers.attrs["alias_version"] == 1
+    with pytest.warns(PukekoWarning, match="client.alias"):
+        assert "no" in set(client.models.get("eager").predict(frame[:20])["label"])
+    assert alias.add_outcomes(answers.assign(late=frame["late"]))["matched"] == 20
+    with pytest.raises(TypeError, match="everything"):
+        alias.erase(keys=[])
+    assert alias.erase(everything=True) == 20
+    alias.delete()

@@ -6,12 +6,14 @@ import pytest
 
 from pukeko import client
 from pukeko.app import (
+    aliases,
     catalogue,
     datasets,
     deriving,
     evaluations,
     jobs,
     predicting,
+    projects,
     sweeps,
     training,
 )
@@ -36,6 +38,8 @@ from pukeko.table.schema import ColumnType, Task
         (options.Training, training.TrainRequest, "dataset learner from_model"),
         (options.Sweeping, sweeps.SweepRequest, "dataset learner parameter values protocol"),
         (options.Judging, evaluations.JudgeRequest, "dataset actual"),
+        (options.Aliasing, aliases.AliasRequest, "model force"),
+        (options.ProjectSettings, projects.ProjectSettings, ""),
         (options.Scoring, predicting.ScoreRequest, "dataset"),
         (options.Predicting, predicting.PredictQuery, "merge_case numeric nominal date text"),
     ],

@@ -22,6 +22,7 @@ from pukeko.jobs.kinds.spec import Submission
 from pukeko.metrics.decisions import decision_rule
 from pukeko.notices import Notice
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
+from pukeko.resources.log.writing import Destination
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
 from pukeko.serving.inference import as_inference, inference_options, parse_inference
@@ -166,11 +167,16 @@ async def score(context: Context, id: str, request: ScoreRequest) -> DatasetAnsw
 def _prepare_score(
     id: str, most_cells: int, request: ScoreRequest, repository: Repository
 ) -> Submission:
-    model = repository.finished(ModelBrief, id)
+    alias = repository.store.aliases.find(id)
+    model = repository.finished(ModelBrief, alias.model if alias else id)
+    request, log = (
+        deciding.with_rule(request, alias),
+        Destination.of(alias) if alias and alias.log else None,
+    )
     source = repository.finished(DatasetBrief, request.dataset)
     decision_rule(tuple(model.classes), request.threshold, request.costs)
     asked = request.model_dump(include={"dataset", "threshold", "costs", "strict", "reasons"})
-    job = ScoreJob(model=model.id, row_errors=request.on_error == "row", **asked)
+    job = ScoreJob(model=model.id, row_errors=request.on_error == "row", log=log, **asked)
     job.rows = len(job.encoded(repository).x)
     added = len(model.classes) + 3 * request.reasons
     if job.rows * added > most_cells:
@@ -179,7 +185,9 @@ def _prepare_score(
             f"With {added:,} columns of probabilities and reasons, one job scores at most "
             f"{most_cells // added:,} rows (PUKEKO_MAX_CELLS). Score them in parts.",
         )
-    content = DatasetAnswer.content(source=source.id, model=model.id)
+    content = DatasetAnswer.content(
+        source=source.id, model=model.id, alias_version=alias.version if alias else None
+    )
     name = request.name or name_after(source.name, "scored")
     return NewResource("dataset", content, name, request.tags, [source.id, model.id]), job
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pukeko.cli import catalogue, learning, predicting, production, server
+from pukeko.cli import catalogue, learning, predicting, production, server, teams
 from pukeko.cli.output import tell, with_flags
 from pukeko.errors import PukekoError, TooMany, Unavailable
 
@@ -25,6 +25,7 @@ for commands in (
     production.app,
     catalogue.listings,
     catalogue.app,
+    teams.app,
     server.app,
 ):
     app.add_typer(commands)

@@ -81,6 +81,12 @@ def rule(threshold: list[str] | None, costs: str | None) -> Json:
     return {"threshold": cutoffs or None, "costs": matrix}
 
 
+def labels(name: str | None, tags: list[str] | None, description: str | None) -> Json:
+    """Return those that were given."""
+    asked = {"name": name, "tags": tags, "description": description}
+    return {label: value for label, value in asked.items() if value is not None}
+
+
 def reading(settings: list[str] | None) -> dict[str, Any]:
     options: dict[str, list[str]] = {}
     for name, value in map(_pair, settings or ()):
@@ -149,6 +155,7 @@ OnError = Annotated[
 Metric = Annotated[str | None, typer.Option(help="What to rank by, such as auc or rmse.")]
 Name = Annotated[str | None, typer.Option(help="Any name; it need not be unique.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="A word to find it by; repeatable.")]
+Description = Annotated[str | None, typer.Option(help="What it is, in your own words.")]
 Alias = Annotated[str | None, typer.Option(help="Point this alias at the new model.")]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Queue the work, and print its id.")]
 

@@ -62,10 +62,11 @@ def upload(
     file: Annotated[str, typer.Argument(help="A file, or - for standard input.")],
     name: given.Name = None,
     tag: given.Tags = None,
+    description: given.Description = None,
     read: given.Read = None,
 ) -> Result:
     """Read a file into a dataset, and show its columns."""
-    return summary(given.upload(client, file, read, name=name, tags=tag))
+    return summary(given.upload(client, file, read, **given.labels(name, tag, description)))
 
 
 @client_command(app)
@@ -199,21 +200,18 @@ def import_model(
 
 
 @client_command(app)
-def alias(
+def label(
     client: "Client",
-    name: str,
-    model: Annotated[str | None, typer.Argument(help="A model's id.")] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="The model stays.")] = False,
+    id: Id,
+    name: given.Name = None,
+    tag: given.Tags = None,
+    description: given.Description = None,
 ) -> Result:
-    """Point an alias at a model, or --remove it."""
-    if (model is None) != remove:
-        raise typer.BadParameter("Give either a model or --remove.")
-    if model is None:
-        client.delete_alias(name)
-        return Result({"name": name, "model": None})
-    found = client.models.get(model)
-    found.set_alias(name)
-    return Result({"name": name, "model": found.id}, f"{name} is now {heading(found)}")
+    """Set a resource's name, tags or description. What is left out stays."""
+    record = _find(client, id)
+    if not hasattr(record, "update"):
+        raise _wrong_kind(record, "have no labels")
+    return summary(record.update(**given.labels(name, tag, description)))
 
 
 @client_command(app, does_work=True)
@@ -259,20 +257,32 @@ def _add_listing(kind: str, columns: dict[str, Callable[[given.Json], Any]]) -> 
         model: Annotated[str | None, typer.Option(help="Only those from this model.")] = None,
         name: Annotated[str | None, typer.Option(help="The whole name.")] = None,
         tag: str | None = None,
-        limit: Annotated[int | None, typer.Option(min=1, help="Only the newest.")] = None,
+        search: Annotated[
+            str | None, typer.Option(help="Words in its name, tags or description.")
+        ] = None,
+        algorithm: str | None = None,
+        target: str | None = None,
+        sort: Annotated[
+            str | None, typer.Option(help="created_at or a metric; -auc for the greatest first.")
+        ] = None,
+        limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many.")] = None,
     ) -> Result:
         filters = {"status": status, "dataset": dataset, "model": model, "name": name, "tag": tag}
+        filters |= {"q": search, "algorithm": algorithm, "target": target, "sort": sort}
         records = getattr(client, kind).list(limit=limit, **filters)
+        metric, shown = (sort or "created_at").removeprefix("-"), columns
+        if metric != "created_at":
+            shown = columns | {metric: _at("metrics", metric)}
         rows = [
             (
                 r.id,
                 r.status,
-                *(cell(r.json) for cell in columns.values()),
+                *(cell(r.json) for cell in shown.values()),
                 f"{r.created_at.astimezone():%F %R}",
             )
             for r in records
         ]
-        table = Table(("id", "status", *columns, "created"), rows)
+        table = Table(("id", "status", *shown, "created"), rows)
         return Result(
             {"items": [record.json for record in records]}, table if rows else f"No {kind}."
         )

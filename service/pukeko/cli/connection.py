@@ -29,6 +29,10 @@ Key = Annotated[
     str | None,
     typer.Option(envvar="PUKEKO_KEY", help="If the server has keys.", rich_help_panel=_PANEL),
 ]
+Project = Annotated[
+    str | None,
+    typer.Option(envvar="PUKEKO_PROJECT", help="If not the key's own.", rich_help_panel=_PANEL),
+]
 Database = Annotated[
     str | None,
     typer.Option(
@@ -58,6 +62,7 @@ def client_command(
             *,
             url: Url = None,
             key: Key = None,
+            project: Project = None,
             database: Database = None,
             as_json: AsJson = False,
             **given: Any,
@@ -69,7 +74,7 @@ def client_command(
                 raise typer.BadParameter("--no-wait needs --url: a temporary server does not last.")
             if "as_json" in own:
                 given["as_json"] = as_json
-            with _connected(url, key, database, does_work) as client, _printing_warnings():
+            with _connected(url, key, project, database, does_work) as client, _printing_warnings():
                 result = command(client, **given)
             result.show(as_json)
             if result.shortfall:
@@ -90,7 +95,7 @@ def client_command(
 
 @contextmanager
 def _connected(
-    url: str | None, key: str | None, database: str | None, does_work: bool
+    url: str | None, key: str | None, project: str | None, database: str | None, does_work: bool
 ) -> Iterator["Client"]:
     import httpx
 
@@ -98,7 +103,7 @@ def _connected(
 
     try:
         if url:
-            with Client(url, key=key) as client:
+            with Client(url, key=key, project=project) as client:
                 yield client
             return
         from pukeko.cli.local import temporary_server
@@ -107,7 +112,7 @@ def _connected(
             temporary_server(database, with_workers=does_work) as url,
             httpx.Client(trust_env=False, timeout=None) as direct_http,
         ):
-            yield Client(url, key=key, http=direct_http)
+            yield Client(url, key=key, project=project, http=direct_http)
     except Unauthorized as refusal:
         if key:
             raise

@@ -62,7 +62,8 @@ def predict(
     _warn(json.loads(response.headers.get("Pukeko-Warnings", "[]")))
     csv.field_size_limit(sys.maxsize)
     names, *rows = csv.reader(io.StringIO(response.text, newline=""))
-    shortfall = _unanswered(sum(bool(row[-1]) for row in rows) if on_error == "row" else 0)
+    errors = [at for at, name in enumerate(names) if name.endswith("error")]
+    shortfall = _unanswered(sum(bool(row[errors[-1]]) for row in rows) if on_error == "row" else 0)
     if output is not None:
         output.write_bytes(response.content)
         return Result(None, shortfall=shortfall)
@@ -111,7 +112,10 @@ def score(
     """Make a dataset of the rows and their predictions, for more rows than predict takes."""
     options = given.decisions(threshold, costs, strict, "fail")
     options["reasons"] = reasons
-    scored = client.models.get(model).score(given.dataset(client, data, read), **options)
+    scorer = client.models.get(model)
+    scored = (scorer if scorer.id == model else client.alias(model)).score(
+        given.dataset(client, data, read), **options
+    )
     if output is not None:
         scored.export(output)
     return summary(scored)

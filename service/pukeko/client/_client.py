@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import httpx
 
+from pukeko.client._aliases import Alias
 from pukeko.client._datasets import Data, Dataset, dataset_id, upload
 from pukeko.client._encoding import Source, route
 from pukeko.client._errors import without_password
 from pukeko.client._evaluations import Evaluation
 from pukeko.client._experiments import Experiment, Sweep
-from pukeko.client._models import Model, Rows, predict, train
+from pukeko.client._models import Model, drift, train
 from pukeko.client._options import (
     Costs,
     Json,
@@ -27,8 +28,10 @@ from pukeko.client._options import (
     Uploading,
     spelt_out,
 )
-from pukeko.client._resources import Collection, Job, id_of
+from pukeko.client._predicting import Rows, predict
+from pukeko.client._resources import Collection, Job, Resource, id_of
 from pukeko.client._session import Session
+from pukeko.client._teams import Projects
 from pukeko.client._views import View
 from pukeko.errors import Unauthorized
 
@@ -45,6 +48,7 @@ class Client:
 
     url: default PUKEKO_URL, else localhost:8000.
     key: default PUKEKO_KEY.
+    project: default PUKEKO_PROJECT, else the key's own, else `default`.
     retries: how often a call is made again if the network fails or the server is busy.
     progress: whether to draw bars. Default: in a terminal or a notebook.
     http: your own `httpx.Client`, for timeouts, proxies or certificates. It is yours to close.
@@ -58,6 +62,7 @@ class Client:
         url: str | None = None,
         *,
         key: str | None = None,
+        project: str | None = None,
         retries: int = 4,
         progress: bool | None = None,
         http: httpx.Client | None = None,
@@ -71,7 +76,8 @@ class Client:
             progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self._owns_http = http is None
         http = http or httpx.Client(timeout=TIMEOUT)
-        self._session = session = Session(http, self.url, key, retries, progress)
+        project = project or os.environ.get("PUKEKO_PROJECT")
+        self._session = session = Session(http, self.url, key, retries, progress, project)
 
         self.datasets = Collection(session, Dataset)
         self.models = Collection(session, Model)
@@ -79,6 +85,7 @@ class Client:
         self.experiments = Collection(session, Experiment)
         self.sweeps = Collection(session, Sweep)
         self.jobs = Collection(session, Job)
+        self.projects = Projects(session)
 
     def __repr__(self) -> str:
         return f"Client({without_password(self.url)!r})"
@@ -108,6 +115,10 @@ class Client:
     ) -> "DataFrame":
         """As `Model.predict`, but it follows an alias as it moves, and a `predict` key will do."""
         return predict(self._session, id_of(model), rows, options)
+
+    def drift(self, model: Model | str, data: "Data") -> View:
+        """As `Model.drift`. For an alias, performance is by its decision rule."""
+        return drift(self._session, id_of(model), data)
 
     def judge(
         self, data: "Data", actual: str, *, wait: bool = True, **options: Unpack[Judging]
@@ -188,6 +199,7 @@ class Client:
     ) -> Model:
         """Import a `pukeko` export, or a Bayesian network as BIF, XMLBIF or JSON."""
         params = {"target": target, "name": labels.get("name"), "tag": labels.get("tags")}
+        params["description"] = labels.get("description")
         answer = self._session.call("POST", route("models", "import"), params=params, file=source)
         return Model(self._session, answer).wait()
 
@@ -196,12 +208,27 @@ class Client:
         listing = self._session.call("GET", route("algorithms"))
         return {algorithm["name"]: algorithm for algorithm in listing["items"]}
 
+    def alias(self, name: str) -> Alias:
+        return Alias(self._session, self._session.call("GET", route("aliases", name)))
+
     def aliases(self) -> dict[str, str]:
         """Return each alias's model id. `Model.set_alias` makes or moves an alias."""
         return {alias["name"]: alias["model"] for alias in self._session.items(route("aliases"))}
 
     def delete_alias(self, name: str) -> None:
         self._session.request("DELETE", route("aliases", name))
+
+    def audit(
+        self,
+        *,
+        subject: Resource | str | None = None,
+        by: str | None = None,
+        action: str | None = None,
+        limit: int | None = None,
+    ) -> list[Json]:
+        """Who changed what, newest first."""
+        wanted = {"subject": subject and id_of(subject), "by": by, "action": action}
+        return self._session.items(route("audit"), limit, **wanted)
 
     def request(
         self,

@@ -117,4 +117,6 @@ def _cells(prediction: Json) -> Json:
     cells = with_probabilities_spread(answer)
     if "explanation" in prediction:
         cells["explanation"] = prediction["explanation"]["text"]
+    if "id" in prediction:
+        cells["id"] = prediction["id"]
     return cells

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from pukeko.client import _notebook
+from pukeko.client._aliases import Alias, point
 from pukeko.client._datasets import Data, Dataset, dataset_id
-from pukeko.client._encoding import route, to_json
+from pukeko.client._encoding import route
 from pukeko.client._errors import issue_warnings
 from pukeko.client._evaluations import Evaluation, Metrics, headline
-from pukeko.client._frames import frame, is_frame, is_mixed, is_series, predictions_frame
+from pukeko.client._frames import frame, is_frame
 from pukeko.client._options import (
+    Aliasing,
     Json,
     Label,
     Labels,
@@ -25,15 +28,15 @@ from pukeko.client._options import (
     Training,
     spelt_out,
 )
+from pukeko.client._predicting import Rows, predict, score
 from pukeko.client._resources import Collection, Field, Resource
 from pukeko.client._session import Session
 from pukeko.client._views import View
-from pukeko.errors import Conflict
+from pukeko.errors import Conflict, PukekoError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Rows: TypeAlias = "Mapping[str, Any] | Sequence[Mapping[str, Any]] | Data"
 ModelFormat = Literal["pukeko", "sql", "bif", "xmlbif", "joblib"]
 
 
@@ -42,6 +45,7 @@ class Model(Resource):
 
     _collection = "models"
 
+    parent = Field[str | None]()
     learner = Field[Json | None]()
     target = Field[str]()
     task = Field[Task]()
@@ -65,6 +69,7 @@ class Model(Resource):
 
         A DataFrame's index is kept. Labels are strings, whatever the target's type was.
         """
+        self._warn_if_alias_is_bypassed()
         return predict(self._session, self.id, rows, options)
 
     def explain(self, row: Mapping[str, Any]) -> Json:
@@ -80,8 +85,8 @@ class Model(Resource):
 
     def score(self, data: Data, *, wait: bool = True, **options: Unpack[Scoring]) -> Dataset:
         """A new dataset of the rows and their predictions, for more rows than `predict` takes."""
-        body = {"dataset": dataset_id(self._session, data), **options}
-        return Dataset._start(self._session, self._route("score"), body, wait)
+        self._warn_if_alias_is_bypassed()
+        return score(self._session, self.id, data, options, wait)
 
     def evaluate(
         self,
@@ -98,7 +103,7 @@ class Model(Resource):
         return Evaluation._start(self._session, self._route("evaluate"), body | labels, wait)
 
     def retrain(self, data: Data, *, wait: bool = True, **options: Unpack[Training]) -> Model:
-        """A new model with this one's settings, from other rows."""
+        """A new model with this one's settings and labels, from other rows."""
         return train(self._session, data, None, {"from_model": self.id, **options}, wait)
 
     def structure(self, *, depth: int | None = None, member: int | None = None) -> View:
@@ -141,9 +146,27 @@ class Model(Resource):
         """
         return self._export(Path(path), format)
 
-    def set_alias(self, name: str) -> None:
-        """Make an alias, or move it here."""
-        self._session.request("PUT", route("aliases", name), json={"model": self.id})
+    def drift(self, data: Data) -> View:
+        """How the rows differ from those that it was trained on, and how well it does on them."""
+        return drift(self._session, self.id, data)
+
+    def set_alias(self, name: str, **settings: Unpack[Aliasing]) -> Alias:
+        """Make an alias, or move it here. A setting that is left out carries over."""
+        return Alias(self._session, point(self._session, name, self.id, settings))
+
+    def _warn_if_alias_is_bypassed(self) -> None:
+        """A model that was fetched by an alias looks like it, and has neither its rule nor log."""
+        name, self._fetched_as = self._fetched_as, None
+        if name is None or name == self.id:
+            return
+        with suppress(PukekoError):
+            alias = self._session.call("GET", route("aliases", name))
+            if alias["threshold"] or alias["costs"] or alias["log"]:
+                message = (
+                    f"This is the model {self.id}, so the decision rule and the log of {name!r} "
+                    f"do not apply. Call client.alias({name!r}) for those."
+                )
+                issue_warnings({"warnings": [{"code": "alias_bypassed", "message": message}]})
 
     def _facts(self) -> list[str]:
         algorithm = self.learner["algorithm"] if self.learner else "imported"
@@ -172,23 +195,8 @@ def train(
     return Model._start(session, route("models"), body, wait)
 
 
-def predict(session: Session, model: str, rows: Rows, options: Predicting) -> DataFrame:
-    path = route("models", model, "predict")
-    index = rows.index if is_frame(rows) else None
-    if index is not None and index.empty:
-        rows = []  # A file of no rows is refused, as it is most likely a mistake.
-    if isinstance(rows, Mapping) or is_series(rows):
-        rows = [dict(rows)]
-    if isinstance(rows, Dataset):
-        body = {"model": model, **options}
-        answer = session.call("POST", route("datasets", rows.id, "predict"), json=body)
-    elif isinstance(rows, list | tuple):
-        answer = session.call("POST", path, json={"rows": rows, **options})
-    else:
-        # Parquet would turn a mixed column's numbers into text, which a decimal mark can change.
-        file = to_json(rows.to_dict("records")) if is_frame(rows) and is_mixed(rows) else rows
-        answer = session.call("POST", path, params=options, file=file)
-    issue_warnings(answer)
-    predictions = predictions_frame(answer["predictions"], index)
-    predictions.attrs["model"] = answer["model"]
-    return predictions
+def drift(session: Session, model: str, data: Data) -> View:
+    body = {"dataset": dataset_id(session, data)}
+    return View(
+        session, route("models", model, "drift"), "columns", body=body
+    )._with_warnings_issued()

@@ -23,6 +23,7 @@ def spelt_out(choice: Learner | Protocol | None, key: str) -> Mapping[str, Any] 
 class Labels(TypedDict, total=False):
     name: str | None
     tags: Sequence[str]
+    description: str | None
 
 
 class Parsing(TypedDict, total=False):
@@ -94,6 +95,21 @@ class Deciding(TypedDict, total=False):
 
 class Scoring(Labels, Deciding, total=False):
     reasons: int
+
+
+class Aliasing(TypedDict, total=False):
+    threshold: Mapping[Any, float] | None
+    costs: Costs | None
+    log: bool
+    key: str | None
+    note: str
+    force: bool
+
+
+class ProjectSettings(TypedDict, total=False):
+    description: str | None
+    max_bytes: int | None
+    max_queued_jobs: int | None
 
 
 class Predicting(Deciding, Parsing, total=False):

@@ -46,10 +46,13 @@ class Record:
     id = Field[str]()
     status = Field[Status]()
     error = Field[Json | None]()
+    project = Field[str]()
+    created_by = Field[str | None]()
 
     def __init__(self, session: Session, json: Json) -> None:
         self._session = session
         self.json = json
+        self._fetched_as: str | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Record) and self.id == other.id
@@ -128,6 +131,7 @@ class Resource(Record):
 
     name = Field[str | None]()
     tags = Field[list[str]]()
+    description = Field[str | None]()
 
     @property
     def warnings(self) -> list[PukekoWarning]:
@@ -155,7 +159,7 @@ class Resource(Record):
         return self.refresh()
 
     def update(self, **labels: Unpack[Labels]) -> Self:
-        """Set its `name`, its `tags` or both."""
+        """Set its `name`, `tags` or `description`."""
         self.json = self._session.call("PATCH", self._route(), json=labels)
         return self
 
@@ -211,9 +215,11 @@ class Collection(Generic[Kind]):
         self._kind = kind
 
     def get(self, id: str) -> Kind:
-        return self._kind(
+        found = self._kind(
             self._session, self._session.call("GET", route(self._kind._collection, id))
         )
+        found._fetched_as = id
+        return found
 
     # Each filter is spelt out: were a mistyped one ignored, a loop that deletes would take all.
     def list(
@@ -225,10 +231,18 @@ class Collection(Generic[Kind]):
         status: Status | None = None,
         name: str | None = None,
         tag: str | None = None,
+        q: str | None = None,
+        algorithm: str | None = None,
+        target: str | None = None,
+        sort: str | None = None,
     ) -> list[Kind]:
-        """Newest first. `dataset` and `model` take the objects or their ids."""
+        """Newest first, or by `sort`, such as "-auc". `q` searches names, tags and descriptions.
+
+        `dataset` and `model` take the objects or their ids.
+        """
         filters: dict[str, object] = {"status": status, "name": name, "tag": tag}
         filters |= {"dataset": dataset and id_of(dataset), "model": model and id_of(model)}
+        filters |= {"q": q, "algorithm": algorithm, "target": target, "sort": sort}
         items = self._session.items(route(self._kind._collection), limit, **filters)
         return [self._kind(self._session, item) for item in items]
 

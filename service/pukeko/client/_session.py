@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from time import sleep
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 import httpx
 from tenacity import (
@@ -42,6 +43,7 @@ class Session:
     key: str | None
     retries: int
     progress: bool
+    project: str | None = None
 
     def request(
         self,
@@ -54,6 +56,8 @@ class Session:
         headers: Mapping[str, str] | None = None,
     ) -> httpx.Response:
         sent = httpx.Headers({"Authorization": f"Bearer {self.key}"} if self.key else {})
+        if self.project:
+            sent["Pukeko-Project"] = quote(self.project)
         if method == "POST":
             # Every try carries the same key, so the server makes the resource only once.
             sent["Idempotency-Key"] = str(uuid.uuid4())

@@ -15,14 +15,15 @@ from pukeko.io.raw import raw_table
 from pukeko.jobs.attempt import Attempt
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.metrics.decisions import Costs, Thresholds
+from pukeko.monitoring.entries import enter, rows_of
 from pukeko.notices import Notice
 from pukeko.resources.datasets import dataset_content
+from pukeko.resources.log.writing import Destination, packed
 from pukeko.resources.repository import Repository
 from pukeko.serving.predictor import Predicted, PredictOptions
 from pukeko.serving.replies import with_predictions
 from pukeko.serving.top_reasons import NO_REASONS, TopReasons, reason_cells, top_reasons
 from pukeko.store.queue import Outcome
-from pukeko.store.records import Content
 
 # A batch is a task: it bounds a model's memory, shows as progress, and can go to any worker.
 BATCH_ROWS = 50_000
@@ -67,6 +68,7 @@ class ScoreJob(JobSpec):
     strict: bool
     row_errors: bool
     reasons: int = 0
+    log: Destination | None = None
 
     @property
     def options(self) -> PredictOptions:
@@ -94,7 +96,7 @@ class ScoreJob(JobSpec):
             starts, lambda start: attempt.step(partial(self._predict, start, job_id), "Predicting")
         )
         write = partial(self._write, staged, job_id)
-        return Outcome(await attempt.step(write, "Writing the dataset"))
+        return await attempt.step(write, "Writing the dataset")
 
     def _predict(self, start: int, job_id: str, repository: Repository) -> str:
         """Stage one batch, and return its blob's id. The blob is swept when the job has ended."""
@@ -111,7 +113,7 @@ class ScoreJob(JobSpec):
         batch = _Batch(predicted.outputs, predicted.labels, remarks)
         return repository.store.blobs.stage(batch.dump(), job_id)
 
-    def _write(self, staged: list[str], job_id: str, repository: Repository) -> Content:
+    def _write(self, staged: list[str], job_id: str, repository: Repository) -> Outcome:
         blobs, schema = repository.store.blobs, repository.model(self.model).schema
         batches = [_Batch.load(blobs.read_staged(blob_id)) for blob_id in staged]
         errors = {row: InvalidInput(*why) for row, why in batches[0].remarks.errors.items()}
@@ -120,10 +122,27 @@ class ScoreJob(JobSpec):
             np.concatenate([batch.labels for batch in batches]),
             errors=errors,
         )
+        predicted = predicted._replace(notices=tuple(n for b in batches for n in b.remarks.notices))
+        predicted, logged = self._logged(predicted, job_id, repository)
         found = enumerate(own for batch in batches for own in batch.remarks.reasons)
         tops = [NO_REASONS if row in errors else own for row, own in found]
         reasons = reason_cells(tops, self.reasons) if self.reasons else None
         source = beside_answers(schema, repository.dataset(self.dataset))
         scored = with_predictions(source, schema, predicted, self.options, reasons)
-        notices = (notice for batch in batches for notice in batch.remarks.notices)
-        return dataset_content(blobs, scored, notices, job_id)
+        return Outcome(dataset_content(blobs, scored, predicted.notices, job_id), logged=logged)
+
+    def _logged(
+        self, predicted: Predicted, job_id: str, repository: Repository
+    ) -> tuple[Predicted, list[int]]:
+        """Return the predictions with their ids, and the serials of their batches in the log."""
+        if self.log is None:
+            return predicted, []
+        table, schema = (
+            raw_table(repository.dataset(self.dataset)),
+            repository.model(self.model).schema,
+        )
+        predicted = predicted._replace(x=self.encoded(repository).x)
+        predicted, entry = enter(predicted, rows_of(table), self.log.key, table.is_data)
+        batches = packed([entry], self.log, schema, repository)
+        serials = (repository.store.log.append(batch, job_id) for batch in batches)
+        return predicted, list(filter(None, serials))
