@@ -209,7 +209,7 @@ def test_a_model_that_was_fetched_by_an_alias_says_that_it_has_not_its_rule(clie
     alias = model.set_alias("eager", threshold={"yes": 0}, log=True)
     answers = alias.predict(frame[:20])
     assert set(answers["label"]) == {"yes"} and answers.attrs["alias_version"] == 1
-    with pytest.warns(PukekoWarning, match="client.alias"):
+    with pytest.warns(pukeko.client.PukekoWarning, match="client.alias"):
         assert "no" in set(client.models.get("eager").predict(frame[:20])["label"])
     assert alias.add_outcomes(answers.assign(late=frame["late"]))["matched"] == 20
     with pytest.raises(TypeError, match="everything"):
