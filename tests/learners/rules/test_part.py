@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from pukeko.learners.rules import part
 from tests.data import fit, public_table
 from tests.learners.rules.tables import accuracy, default_of, planted, rules_of, table_of
 
@@ -38,6 +39,31 @@ def test_a_row_that_lacks_a_value_is_shared_between_rules():
     explanation = fit(table, "part").explain(np.array([np.nan]))
     shares = {rule["label"]: rule["share"] for rule in explanation["rules"]}
     assert shares == pytest.approx({"no": 0.75, "yes": 0.25})
+
+
+def test_a_long_table_keeps_its_upper_tests_for_a_while_and_loses_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(4, 9000))
+    y = (cells[0] * cells[1] + cells[2] > 0) ^ (rng.random(9000) < 0.1)
+    cells[rng.random(cells.shape) < 0.02] = np.nan
+    table = table_of(y, **dict(zip("abcd", cells, strict=True)), e=rng.integers(8, size=9000))
+    train, test = table.take(np.arange(3000)), table.take(np.arange(3000, 9000))
+    searched, best_leaf = [], part.best_leaf
+
+    def counting(*arguments):
+        searched[-1] += len(arguments[-1].row)
+        return best_leaf(*arguments)
+
+    monkeypatch.setattr(part, "best_leaf", counting)
+    monkeypatch.setattr(part, "MIN_ROWS_TO_NARROW", 100)
+    accuracies = []
+    for limit in (3000, 0):
+        monkeypatch.setattr(part, "MAX_ROWS_ALWAYS_FROM_ROOT", limit)
+        searched.append(0)
+        model = fit(train, "part")
+        accuracies.append(accuracy(model, test))
+        assert (model.counts.argmax(axis=1) == model.labels).mean() > 0.95
+    assert searched[1] < 0.7 * searched[0] and accuracies[1] > accuracies[0] - 0.015
 
 
 def test_the_contact_lens_rules_are_the_published_ones():

@@ -26,6 +26,17 @@ def test_it_finds_the_planted_rules_and_no_others(noise):
     assert (set(rules_of(model)), default_of(model)) == (PLANTED_RULES, "no")
 
 
+def test_it_finds_them_in_a_long_table_too():
+    assert set(rules_of(fit(planted(24_000, 0.1), "ripper", optimizations=1))) == PLANTED_RULES
+
+
+def test_a_few_rows_of_a_long_table_grow_the_rule_that_they_would_alone():
+    table = mixed_table(rows=12_000)
+    signed = np.where(table.y == 1, 1.0, -1.0) * (np.arange(12_000) % 40 == 0)
+    alone = grow_rule(table.take(np.flatnonzero(signed)), signed[signed != 0], 2.0)
+    assert len(alone) > 1 and np.array_equal(grow_rule(table, signed, 2.0), alone)
+
+
 def test_noise_alone_seldom_gives_a_rule():
     cells = np.random.default_rng(0).random((10, 3, 500))
     models = [fit(table_of(y < 0.2, x=x, z=z), "ripper") for y, x, z in cells]

@@ -148,3 +148,17 @@ def test_figures_count_weights():
     heavy = replace(LOAN, weights=np.where(LOAN.y == YES, 3.0, 1))
     first = ordered_rules(heavy, RULES).structure(View())["rules"][0]
     assert (first["rows"], *figures(first)) == (8, 0.5, 0.75)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rules_that_begin_alike_each_match_the_rows_that_they_would_alone(seed):
+    table, rng = mixed_table(), np.random.default_rng(seed)
+    by_place = [
+        [Condition(0, high=0), Condition(0, high=0, missing=1), Condition(2, high=150)],
+        [one_of(1, [0, 2]), one_of(1, [0, 1, 2]), one_of(3, [1])],
+        [Condition(2, 120), one_of(4, [1])],
+    ]
+    picks = sorted(tuple(rng.integers([3, 3, 2])[: rng.integers(1, 4)]) for _ in range(40))
+    rules = [Rule([by_place[at][pick] for at, pick in enumerate(own)], 0) for own in picks]
+    covered = Premises.of([rule.conditions for rule in rules]).tally(table, ordered=False)
+    assert covered.sum(axis=1).tolist() == [rule.covers(table).sum() for rule in rules]

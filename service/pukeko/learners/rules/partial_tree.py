@@ -18,9 +18,6 @@ from pukeko.learners.trees.rows import SHARED, Data, Entries, Rows, assign, tall
 from pukeko.learners.trees.splits import Split, best_split
 from pukeko.models.trees.nodes import AT_MOST, LEAF
 
-# A row with missing values is covered piece by piece, and is gone when this little is left.
-_MIN_WEIGHT_SHARE = 1e-6
-
 
 class _Fork(NamedTuple):
     """A node that has been split.
@@ -65,7 +62,7 @@ def best_leaf(
         rows, branch = divided.pop() if _purest(fork.entropies) < 0 else divided[-1]
         if not _may_split(tally, policy):
             continue
-        rows = _pick(rows, _branch_weights(rows.weight, branch, taken, fork.shares[taken]))
+        rows = pick(rows, _branch_weights(rows.weight, branch, taken, fork.shares[taken]))
         split, routes = best_split(data, policy, rows, tally)
         if split.test != LEAF:
             fork, branch = _fork(data, confidence, rows, tally, split, routes)
@@ -76,19 +73,15 @@ def best_leaf(
 
 
 @kernel
-def uncovered(rows: Rows, path: Floats, columns: Floats, full_weights: Floats) -> Rows:
-    """Return the rows, or fractions of rows, that do not go down `path`."""
-    left = np.empty(len(rows.row))
-    for place, row in enumerate(rows.row):
-        share = 1.0
-        for test in range(len(path)):
-            cell = columns[int(path[test, 0]), row]
-            share *= path[test, 3] if math.isnan(cell) else path[test, 1] < cell <= path[test, 2]
-            if share == 0:
-                break
-        weight = rows.weight[place] * (1 - share)
-        left[place] = weight if weight > _MIN_WEIGHT_SHARE * full_weights[row] else 0.0
-    return _pick(rows, left)
+def shares_down(path: Floats, columns: Floats, rows: Ints) -> Floats:
+    """Return how much of each row goes down `path`."""
+    shares = np.ones(len(rows))
+    for test in range(len(path)):
+        cells, low, high = columns[int(path[test, 0])], path[test, 1], path[test, 2]
+        for place in range(len(rows)):
+            cell = cells[np.uint32(rows[place])]
+            shares[place] *= path[test, 3] if math.isnan(cell) else (low < cell) & (cell <= high)
+    return shares
 
 
 @kernel
@@ -170,7 +163,7 @@ def _branch_weights(weight: Floats, branch: Ints, taken: int, share: float) -> F
 
 
 @kernel
-def _pick(rows: Rows, weight: Floats) -> Rows:
+def pick(rows: Rows, weight: Floats) -> Rows:
     """The rows whose new weight is above zero.
 
     Few branches are ever expanded, so each is picked out alone, which needs no jumps: several

@@ -82,8 +82,27 @@ class Premises(Stored):
         return shares[:, 0]
 
     @cached_property
-    def _arrays(self) -> tuple[Ints, Ints, Floats, Ints, Ints]:
-        return self.starts, self.features, self.limits, self.value_starts, self.values
+    def _arrays(self) -> tuple[Ints, Ints, Floats, Ints, Ints, Ints]:
+        return self.starts, self.features, self.limits, self.value_starts, self.values, self._skips
+
+    @property
+    def _skips(self) -> Ints:
+        """(conditions,) the next rule to try when a row fails each.
+
+        Rules made from one tree begin alike, and all that repeat the condition are passed over.
+        """
+        lengths, own = np.diff(self.starts), np.arange(len(self.features))
+        rule = np.repeat(np.arange(len(self), dtype=np.int32), lengths)
+        # The condition at the same place in the next rule, if that is the same one.
+        twin = np.minimum(own + lengths[rule], len(own) - 1)
+        is_plain = np.diff(self.value_starts) <= 1
+        same = (rule[twin] == rule + 1) & (self.features[twin] == self.features)
+        same &= (self.limits[twin] == self.limits).all(axis=1) & is_plain & is_plain[twin]
+        last = np.where(same, twin, own)
+        for _ in range(len(self).bit_length()):
+            last = last[last]
+        skips: Ints = rule[last] + 1
+        return skips
 
     @cached_property
     def _ladder(self) -> Floats:
@@ -139,17 +158,18 @@ def _fire(
     limits: Floats,
     value_starts: Ints,
     values: Ints,
+    skips: Ints,
 ) -> int:
     """List the rules that fire for one row, with their shares, and return how many they are.
 
     In order, a rule that matches in part leaves the rest of the row to those that follow.
     """
-    first = 0
+    rule = 0
     if len(ladder) and not np.isnan(cells[features[0]]):
-        first = np.searchsorted(ladder, cells[features[0]]).item()
+        rule = np.searchsorted(ladder, cells[features[0]]).item()
     count, undecided = 0, 1.0
-    for rule in range(first, len(starts) - 1):
-        share = undecided
+    while rule < len(starts) - 1:
+        share, following = undecided, rule + 1
         for at in range(starts[rule], starts[rule + 1]):
             cell = cells[features[at]]
             if np.isnan(cell):
@@ -163,6 +183,7 @@ def _fire(
                 if values[place] != cell:
                     share = 0.0
             if share == 0:
+                following = int(skips[at])
                 break
         if share > 0:
             fired[count], shares[count] = rule, share
@@ -171,6 +192,7 @@ def _fire(
                 undecided -= share
                 if undecided <= 0:
                     break
+        rule = following
     return count
 
 
@@ -185,13 +207,13 @@ def _blend(
     limits: Floats,
     value_starts: Ints,
     values: Ints,
+    skips: Ints,
 ) -> Floats:
     blended = np.zeros((len(x), outputs.shape[1]))
     fired, shares = np.empty(len(starts), dtype=np.int32), np.empty(len(starts))
+    arrays = starts, features, limits, value_starts, values, skips
     for row in range(len(x)):
-        count = _fire(
-            x[row], fired, shares, ordered, ladder, starts, features, limits, value_starts, values
-        )
+        count = _fire(x[row], fired, shares, ordered, ladder, *arrays)
         for at in range(count):
             for output in range(outputs.shape[1]):
                 blended[row, output] += shares[at] * outputs[fired[at], output]
@@ -211,12 +233,12 @@ def _tally(
     limits: Floats,
     value_starts: Ints,
     values: Ints,
+    skips: Ints,
 ) -> None:
     fired, shares = np.empty(len(starts), dtype=np.int32), np.empty(len(starts))
+    arrays = starts, features, limits, value_starts, values, skips
     for row in range(len(x)):
-        count = _fire(
-            x[row], fired, shares, ordered, ladder, starts, features, limits, value_starts, values
-        )
+        count = _fire(x[row], fired, shares, ordered, ladder, *arrays)
         for at in range(count):
             counts[fired[at], labels[row]] += shares[at] * weights[row]
 

@@ -26,6 +26,8 @@ LEAST_SAVING_BITS = 1
 # The paper prunes a new rule by its plain accuracy, which rewards a lucky handful of held-out rows
 # and so ends the list early on noisy data. This many rows of the prior temper it.
 IMAGINARY_ROWS = 5
+# With this many rows on each side, a plain draw is as even as a stratified one, and far quicker.
+EVEN_BY_CHANCE = 5000
 
 
 class Ripper(Learner):
@@ -164,10 +166,13 @@ class ClassSearch:
     def _split(self, available: Bools) -> tuple[Floats, Ints]:
         """Signed weights to grow on, and the rows to prune on, stratified."""
         rows = rows_where(available)
+        positives = np.count_nonzero(self.is_positive & available)
+        if min(positives, len(rows) - positives) > EVEN_BY_CHANCE and not self.table.has_row_roles:
+            is_held = self.rng.random(len(available)) < 1 / self.ripper.folds
+            return self.signed * (available & ~is_held), rows_where(available & is_held)
         kept, held_out = holdout_rows(self.sides_only.sample(rows), 1 / self.ripper.folds, self.rng)
         # Rounding must not take more than their share from the last few positives.
-        positives = held_out[self.is_positive[rows[held_out]]]
-        spared = positives[np.count_nonzero(self.is_positive[rows]) // self.ripper.folds :]
+        spared = held_out[self.is_positive[rows[held_out]]][positives // self.ripper.folds :]
         kept, held_out = np.append(kept, spared), held_out[~np.isin(held_out, spared)]
         growing = np.zeros(len(available))
         growing[rows[kept]] = self.signed[rows[kept]]
@@ -176,6 +181,7 @@ class ClassSearch:
     def _prefix_weights(self, tests: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """Return the covered positive and negative weight for each prefix of the rule."""
         met = conditions_met(self.table.columns, tests, rows)
+        rows, met = rows[met > 0], met[met > 0]
         right, wrong = (
             np.bincount(met, side[rows], len(tests) + 1)[:0:-1].cumsum(dtype=np.float64)[::-1]
             for side in self.sides
