@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pukeko.learners.rules.assembly import Rule
-from pukeko.learners.rules.c45_rules import leaf_rules
+from pukeko.learners.rules.c45_rules import path_rules
 from pukeko.learners.rules.post_pruning import Pruner
 from pukeko.models import View
 from pukeko.models.rules.condition import Condition, one_of
@@ -27,7 +27,7 @@ def test_the_loan_rule_loses_single():
 def test_pruning_agrees_with_the_definition():
     table, lengths = planted(300, noise=0.2), set()
     pruner = Pruner(table)
-    for whole in leaf_rules(fit(planted(noise=0.2, seed=1), "c45", pruning="none")):
+    for whole in path_rules(fit(planted(noise=0.2, seed=1), "c45", pruning="none")):
         rule = whole
         while len(kept := list(rule.conditions)) > 1:
             options = [Rule(kept[:at] + kept[at + 1 :], rule.label) for at in range(len(kept))]
@@ -45,7 +45,7 @@ def test_pruning_agrees_with_the_definition():
 def test_the_leaves_of_a_tree_make_rules_that_answer_as_it_does():
     table = planted(noise=0.2)
     tree = fit(table, "c45", pruning="none")
-    rules = list(leaf_rules(tree))
+    rules = list(path_rules(tree))
     covers = np.array([rule.covers(table) for rule in rules])
     assert (covers.sum(axis=0) == 1).all()
     labels = np.array([rule.label for rule in rules])[covers.argmax(axis=0)]

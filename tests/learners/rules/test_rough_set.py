@@ -5,11 +5,11 @@ import pytest
 from pukeko.models import View
 from pukeko.notices import collect_notices
 from tests.data import example_table, fit
-from tests.learners.rules.tables import planted, table_of
+from tests.learners.rules.tables import accuracy, planted, table_of
 
 
 def shown(table, **parameters):
-    return fit(table, "rough_set", **parameters).structure(View())
+    return fit(table, "rough_set", pruning="none", **parameters).structure(View())
 
 
 def test_body_image_shows_one_of_its_two_reducts():
@@ -72,6 +72,13 @@ def test_a_feature_that_lured_the_greedy_search_is_dropped_again():
     a, b = rng.integers(2, size=(2, 200))
     table = table_of(a ^ b, lure=a ^ b ^ (rng.random(200) < 0.2), a=a, b=b)
     assert shown(table)["reduct"] == ["a", "b"]
+
+
+def test_pruning_keeps_stray_rows_from_splitting_good_rules():
+    noisy = planted(noise=0.1)
+    pruned, whole = (fit(noisy, "rough_set", pruning=way) for way in ("confidence", "none"))
+    assert pruned.size()["rules"] < 0.7 * whole.size()["rules"]
+    assert accuracy(pruned, planted(seed=1)) > accuracy(whole, planted(seed=1))
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ import numpy as np
 from pydantic import Field
 
 from pukeko.learners import Learner
-from pukeko.learners.rules.assembly import Rule, before_default, ordered_rules
-from pukeko.learners.rules.post_pruning import AS_OBSERVED, Pruner
+from pukeko.learners.rules.assembly import Rule
+from pukeko.learners.rules.post_pruning import AS_OBSERVED, Pruner, pruned_list
 from pukeko.learners.trees import parameters
 from pukeko.learners.trees.c45 import C45
 from pukeko.learners.trees.confidence import Confidence
-from pukeko.models.rules.condition import Condition, merged, one_of
+from pukeko.models.rules.condition import Condition, one_of
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.models.trees import Tree
 from pukeko.models.trees.branches import branches_of
@@ -49,23 +49,19 @@ class C45Rules(Learner):
             growing, judging = map(table.take, next(fold_rows(table, self.held_out_folds, rng)))
             confidence = AS_OBSERVED
         tree = C45(pruning="none", min_leaf=self.min_leaf).fit(growing, rng)
-        distinct = {
-            (frozenset(merged(rule.conditions)), rule.label): (accuracy, rule)
-            for rule, accuracy in map(Pruner(judging, confidence).prune, leaf_rules(tree))
-        }
-        ranked = [rule for _, rule in sorted(distinct.values(), key=lambda scored: -scored[0])]
-        return ordered_rules(table, *before_default(table, _useful(ranked, table)))
+        return pruned_list(path_rules(tree), Pruner(judging, confidence), table)
 
 
-def leaf_rules(tree: Tree) -> Iterator[Rule]:
-    """Yield a rule for each leaf that training rows reach. Missing values meet no condition."""
+def path_rules(tree: Tree, to_inner_nodes: bool = False) -> Iterator[Rule]:
+    """Yield a rule for each leaf, or node, that rows reach. Missing values meet no condition."""
     nodes = tree.nodes
     waiting: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
     while waiting:
         node, path = waiting.pop()
-        if nodes.test[node] == LEAF:
-            if path and nodes.weight[node] > 0:
-                yield Rule(path, int(nodes.value[node].argmax()))
+        is_leaf = nodes.test[node] == LEAF
+        if (is_leaf or to_inner_nodes) and path and nodes.weight[node] > 0:
+            yield Rule(path, int(nodes.value[node].argmax()))
+        if is_leaf:
             continue
         feature = int(nodes.feature[node])
         branches = zip(children(nodes, node), branches_of(nodes, node, tree.schema), strict=True)
@@ -73,16 +69,3 @@ def leaf_rules(tree: Tree) -> Iterator[Rule]:
             interval = Condition(feature, branch.above, branch.at_most)
             test = one_of(feature, branch.codes) if branch.codes else interval
             waiting.append((child, (*path, test)))
-
-
-def _useful(rules: list[Rule], table: Table) -> list[Rule]:
-    """Shortened rules overlap. Keep those that are mostly right on the rows that reach them."""
-    uncovered = np.ones(len(table), dtype=np.bool_)
-    kept = []
-    for rule in rules:
-        rows = np.flatnonzero(uncovered & rule.covers(table))
-        signed = np.where(table.labels[rows] == rule.label, 1, -1) @ table.weights[rows]
-        if signed > 0:
-            kept.append(rule)
-            uncovered[rows] = False
-    return kept

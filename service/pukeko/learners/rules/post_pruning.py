@@ -1,6 +1,6 @@
-"""Making a finished rule shorter."""
+"""Making finished rules shorter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.features.class_cuts import TIE
 from pukeko.kernels import kernel
-from pukeko.learners.rules.assembly import Rule
+from pukeko.learners.rules.assembly import Rule, before_default, ordered_rules
 from pukeko.learners.trees.confidence import Confidence, estimated_errors
-from pukeko.models.rules.condition import Condition
+from pukeko.models.rules.condition import Condition, merged
+from pukeko.models.rules.rule_list import RuleList
 from pukeko.table import Table
 
 # In place of a confidence factor: accuracy is taken as it is observed.
@@ -37,6 +38,29 @@ class Pruner:
         stays, accuracy = _prune(fails, table.labels, table.weights, rule.label, self.confidence)
         kept = [condition for condition, stay in zip(rule.conditions, stays, strict=True) if stay]
         return Rule(kept, rule.label), accuracy
+
+
+def pruned_list(rules: Iterable[Rule], pruner: Pruner, table: Table) -> RuleList:
+    """Shorten each rule, and list those that are of use, the most accurate first."""
+    distinct = {
+        (frozenset(merged(rule.conditions)), rule.label): (accuracy, rule)
+        for rule, accuracy in map(pruner.prune, rules)
+    }
+    ranked = [rule for _, rule in sorted(distinct.values(), key=lambda scored: -scored[0])]
+    return ordered_rules(table, *before_default(table, _useful(ranked, table)))
+
+
+def _useful(rules: list[Rule], table: Table) -> list[Rule]:
+    """Shortened rules overlap. Keep those that are mostly right on the rows that reach them."""
+    uncovered = np.ones(len(table), dtype=np.bool_)
+    kept = []
+    for rule in rules:
+        rows = np.flatnonzero(uncovered & rule.covers(table))
+        signed = np.where(table.labels[rows] == rule.label, 1, -1) @ table.weights[rows]
+        if signed > 0:
+            kept.append(rule)
+            uncovered[rows] = False
+    return kept
 
 
 @kernel

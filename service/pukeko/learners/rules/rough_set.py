@@ -11,7 +11,10 @@ from pydantic import Field
 from pukeko.learners import Learner
 from pukeko.learners.rules.assembly import MaxRules, Rule, ordered_rules, premises_of, up_to
 from pukeko.learners.rules.items import Discretizer, Items, bit_set
+from pukeko.learners.rules.post_pruning import Pruner, pruned_list
 from pukeko.learners.rules.reducts import Partition, find_reduct
+from pukeko.learners.trees import parameters
+from pukeko.learners.trees.confidence import Confidence
 from pukeko.learners.wrappers.discretized import Bins, fit_discretizer
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.notices import warn
@@ -22,7 +25,7 @@ class RoughSet(Learner):
     """Finds a reduct, a minimal set of features, and states its certain and possible rules.
 
     A certain rule holds for every training row that it matches. A possible rule gives the
-    commonest class where rows that look alike disagree. Missing counts as a value.
+    commonest class where the rows that it matches disagree. Missing counts as a value.
 
     >>> from pukeko.estimator import Classifier
     >>> from sklearn.datasets import load_iris
@@ -35,6 +38,12 @@ class RoughSet(Learner):
         default=40, ge=1, le=200, description="The search for a reduct stops here, with a warning."
     )
     max_rules: MaxRules = 2000
+    pruning: Literal["confidence", "none"] = Field(
+        default="confidence",
+        description="`confidence` shortens the rules as `c45_rules` does, so that one stray row "
+        "cannot split a good rule. With `none`, certain rules decide every row that they can.",
+    )
+    confidence: parameters.ConfidenceFactor = 0.25
     discretizer: Discretizer = "mdl"
     bins: Bins = 10
 
@@ -52,8 +61,11 @@ class RoughSet(Learner):
             warn("search_limit", message)
         partition = Partition.by(items, columns)
         rules = up_to(self.max_rules, _minimal_rules(partition, columns))
-        default = int(table.class_weights.argmax())
-        model = ordered_rules(table, _strongest_first(table, rules), default)
+        if self.pruning == "confidence":
+            model = pruned_list(rules, Pruner(table, Confidence.of(self.confidence)), table)
+        else:
+            default = int(table.class_weights.argmax())
+            model = ordered_rules(table, _strongest_first(table, rules), default)
 
         features = sorted(items.features[columns].tolist())
         names = [table.schema.features[feature].name for feature in features]
