@@ -128,12 +128,35 @@ def test_kernel_density_is_bayes_rule_on_normal_kernels():
     assert_allclose(model.predict(queries)[:, 1], kernels @ y / kernels.sum(axis=1), atol=1e-6)
 
 
-def test_kernel_density_narrows_for_a_fine_pattern_and_widens_for_noise():
+def test_a_uniform_kernel_is_the_prior_times_the_share_of_a_class_that_lies_near():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(300, 2)), rng.choice(3, size=300, p=[0.6, 0.3, 0.1])
+    queries, weights = rng.uniform(-1, 1, size=(30, 2)), rng.integers(1, 4, size=300) * 1.0
+    table = replace(numeric_table(x, y, 3), weights=weights)
+    model = fit(table, "kernel_density", kernel="uniform", bandwidth=0.5, scaling="none")
+    near = np.linalg.norm(queries[:, np.newaxis] - x, axis=2) <= 0.5
+    own = weights * (y == np.arange(3)[:, np.newaxis])
+    scores = own.sum(axis=1) / weights.sum() * (near @ own.T / own.sum(axis=1))
+    assert_allclose(model.predict(queries), scores / scores.sum(axis=1, keepdims=True))
+    explanation, label = model.explain(queries[0]), scores[0].argmax()
+    assert explanation["voters"] == near[0].sum()
+    assert f"{near[0] @ own[label]:g} of its {own[label].sum():g} " in explanation["text"]
+
+
+def test_an_empty_neighbourhood_answers_as_the_nearest_row_does():
+    table = numeric_table([0, 0.1, 0.2, 5], [0, 0, 0, 1])
+    model = fit(table, "kernel_density", kernel="uniform", bandwidth=1, scaling="none")
+    assert model.predict(np.array([[9.0], [-9]])).tolist() == [[0, 1], [1, 0]]
+    assert "lie within" not in model.explain(np.array([9.0]))["text"]
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "uniform"])
+def test_kernel_density_narrows_for_a_fine_pattern_and_widens_for_noise(kernel):
     rng = np.random.default_rng(0)
     x = rng.random((800, 2))
     board = (x * 4).astype(int).sum(axis=1) % 2
-    fine = fit(numeric_table(x[:600], board[:600]), "kernel_density")
-    noise = fit(numeric_table(x[:600], rng.integers(2, size=600)), "kernel_density")
+    fine = fit(numeric_table(x[:600], board[:600]), "kernel_density", kernel=kernel)
+    noise = fit(numeric_table(x[:600], rng.integers(2, size=600)), "kernel_density", kernel=kernel)
     assert np.mean(fine.predict(x[600:]).argmax(axis=1) == board[600:]) > 0.85
     assert noise.bandwidth > 3 * fine.bandwidth
 

@@ -13,7 +13,7 @@ from pukeko.models.neighbours.index import TIE, Found, Index, build_index, searc
 from pukeko.models.neighbours.space import Space
 from pukeko.stored import FloatMatrix, FloatVector, Nested, require
 
-Weighting = Literal["uniform", "distance", "squared_distance", "gaussian"]
+Weighting = Literal["uniform", "distance", "squared_distance", "gaussian", "radius"]
 
 # A row whose kernel is this far below the nearest row's, in natural logarithms, is ignored.
 NEGLIGIBLE = 20.0
@@ -24,7 +24,8 @@ class Neighbours(Form):
     """x: (rows, features), y and weights: (rows,), as in the training table.
 
     k: how many rows vote. Rows tied at the k-th distance share the places that are left.
-    weighting: with "gaussian", every row votes, by a normal curve of width `bandwidth`.
+    weighting: with "gaussian", every row votes, by a normal curve of width `bandwidth`. With
+        "radius", the rows within `bandwidth` vote alike, or the nearest if none is that near.
     """
 
     form = "neighbours"
@@ -42,6 +43,11 @@ class Neighbours(Form):
         """The search index. Quick to build, so never stored: an archive could hold a wrong one."""
         return build_index(self.space, self.x, self.schema.levels)
 
+    @property
+    def counts_to_k(self) -> bool:
+        """Whether `k` says which rows vote, or else `bandwidth`."""
+        return self.weighting not in ("gaussian", "radius")
+
     def predict(self, x: Floats) -> Floats:
         return self._answers(x, None)
 
@@ -50,8 +56,21 @@ class Neighbours(Form):
         return self._answers(self.x[rows], rows)
 
     def find(self, x: Floats, left_out: Ints | None = None) -> Iterator[Found]:
-        slack = 2 * NEGLIGIBLE * self.bandwidth**2 if self.weighting == "gaussian" else 0.0
-        return search(self.index, self.space.queries(x), self.k, slack, left_out)
+        reach = {"gaussian": 2 * NEGLIGIBLE, "radius": 1.0}.get(self.weighting, 0.0)
+        runs = search(
+            self.index, self.space.queries(x), self.k, reach * self.bandwidth**2, left_out
+        )
+        return map(self.voters, runs)
+
+    def voters(self, found: Found) -> Found:
+        """Return those of the rows found that have a vote."""
+        if self.weighting != "radius":
+            return found
+        starts, owners, rows, distances = found
+        radius = np.maximum(np.minimum.reduceat(distances, starts), self.bandwidth)
+        near = distances <= radius[owners] * (1 + TIE)
+        starts = np.searchsorted(owners[near], np.arange(len(starts))).astype(np.int32)
+        return Found(starts, owners[near], rows[near], distances[near])
 
     def tally(self, found: Found) -> Floats:
         """Return each query's class shares or weighted mean, as (queries, outputs)."""
@@ -76,6 +95,9 @@ class Neighbours(Form):
         require(len(self.weights) == rows and (self.weights > 0).all(), "each row has a weight")
         require(np.isfinite(self.weights.sum()), "weights are finite")
         require(self.k >= 1 and 1e-30 <= self.bandwidth <= 1e30, "k and bandwidth are in range")
+        if self.weighting == "radius":
+            require(bool(self.schema.classes), "a neighbourhood counts classes")
+            require(self.space.distance == "euclidean", "a neighbourhood is round")
         for column, cells in zip(
             (*self.schema.features, self.schema.target), (*self.x.T, self.y), strict=True
         ):
@@ -90,12 +112,12 @@ class Neighbours(Form):
         """Return the vote of each (query, neighbour) pair; a query's votes sum to 1."""
         starts, owners, rows, distances = found
         votes = self.weights[rows]
-        if self.weighting != "gaussian" and len(rows) > self.k * len(starts):
+        if self.counts_to_k and len(rows) > self.k * len(starts):
             # Costs within `TIE` were found as ties, and some costs are squares.
             tied = distances * (1 + TIE) >= np.maximum.reduceat(distances, starts)[owners]
             places = np.maximum(self.k - np.bincount(owners, ~tied), 1)
             votes *= np.where(tied, np.minimum(places / np.bincount(owners, tied), 1)[owners], 1)
-        if self.weighting != "uniform":
+        if self.weighting not in ("uniform", "radius"):
             nearest = np.minimum.reduceat(distances, starts)[owners]
             if self.weighting == "gaussian":
                 votes *= np.exp((nearest**2 - distances**2) / (2 * self.bandwidth**2))
