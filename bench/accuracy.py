@@ -33,13 +33,14 @@ class Case:
 
 
 TEN_TREES = {"rounds": 10, "base": {"algorithm": "c45"}}
+KERNELS = ({"kernel": "linear"}, {"kernel": "polynomial", "degree": 2}, {"kernel": "rbf"})
 CASES = {
     "c45": Case("c45", peers=("J48",)),
     "c45-unpruned": Case("c45", {"pruning": "none"}, ("J48-U",)),
     "c45-reduced-error": Case("c45", {"pruning": "reduced_error"}, ("J48-R",), seeds=3),
     "stump": Case("stump", peers=("DecisionStump",)),
     "cart": Case("cart", peers=("sk-DecisionTree",), seeds=3),
-    **{name: Case(name) for name in ("id3", "chaid", "tree")},
+    **{name: Case(name) for name in ("id3", "chaid", "tree", "c50", "oblique_tree")},
     "zero_r": Case("zero_r", peers=("ZeroR",)),
     "one_r": Case("one_r", peers=("OneR",)),
     "part": Case("part", peers=("PART",)),
@@ -51,6 +52,7 @@ CASES = {
     "bayes_net-tan": Case("bayes_net", {"structure": "tan"}, ("BayesNet-TAN",)),
     "bayes_net-k2": Case("bayes_net", {"structure": "k2", "max_parents": 2}, ("BayesNet-K2-P2",)),
     "kernel_density": Case("kernel_density"),
+    "kernel_density-uniform": Case("kernel_density", {"kernel": "uniform"}),
     "knn-1": Case("knn", {"k": 1}, ("IBk-1",)),
     "knn-3": Case("knn", {"k": 3}, ("IBk-3",)),
     "adaboost": Case("adaboost", TEN_TREES, ("AdaBoostM1-J48",)),
@@ -59,6 +61,7 @@ CASES = {
     "gradient_boosting": Case("gradient_boosting", peers=("sk-HistGradientBoosting",)),
     "logistic": Case("logistic", peers=("Logistic", "sk-LogisticRegression")),
     "svm": Case("svm", peers=("SMO-linear", "sk-SVC")),
+    "svm-vote": Case("voting", {"members": [{"algorithm": "svm", **own} for own in KERNELS]}),
     "mlp": Case("mlp", peers=("MLP",), seeds=3),
     "embedding_mlp": Case("embedding_mlp"),
     "auto": Case("auto", {"seconds": 5}, ("RandomForest", "sk-RandomForest")),
@@ -67,6 +70,14 @@ CASES = {
 
 def folds_folder(path):
     return path.parent.parent / "folds"
+
+
+def suite_paths(folder):
+    return [
+        path
+        for path in sorted(folder.resolve().glob("*.arff"))
+        if not folds_folder(path).is_dir() or (folds_folder(path) / f"{path.stem}.txt").exists()
+    ]
 
 
 def fold_numbers(path, table):
@@ -136,12 +147,7 @@ def main():
     arguments = parser.parse_args()
 
     folder = arguments.folder.resolve()
-    paths = [
-        path
-        for path in sorted(folder.glob("*.arff"))
-        if not folds_folder(path).is_dir() or (folds_folder(path) / f"{path.stem}.txt").exists()
-        if not arguments.sets or path.stem in arguments.sets
-    ]
+    paths = [p for p in suite_paths(folder) if not arguments.sets or p.stem in arguments.sets]
     reference_file = folder.parent / "reference.csv"
     reference = pd.read_csv(reference_file) if reference_file.exists() else None
     with Parallel(arguments.jobs) as parallel:

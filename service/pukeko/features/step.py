@@ -22,6 +22,10 @@ class Step(Stored, ABC):
     def transform(self, x: Floats) -> Floats:
         """(rows, input features) to (rows, output features)."""
 
+    def size(self) -> dict[str, int]:
+        """Counts of what it adds to a model for a reader to take in."""
+        return {}
+
     def apply(self, table: Table) -> Table:
         schema = Schema(self.output_features(table.schema.features), table.schema.target)
         return table.with_features(schema, self.transform(table.x))

@@ -14,6 +14,8 @@ def branch_words(branch: Branch) -> str:
         words = f"in ({shown[0]}, {shown[1]}]"
     else:
         words = " ".join([operator, *shown])
+    if branch.band:
+        words += " (soft from {} to {})".format(*map(branch.column.short_label, branch.band))
     return words + " or missing" if branch.takes_missing and shown else words
 
 
@@ -30,4 +32,6 @@ def branch_json(branch: Branch) -> ConditionRecord:
         described["values"] = cells
     elif cells:
         described["value"] = cells[0]
+    if branch.band:
+        described["soft"] = [branch.column.to_json(cell) for cell in branch.band]
     return described

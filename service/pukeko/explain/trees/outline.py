@@ -1,5 +1,6 @@
 """One tree laid out for a reader: as text, nested JSON or a drawing."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from pukeko.models import View
 from pukeko.models.model import Json
 from pukeko.models.trees.branches import Branch, branches_of
 from pukeko.models.trees.nodes import LEAF, Nodes, children, depths, impurity_falls, parents
+from pukeko.models.trees.soft import SoftTree
 from pukeko.models.trees.tree import Tree
 from pukeko.table import Schema
 
@@ -29,6 +31,9 @@ MAX_DRAWN_NODES = 1000
 MAX_DRAWN_BRANCHES = 30
 MAX_LEAVES_ACROSS = 12
 LONGEST_EDGE_LABEL = 40
+# A longer weighted sum is drawn with a line for each term.
+LONGEST_UNBROKEN_NAME = 30
+_BETWEEN_TERMS = re.compile(r" (?=[+-] )")
 CLASS_COLOURS = (
     *("#cfe2f6", "#fde0c2", "#d3ecd0", "#f8d0d0", "#e2d8f1"),
     *("#cdeceb", "#f8efbe", "#f9d9ec", "#e6d8cd", "#e1e1e1"),
@@ -47,8 +52,20 @@ class Visit(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
+    """bands: those of a `SoftTree`."""
+
     nodes: Nodes
     schema: Schema
+    bands: Floats | None = None
+
+    @classmethod
+    def of(cls, model: Tree | SoftTree) -> "Outline":
+        if isinstance(model, SoftTree):
+            return cls(model.tree.nodes, model.schema, model.bands)
+        return cls(model.nodes, model.schema)
+
+    def branches(self, node: int) -> list[Branch]:
+        return branches_of(self.nodes, node, self.schema, self.bands)
 
     def text(self, depth: int | None) -> str:
         """A line for each branch, in the layout of C4.5."""
@@ -134,7 +151,7 @@ class Outline:
             folded = bool(below) and levels is not None and depth >= levels
             yield Visit(node, parent, depth, condition, folded)
             if below and not folded:
-                branches = zip(below, branches_of(self.nodes, node, self.schema), strict=True)
+                branches = zip(below, self.branches(node), strict=True)
                 waiting.extend(reversed([(child, node, depth + 1, to) for child, to in branches]))
 
     def _share(self, node: int) -> float:
@@ -175,7 +192,9 @@ class Outline:
         rows = _amount(self.nodes.weight[node])
         size = "1 row" if rows == "1" else f"{rows} rows"
         if self.nodes.test[node] != LEAF and not visit.folded:
-            return f"label={dot.label(self.schema.features[self.nodes.feature[node]].name, size)}"
+            name = self.schema.features[self.nodes.feature[node]].name
+            lines = _BETWEEN_TERMS.split(name) if len(name) > LONGEST_UNBROKEN_NAME else [name]
+            return f"label={dot.label(*lines, size)}"
         colour = CLASS_COLOURS[self.nodes.value[node].argmax() % len(CLASS_COLOURS)]
         if self.schema.classes and self._errors(node) >= 0.05:
             size += f", {_amount(self._errors(node))} wrong"
@@ -199,28 +218,31 @@ def _shortened(words: str) -> str:
 
 
 @structure.register
-def _structure(model: Tree, view: View) -> Json:
+def _structure(model: Tree | SoftTree, view: View) -> Json:
     return {
         "form": model.form,
         **model.size(),
-        **Outline(model.nodes, model.schema).json(view.depth),
+        **Outline.of(model).json(view.depth),
     }
 
 
 @as_text.register
-def _text(model: Tree, view: View) -> str:
-    size, outline = model.size(), Outline(model.nodes, model.schema).text(view.depth)
+def _text(model: Tree | SoftTree, view: View) -> str:
+    size, outline = model.size(), Outline.of(model).text(view.depth)
+    title = (
+        f"{model.tree.title} with soft thresholds" if isinstance(model, SoftTree) else model.title
+    )
     return (
-        f"{as_lines(model.title)}------------------\n\n{outline}\n"
+        f"{as_lines(title)}------------------\n\n{outline}\n"
         f"Number of Leaves  : \t{size['leaves']}\n\nSize of the tree : \t{size['nodes']}\n"
     )
 
 
 @as_dot.register
-def _dot(model: Tree, view: View) -> str:
-    return Outline(model.nodes, model.schema).dot(view.depth)
+def _dot(model: Tree | SoftTree, view: View) -> str:
+    return Outline.of(model).dot(view.depth)
 
 
 @importance.register
-def _importance(model: Tree) -> Floats:
-    return impurity_falls(model.nodes, len(model.schema.features))
+def _importance(model: Tree | SoftTree) -> Floats:
+    return impurity_falls(Outline.of(model).nodes, len(model.schema.features))

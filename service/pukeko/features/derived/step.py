@@ -1,6 +1,7 @@
 """The step that adds derived features to a row."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,10 @@ class Deriver(Stored, ABC):
     @abstractmethod
     def compute(self, x: Floats) -> Floats:
         """Return their cells, (rows, its features), for whole rows."""
+
+    def size(self) -> dict[str, int]:
+        """As for a `Step`."""
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +64,9 @@ class Derived(Step):
 
     def transform(self, x: Floats) -> Floats:
         return self.joined(x, [deriver.compute(x) for deriver in self.derivers])
+
+    def size(self) -> dict[str, int]:
+        return dict(sum((Counter(deriver.size()) for deriver in self.derivers), Counter[str]()))
 
     def joined(self, x: Floats, derived: list[Floats]) -> Floats:
         return np.ascontiguousarray(np.hstack([np.asarray(x).take(self.kept, axis=1), *derived]))

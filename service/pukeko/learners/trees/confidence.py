@@ -87,7 +87,7 @@ def _prune(nodes: Nodes, data: Data, rows: Rows, confidence: Confidence, tallest
             as_leaf[node] = as_subtree[node] = leaf_errors(tally, confidence)
             if test[node] != LEAF:
                 waiting.append((node, parent, rows if heights[node] <= tallest else no_rows, True))
-                parts, shares = _divide(nodes, node, data.columns, rows)
+                parts, shares = divide(nodes, node, data.columns, rows)
                 for taken in range(len(parts)):
                     nodes.share[first + taken] = shares[taken]
                     waiting.append((first + taken, node, parts[taken], False))
@@ -106,7 +106,7 @@ def _prune(nodes: Nodes, data: Data, rows: Rows, confidence: Confidence, tallest
                 if test[lower] == LEAF:
                     as_branch += leaf_errors(tally_of(part, data.classes), confidence)
                 else:
-                    parts, _ = _divide(nodes, lower, data.columns, part)
+                    parts, _ = divide(nodes, lower, data.columns, part)
                     for taken in range(len(parts)):
                         below.append((first_child[lower] + taken, parts[taken]))
             if below:
@@ -132,7 +132,8 @@ def _heights(first_child: Ints, branches: Ints) -> Ints:
 
 
 @kernel
-def _divide(nodes: Nodes, node: Whole, columns: Floats, rows: Rows) -> tuple[list[Rows], Floats]:
+def divide(nodes: Nodes, node: Whole, columns: Floats, rows: Rows) -> tuple[list[Rows], Floats]:
+    """Return the rows that take each branch of a node, and each branch's share of them."""
     branch, shares = assign(
         rows,
         columns[nodes.feature[node]],

@@ -85,7 +85,7 @@ def best_grouping(
             for rank in range(count):
                 mean = by_value[present[rank], order] / by_value[present[rank], outputs]
                 keys[present[rank]] = np.random.random() if at_random else mean  # noqa: NPY002
-            _sort_by(present, count, keys)
+            sort_by(present, count, keys)
         for missing_left in range(1 + routed):
             best_step = -1
             for step in range(steps):
@@ -141,7 +141,7 @@ def _gray(step: int) -> int:
 
 
 @borrowing_kernel
-def _sort_by(values: Ints, count: int, keys: Floats) -> None:
+def sort_by(values: Ints, count: int, keys: Floats) -> None:
     """Shell's sort of the first `count`: mostly a handful, and it allocates nothing."""
     gap = count
     while gap > 1:

@@ -9,6 +9,7 @@ MULTIWAY = 0  # a branch for each value
 ONE_VALUE = 1  # one value against the rest
 SUBSETS = 2  # two sets of values
 MERGED = 3  # CHAID's groups of values that are alike
+GROUPED = 4  # C5.0's groups of values, by gain ratio
 
 UNLIMITED = 2**31 - 1
 

@@ -19,6 +19,8 @@ PESSIMISTIC_PRICE = 0.5
 PRICES = 60
 # It skips the remaining folds once this many rows have been held out: they would add little.
 ENOUGH_HELD_OUT = 10_000
+# Of the range in which a price is sought by bisection.
+HALVINGS = 30
 
 
 def training_loss(nodes: Nodes, schema: Schema) -> Floats:
@@ -42,6 +44,35 @@ def prune(nodes: Nodes, schema: Schema, as_leaf: Floats, per_test: float = 0.0) 
 def prune_by_errors(nodes: Nodes, schema: Schema, per_leaf: float) -> Nodes:
     """Prune with a penalty per leaf: 0 is optimistic, 0.5 pessimistic, any cost-complexity."""
     return prune(nodes, schema, training_loss(nodes, schema) + per_leaf)
+
+
+def prune_within_standard_error(nodes: Nodes, schema: Schema) -> Nodes:
+    """Prune at the highest price per leaf that adds at most a standard error to the errors."""
+    loss = training_loss(nodes, schema)
+    errors = loss[nodes.branches == 0].sum()
+    limit = errors + math.sqrt(max(errors * (1 - errors / nodes.weight[0]), 0))
+    price, _ = _turning_price(nodes, loss, lambda leaves: loss[leaves].sum() > limit)
+    return prune_by_errors(nodes, schema, price)
+
+
+def prune_to_size(nodes: Nodes, schema: Schema, max_leaves: int) -> Nodes:
+    """Prune at the lowest price per leaf that leaves no more than `max_leaves`."""
+    if np.count_nonzero(nodes.branches == 0) <= max_leaves:
+        return nodes
+    loss = training_loss(nodes, schema)
+    _, price = _turning_price(nodes, loss, lambda leaves: leaves.sum() <= max_leaves)
+    return prune_by_errors(nodes, schema, price)
+
+
+def _turning_price(
+    nodes: Nodes, loss: Floats, is_reached: Callable[[Bools], bool | np.bool_]
+) -> tuple[float, float]:
+    """Bisect for the prices just below and above that at which the leaves left meet a test."""
+    low, high = 0.0, 2 * float(loss[0])
+    for _ in range(HALVINGS):
+        price = (low + high) / 2
+        low, high = (low, price) if is_reached(_leaves_at(nodes, loss + price)) else (price, high)
+    return low, high
 
 
 def description_bits(schema: Schema, rows: float) -> tuple[float, float, float]:

@@ -26,8 +26,9 @@ from pukeko.learners.trees.impurity import (
     x_lg_x,
 )
 from pukeko.learners.trees.merging import merge_alike
-from pukeko.learners.trees.policy import MERGED, MULTIWAY, ONE_VALUE, TIE, Policy
+from pukeko.learners.trees.policy import GROUPED, MERGED, MULTIWAY, ONE_VALUE, TIE, Policy
 from pukeko.learners.trees.rows import SHARED, Data, Rows, Scratch, Whole
+from pukeko.learners.trees.subsets import group_values
 from pukeko.models.trees.nodes import AT_MOST, EQUALS, LEAF, ROUTED
 
 # C4.5's allowance, in bits, for a gain that falls just short of the average.
@@ -125,13 +126,16 @@ def _feature_split(
         threshold = math.nan if values else random_cut(column, rows.row)
         by_value = work.by_value[: len(routes) + 1]
         tally_by_value(column, rows, threshold, by_value, scratch.ints)
-        if values and policy.nominal in (MULTIWAY, MERGED):
+        if values and policy.nominal in (MULTIWAY, MERGED, GROUPED):
+            bits = 0.0
             for value in range(values):
                 routes[value] = value
             if policy.nominal == MERGED:
                 values, log_ways = merge_alike(by_value, in_order, policy, routes)
+            elif policy.nominal == GROUPED:
+                values, bits = group_values(by_value, in_order, policy, routes)
             split = by_value[:values]
-            gain = split_gain(criterion, split) if _fills_two(split, policy) else NO_GAIN
+            gain = split_gain(criterion, split) - bits if _fills_two(split, policy) else NO_GAIN
         else:
             family = ANY_SUBSET
             if in_order or values == 0:

@@ -48,7 +48,7 @@ class CostSensitive(Learner):
 
     def check(self, table: Table) -> None:
         costs = self.matrix(table.schema.classes, table.class_weights)
-        if self.method == "reweight" and self.costs is not None and not _excess_costs(costs).any():
+        if self.method == "reweight" and self.costs is not None and not excess_costs(costs).any():
             raise InvalidInput(
                 "bad_costs",
                 "No error costs more than the right answer, so there is nothing to weigh the rows "
@@ -60,11 +60,7 @@ class CostSensitive(Learner):
         costs = self.matrix(table.schema.classes, table.class_weights)
         if self.method == "expected_cost":
             return LeastCost(table.schema, fit_weighted(self.base, table, rng), costs)
-        weights = table.weights * _excess_costs(costs)[table.labels]
-        if weights.any():
-            # The total stays, since leaf sizes and smoothing are counted in rows.
-            table = table.reweighted(weights * (table.weights.sum() / weights.sum()))
-        return fit_weighted(self.base, table, rng)
+        return fit_weighted(self.base, weighted_by_costs(table, costs), rng)
 
     def matrix(self, classes: tuple[str, ...], totals: Floats) -> Floats:
         """Return the (actual, predicted) cost matrix, given each class's total weight."""
@@ -75,7 +71,16 @@ class CostSensitive(Learner):
         return costs
 
 
-def _excess_costs(costs: Floats) -> Floats:
+def weighted_by_costs(table: Table, costs: Floats) -> Table:
+    """Return the table with each class weighted by the cost of missing it."""
+    weights = table.weights * excess_costs(costs)[table.labels]
+    if not weights.any():
+        return table
+    # The total stays, since leaf sizes and smoothing are counted in rows.
+    return table.reweighted(weights * (table.weights.sum() / weights.sum()))
+
+
+def excess_costs(costs: Floats) -> Floats:
     """(classes,) how much more the errors on each class cost than the right answer."""
     excess: Floats = np.maximum(costs - np.diag(costs)[:, np.newaxis], 0).sum(axis=1)
     return excess

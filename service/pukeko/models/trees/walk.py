@@ -86,7 +86,7 @@ def nodes_reached(nodes: Nodes, roots: Ints, row: Floats) -> Visits:
 
 
 @borrowing_kernel
-def _branch(
+def branch_taken(
     kind: int, cell: float, threshold: float, offset: int, branches: int, routes: Ints, cuts: Floats
 ) -> int:
     """The branch of a node's test that a known cell takes."""
@@ -115,7 +115,7 @@ def visit(nodes: Nodes, roots: Ints, row: Floats, visits: Visits) -> int:
         first, taken = np.int64(nodes.first_child[node]), np.int64(nodes.branches[node])
         if kind != LEAF and not math.isnan(cell):
             cut, offset, branches = nodes.threshold[node], nodes.offset[node], nodes.branches[node]
-            first += _branch(kind, cell, cut, offset, branches, nodes.routes, nodes.cuts)
+            first += branch_taken(kind, cell, cut, offset, branches, nodes.routes, nodes.cuts)
             taken = np.int64(1)
         for child in range(first, first + taken):
             part = share * nodes.share[child] if taken > 1 else share
@@ -178,7 +178,7 @@ def _add_leaves(
                             )
                             waiting += 1
                 else:
-                    branch = _branch(
+                    branch = branch_taken(
                         kind, cell, threshold[node], offset[node], branches[node], routes, cuts
                     )
                     node = np.uint32(first_child[node] + branch)

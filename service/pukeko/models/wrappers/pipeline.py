@@ -20,6 +20,9 @@ class Pipeline(Wrapped):
     def predict(self, x: Floats) -> Floats:
         return self.inner.predict(self.step.transform(x))
 
+    def size(self) -> dict[str, int]:
+        return self.inner.size() | self.step.size()
+
     def check(self) -> None:
         produced = Schema(self.step.output_features(self.schema.features), self.schema.target)
         require(self.inner.schema == produced, "the inner model takes what the step gives")

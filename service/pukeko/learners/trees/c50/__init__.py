@@ -1,0 +1,1 @@
+"""C5.0: the tree, and its rules, boosting, winnowing and soft thresholds."""

@@ -1,0 +1,1 @@
+"""Trees that may test a weighted sum of several numbers."""
