@@ -1,3 +1,6 @@
+import sys
+from statistics import median_low
+
 import pytest
 
 from tests.serving import answer, codes, eventually, problem
@@ -47,10 +50,21 @@ def test_the_ranking_in_every_format(api, experiment):
     assert found["friedman"]["critical_difference"] > 0
     assert ranking(api, experiment, format="csv").text.startswith("learner,name,mean,")
     assert "| c45 min_leaf=20" in ranking(api, experiment, format="markdown").text
-    for chart in ("ranks", "critical_difference", "z"):
+    for chart in ("ranks", "critical_difference", "z", "frontier"):
         assert "zero_r" in ranking(api, experiment, format="svg", chart=chart).text
     assert "from 0 to 2" in problem(ranking(api, experiment, baseline=3), 422)
     assert "Did you mean" in problem(ranking(api, experiment, metric="acuracy"), 422)
+
+
+def test_each_fit_records_its_size_and_memory_and_the_ranking_weighs_them(api, experiment):
+    cell = cells(api, experiment)[1]
+    folds = api.read(f"/v1/evaluations/{cell['evaluation']}")["folds"]
+    assert cell["size"]["leaves"] == median_low(fold["size"]["leaves"] for fold in folds)
+    if sys.platform == "linux":
+        assert cell["peak_bytes"] == median_low(fold["peak_bytes"] for fold in folds)
+    found = answer(ranking(api, experiment, readability_weight=2, memory_weight=0.1))
+    assert (found["items"][0]["name"], found["items"][0]["unbeaten"]) == ("zero_r", True)
+    assert (found["readability_weight"], found["memory_weight"]) == (2, 0.1)
 
 
 def test_a_failed_cell_fails_alone(api, loans):

@@ -87,6 +87,7 @@ CHARTS = {
     "ranks": lambda: ranking("ranks"),
     "critical_difference": lambda: ranking("critical_difference"),
     "z": lambda: ranking("z"),
+    "frontier": lambda: ranking("frontier"),
     "importance": lambda: importance_chart({ODD: 3, OTHER: 1, "nul\0": 0}),
     "boundary": regions,
 }

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from pytest import approx
 from scipy.stats import friedmanchisquare
 
-from pukeko.evaluation.comparison.ranking import Cell, leaders, rank
+from pukeko.evaluation.comparison.ranking import Cell, Weights, leaders, rank
 from pukeko.evaluation.comparison.ranking_tables import ranking_csv, ranking_markdown
 from pukeko.evaluation.summary import summarize
 from tests.data import EXAMPLES
@@ -60,9 +60,63 @@ def test_with_no_metric_success_is_the_mean_over_four():
 
 
 def test_weighing_time_favours_the_fast():
-    ranking = ranked(BENCHMARK, [5, 9, 1], metric="accuracy", accuracy_weight=0.5, time_weight=2)
+    ranking = ranked(BENCHMARK, [5, 9, 1], metric="accuracy", weights=Weights(0.5, time=2))
     assert by_learner(ranking, "time_rank") == [0.5, 0, 1]
     assert (ranking.items[0].name, ranking.items[0].z) == ("C", approx(0.5 / 6 + 2))
+
+
+def costed(*learners, **options):
+    """Each learner is, for each dataset, its accuracy, seconds, MB and leaves, or None."""
+    cells = [
+        Cell(d, at, scoring(own[0]), own[1], own[2] and own[2] * 10**6, {"leaves": own[3]})
+        if own
+        else Cell(d, at)
+        for at, results in enumerate(learners)
+        for d, own in enumerate(results)
+    ]
+    return rank(cells, "def"[: len(learners[0])], "ABCDE"[: len(learners)], "accuracy", **options)
+
+
+@pytest.mark.parametrize(
+    ("weights", "best", "z"),
+    [({}, "A", 1), ({"memory": 2}, "B", 2.5), ({"memory": 0.5, "readability": 2}, "C", 2.25)],
+)
+def test_weighing_memory_or_readability_favours_the_lean_or_the_small(weights, best, z):
+    learners = [(0.9, 1, 90, 500)], [(0.8, 1, 2, 50)], [(0.7, 1, 30, 5)]
+    ranking = costed(*learners, weights=Weights(**weights))
+    assert (ranking.items[0].name, ranking.items[0].z, ranking.leaders[0].z) == (best, z, z)
+
+
+def test_memory_within_one_megabyte_ties():
+    ranking = costed([(0.9, 1, 0.1, 5)], [(0.8, 1, 0.7, 5)])
+    assert by_learner(ranking, "memory_rank") == [0.5, 0.5]
+
+
+def test_cells_with_no_memory_recorded_rank_by_the_other_counts():
+    learners = [(0.9, 1, None, 5)], [(0.8, 2, None, 9)]
+    ranking = costed(*learners, weights=Weights(memory=1, readability=1))
+    assert by_learner(ranking, "z") == [2, 0] and by_learner(ranking, "beaten_by") == [None, 0]
+    assert by_learner(ranking, "memory_rank") == by_learner(ranking, "peak_bytes") == [None, None]
+    assert codes(ranking.warnings) == ["memory_unmeasured"] and not costed(*learners).warnings
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_unbeaten_are_those_that_no_other_matches_on_all_counts_and_passes_on_one(seed):
+    costs = np.random.default_rng(seed).integers(1, 4, size=(5, 4)).tolist()
+    costs[4] = [min(cost + at % 2, 3) for at, cost in enumerate(costs[seed])]
+    ranking = costed(*([(1 - errors / 10, *rest)] for errors, *rest in costs))
+    for item in ranking.items:
+        own = costs[item.learner]
+        better = [at for at, c in enumerate(costs) if c != own and np.less_equal(c, own).all()]
+        assert item.unbeaten == (not better) and item.beaten_by in (better or [None])
+
+
+def test_costs_are_geometric_means_and_failing_on_a_dataset_beats_nobody():
+    flaky, slow = [(0.9, 1, 1, 1), None], [(0.6, 2, 4, 10), (0.6, 8, 16, 1000)]
+    ranking = costed(flaky, slow, [(0.9, 1, 1, 1), (0.5, 99, 99, 9999)])
+    assert by_learner(ranking, "beaten_by") == [2, None, None]
+    figures = [by_learner(ranking, count)[1] for count in ("fit_seconds", "peak_bytes", "parts")]
+    assert figures == approx([4, 8e6, 100])
 
 
 def test_where_all_tie_none_succeeds():

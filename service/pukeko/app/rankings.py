@@ -24,6 +24,10 @@ class CellAnswer(Answer, title="Cell"):
     evaluation: str | None = Field(description="Once it has succeeded.")
     metrics: Metrics | None
     fit_seconds: float | None = Field(description="The median over the splits.")
+    peak_bytes: int | None = Field(
+        description="Likewise, of the most memory that fitting and testing took."
+    )
+    size: dict[str, int] | None = Field(description="Likewise, of the model's counts.")
     error: Problem | None
 
     @classmethod
@@ -49,9 +53,8 @@ def list_cells(
 
 
 def rank(
-    id: str, metric: str | None, weights: tuple[float, float], baseline: int, repository: Repository
+    id: str, metric: str | None, weights: ranking.Weights, baseline: int, repository: Repository
 ) -> ranking.Ranking:
-    """weights: of accuracy and of time."""
     experiment = repository.get(ExperimentAnswer, id)
     parts = map(EvaluationAnswer.of, repository.store.resources.parts(id, whole=True))
     cells = [
@@ -60,12 +63,14 @@ def rank(
             cell.learner_index,
             cell.summary() if cell.status == "succeeded" else None,
             cell.fit_seconds,
+            cell.peak_bytes,
+            cell.size,
         )
         for cell in parts
         if cell.status in ("succeeded", "failed")
     ]
     learners = learner_names(experiment.learners)
-    return ranking.rank(cells, experiment.dataset_names, learners, metric, *weights, baseline)
+    return ranking.rank(cells, experiment.dataset_names, learners, metric, weights, baseline)
 
 
 def learner_names(learners: list[Json]) -> list[str]:

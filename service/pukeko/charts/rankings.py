@@ -1,6 +1,7 @@
 """Charts of an experiment's ranking."""
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
 from pukeko.charts import style as s
@@ -8,27 +9,38 @@ from pukeko.charts.style import Chart
 from pukeko.evaluation.comparison.ranking import HEAVIEST_WEIGHT, Ranking
 from pukeko.evaluation.comparison.significance import LEVEL
 
-RankingChart = Literal["ranks", "critical_difference", "z"]
+RankingChart = Literal["ranks", "critical_difference", "z", "frontier"]
 
 _LINE = 16
+_TITLE_ONLY = {"values": [], "domain": False, "orient": "top", "titleAnchor": "start"}
 
 
 def ranking_chart(view: Ranking, chart: RankingChart = "ranks") -> Chart:
     if not view.datasets:
         return s.chart("Ranking", "No dataset has all its results yet", **s.bars([], [], "Rank"))
-    return {"ranks": _ranks, "critical_difference": _critical_difference, "z": _z}[chart](view)
+    charts = {
+        "ranks": _ranks,
+        "critical_difference": _critical_difference,
+        "z": _z,
+        "frontier": _frontier,
+    }
+    return charts[chart](view)
 
 
 def _ranks(view: Ranking) -> Chart:
     labels = [item.name for item in view.items]
-    success = s.bars(labels, [i.success_rank for i in view.items], "Success rank", domain=[0, 1])
-    speed = s.bars(labels, [i.time_rank for i in view.items], "Time rank", domain=[0, 1])
+    ranks = [
+        s.bars(labels, values, f"{count.capitalize()} rank", domain=[0, 1])
+        for count in ("success", "time", "memory", "readability")
+        for values in [[getattr(item, f"{count}_rank") for item in view.items]]
+        if any(value is not None for value in values)
+    ]
     mean = s.bars(labels, [i.mean_rank for i in view.items], f"Mean rank by {view.metric}")
     mean["layer"][0]["mark"]["color"] = s.MUTED
     return s.chart(
         f"Ranks over {s.counted(len(view.datasets), 'dataset')}",
-        "Success and time ranks run from 0, always worst, to 1; a mean rank of 1 is best",
-        **s.side_by_side([success, speed, mean]),
+        "The blue ranks run from 0, always worst, to 1; a mean rank of 1 is best",
+        **s.side_by_side([*ranks, mean]),
     )
 
 
@@ -38,18 +50,20 @@ def _z(view: Ranking) -> Chart:
         {
             "name": label,
             "weight": weight,
-            "z": view.accuracy_weight * item.success_rank + weight * item.time_rank,
+            "z": item.z + (weight - view.time_weight) * item.time_rank,
         }
         for item, label in zip(view.items, labels, strict=True)
-        if item.success_rank is not None and item.time_rank is not None
+        if item.z is not None and item.time_rank is not None
         for weight in (0, HEAVIEST_WEIGHT)
     ]
     x = s.number("weight", "Time weight β")
+    others = {"memory": view.memory_weight, "readability": view.readability_weight}
+    more = "".join(f" + {weight:g} × {count}" for count, weight in others.items() if weight)
     lines = s.layer(
         "line",
         ends,
         x=x,
-        y=s.number("z", f"Z = {view.accuracy_weight:g} × success + β × time"),
+        y=s.number("z", f"Z = {view.accuracy_weight:g} × success + β × time{more}"),
         color=s.category("name", labels),
         strokeDash=s.dashes("name", labels),
         tooltip=s.tooltip("name"),
@@ -61,6 +75,69 @@ def _z(view: Ranking) -> Chart:
             lines, s.layer("rule", [{"weight": view.time_weight}], s.DASHED, x=x), width=s.WIDTH
         ),
     )
+
+
+def _frontier(view: Ranking) -> Chart:
+    """Draw a line for each learner and a panel for each count, with the unbeaten ones on top."""
+    ranked = [item for item in view.items if item.unbeaten is not None]
+    ranked.sort(key=lambda item: (not item.unbeaten, item.mean_rank))
+    labels = s.names(item.name for item in ranked)
+    y = s.category("name", labels) | {"axis": None}
+    height = s.BAND * max(len(ranked), 2)
+
+    def dots(field: str, title: str, words: Callable[[float], str], scale: str) -> list[Chart]:
+        rows = [
+            {"name": label, "value": value, "text": words(value)}
+            | {"standing": "Unbeaten" if item.unbeaten else "Beaten"}
+            for item, label in zip(ranked, labels, strict=True)
+            if (value := getattr(item, field)) is not None
+        ]
+        # The range leaves room for the figure beside the last dot.
+        x = s.number("value", title, type=scale, zero=False, nice=False, range=[8, 100])
+        x["axis"] = _TITLE_ONLY
+        place = {"x": x, "y": y, "color": _by_standing(s.MUTED)}
+        layers = (
+            s.layer("rule", rows, {"color": "#eceff3"}, x=x, x2={"value": 0}, y=y),
+            s.layer("circle", rows, {"size": 80, "opacity": 1}, **place),
+            s.layer("text", rows, {"align": "left", "dx": 9}, x=x, y=y, text={"field": "text"}),
+        )
+        return [s.panel(*layers, width=150, height=height)] if rows else []
+
+    names = {item.learner: label for item, label in zip(ranked, labels, strict=True)}
+    verdicts = [
+        {"name": label, "standing": "Unbeaten", "text": "Unbeaten"}
+        if item.beaten_by is None
+        else {"name": label, "standing": "Beaten", "text": f"Beaten by {names[item.beaten_by]}"}
+        for item, label in zip(ranked, labels, strict=True)
+    ]
+    at_left = {"x": {"value": 0}, "y": y, "text": {"field": "text"}}
+    panels = [
+        *dots("mean", f"Mean {s.metric_title(view.metric)}", s.brief, "linear"),
+        *dots("fit_seconds", "Time of a fit", lambda seconds: f"{seconds:.2g} s", "log"),
+        *dots("peak_bytes", "Peak memory", lambda size: f"{size / 1e6:,.1f} MB", "log"),
+        *dots("parts", "Parts to read", lambda parts: f"{parts:,.0f}", "log"),
+        s.panel(
+            s.layer("text", verdicts, {"align": "left"}, color=_by_standing(s.INK), **at_left),
+            width=60,
+            height=height,
+        ),
+    ]
+    for part in panels[0]["layer"]:
+        part["encoding"]["y"] = y | {"axis": {"ticks": False, "domain": False, "labelPadding": 6}}
+    return s.chart(
+        f"{sum(bool(item.unbeaten) for item in ranked)} of {s.counted(len(ranked), 'learner')} "
+        "that no other beats on every count",
+        f"Over {s.counted(len(view.datasets), 'dataset')}. Time, memory and parts are geometric "
+        "means, on logarithmic scales, and less is better",
+        hconcat=panels,
+        spacing=12,
+        resolve={"scale": {"color": "independent"}},
+    )
+
+
+def _by_standing(beaten: str) -> Chart:
+    colours = {"domain": ["Unbeaten", "Beaten"], "range": [s.MAIN, beaten]}
+    return {"field": "standing", "type": "nominal", "scale": colours, "legend": None}
 
 
 def _critical_difference(view: Ranking) -> Chart:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(rich_help_panel="Learn")
 
+Weight = Annotated[float, typer.Option(min=0, max=2, help="How much this counts in the ranking.")]
+
 
 @client_command(app, does_work=True)
 def train(
@@ -152,6 +154,10 @@ def experiment(
     protocol: given.Protocol = None,
     folds: given.Folds = None,
     metric: given.Metric = None,
+    accuracy_weight: Weight = 1,
+    time_weight: Weight = 0,
+    memory_weight: Weight = 0,
+    readability_weight: Weight = 0,
     seed: int = 1,
     name: given.Name = None,
     tag: given.Tags = None,
@@ -172,4 +178,13 @@ def experiment(
         tags=tag or (),
         wait=not no_wait,
     )
-    return summary(made) if no_wait else ranked(made, metric)
+    if no_wait:
+        return summary(made)
+    ranking = made.ranking(
+        metric=metric,
+        accuracy_weight=accuracy_weight,
+        time_weight=time_weight,
+        memory_weight=memory_weight,
+        readability_weight=readability_weight,
+    )
+    return ranked(made, ranking)

@@ -32,11 +32,14 @@ class Experiment(Resource):
         metric: str | None = None,
         accuracy_weight: float = 1,
         time_weight: float = 0,
+        memory_weight: float = 0,
+        readability_weight: float = 0,
         baseline: int = 0,
-        chart: Literal["ranks", "critical_difference", "z"] = "ranks",
+        chart: Literal["ranks", "critical_difference", "z", "frontier"] = "ranks",
     ) -> View:
         """The learners, best `z` first, with Friedman's test.
 
+        The weights, from 0 to 2, say how much each count matters to `z`.
         baseline: the place of the learner that wins are counted against.
         chart: the picture that the view draws.
         """
@@ -44,6 +47,8 @@ class Experiment(Resource):
             "metric": metric,
             "accuracy_weight": accuracy_weight,
             "time_weight": time_weight,
+            "memory_weight": memory_weight,
+            "readability_weight": readability_weight,
             "baseline": baseline,
             "chart": chart,
         }

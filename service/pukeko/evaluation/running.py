@@ -24,7 +24,10 @@ from pukeko.table.prepared import PreparedData
 
 @dataclass(frozen=True, eq=False)
 class SplitResult:
-    """One split's predictions. `test` holds their positions in the problem's table."""
+    """One split's predictions. `test` holds their positions in the problem's table.
+
+    peak_bytes: the memory that fitting and testing took, if that was measured.
+    """
 
     repeat: int
     fold: int
@@ -38,6 +41,7 @@ class SplitResult:
     size: dict[str, int]
     notices: tuple[Notice, ...]
     costs: Floats | None = None
+    peak_bytes: int | None = None
 
 
 def run_split(learner: Learner, table: Table, split: Split, seed: int) -> SplitResult:

@@ -42,6 +42,10 @@ class Fold(BaseModel):
     rows: int = Field(description="The rows tested.")
     training_rows: int | None
     fit_seconds: float | None
+    peak_bytes: int | None = Field(
+        default=None, description="In an experiment: the most memory that fitting and testing took."
+    )
+    size: dict[str, int] | None = Field(default=None, description="In an experiment: the model's.")
     metrics: Metrics = Field(
         description=f"Only the leading metric where there are over {MAX_FOLDS_IN_FULL} folds."
     )

@@ -67,12 +67,14 @@ async def rank_learners(
     ] = None,
     accuracy_weight: Weight = 1,
     time_weight: Weight = 0,
+    memory_weight: Weight = 0,
+    readability_weight: Weight = 0,
     baseline: Annotated[int, Query(description="The learner that wins are counted against.")] = 0,
     chart: RankingChart = "ranks",
     format: Literal[ChartFormat, "csv", "markdown"] = "json",
 ) -> object:
     """The learners across the datasets whose cells have all ended."""
-    weights = accuracy_weight, time_weight
+    weights = ranking.Weights(accuracy_weight, time_weight, memory_weight, readability_weight)
     view = partial(rankings.rank, id, metric, weights, baseline)
     if format == "csv" or format == "markdown":
         table = ranking_csv if format == "csv" else ranking_markdown

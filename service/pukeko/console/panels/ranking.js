@@ -1,4 +1,5 @@
-// An experiment's learners, ranked by their success and, as far as it matters, their speed.
+// An experiment's learners, ranked by their success and, as far as they matter, their speed,
+// memory and readability.
 
 import { chartCard } from "../components/chart.js";
 import { field, select } from "../components/fields.js";
@@ -14,6 +15,7 @@ import { fixed, number, pValue } from "../lib/format.js";
 import { metricOptions, metricTitle, metricValue } from "../lib/metrics.js";
 
 const LEVEL = 0.05;
+const WEIGHTS = { time_weight: "speed", memory_weight: "memory", readability_weight: "readability" };
 const FORMATS = [
   ["csv", "CSV"],
   ["markdown", "Markdown"],
@@ -26,35 +28,39 @@ export function rankingPanel(experimentPath, learners, metrics) {
     learners.map((name, at) => [`${at}`, name]),
     choice("baseline"),
   );
-  const weight = h("input", { type: "range", min: 0, max: 2, step: 0.1 });
-  weight.value = choice("time_weight") ?? 0;
-  const weightNote = h("span");
-  const showWeight = () => fill(weightNote, `Z = success + ${weight.value} × speed`);
+  const weights = Object.entries(WEIGHTS).map(([name, count]) => {
+    const slider = h("input", { type: "range", min: 0, max: 2, step: 0.1 });
+    slider.value = choice(name) ?? 0;
+    return { name, count, slider };
+  });
+  const formula = h("p.note");
+  const term = ({ slider, count }) => ` + ${slider.value} × ${count}`;
+  const showWeights = () => fill(formula, `Z = success${weights.map(term).join("")}`);
   const query = () => ({
     metric: metric.value,
-    time_weight: weight.value,
+    ...Object.fromEntries(weights.map(({ name, slider }) => [name, slider.value])),
     baseline: baseline.value,
   });
 
   const standings = region(async () => findings(await get(path, query()), learners));
-  const charts = ["critical_difference", "z"].map((chart) =>
+  const charts = ["frontier", "critical_difference", "z"].map((chart) =>
     chartCard(() => ({ path, query: { ...query(), chart } })),
   );
   const controls = h(
     "div.fields",
     field("Metric", metric),
     field("Count wins against", baseline),
-    field("How much speed matters", weight, weightNote),
+    weights.map(({ count, slider }) => field(`How much ${count} matters`, slider)),
   );
   const update = () => {
     remember(query());
     for (const part of [standings, ...charts]) part.reload();
   };
-  controls.addEventListener("input", showWeight);
+  controls.addEventListener("input", showWeights);
   controls.addEventListener("input", whenSettled(controls, update));
-  showWeight();
+  showWeights();
   const tools = exportButton(path, FORMATS, { query });
-  return { ranking: card({ title: "Ranking", tools }, controls, standings), charts };
+  return { ranking: card({ title: "Ranking", tools }, controls, formula, standings), charts };
 }
 
 function findings({ metric, baseline, items, friedman, warnings: notices }, learners) {
@@ -67,9 +73,11 @@ function findings({ metric, baseline, items, friedman, warnings: notices }, lear
     { title: "Mean rank", look: "num minor", cell: (item) => number(item.mean_rank) },
     { title: "Success", look: "num minor", cell: (item) => fixed(item.success_rank) },
     { title: "Speed", look: "num minor", cell: (item) => fixed(item.time_rank) },
+    { title: "Memory", look: "num minor", cell: (item) => fixed(item.memory_rank) },
+    { title: "Readability", look: "num minor", cell: (item) => fixed(item.readability_rank) },
     { title: "Wins / ties / losses", look: "num", cell: record },
   ];
-  const scale = "Success and speed run from 0, always worst, to 1, always best. ";
+  const scale = "Success, speed, memory and readability run from 0, always worst, to 1, always best. ";
   return [
     table("Ranking", columns, items),
     h("p.note", scale, verdict(friedman)),

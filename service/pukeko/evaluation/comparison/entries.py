@@ -14,6 +14,11 @@ MAX_ENTRIES = 20
 _USE_A_DATASET = "Compare models with 'dataset', which first tests them all on the same rows."
 
 
+def parts_of(size: Mapping[str, int]) -> float:
+    """Return a model's complexity for a reader: the largest of its counts (nodes, rules...)."""
+    return max((n for unit, n in size.items() if unit != "bytes"), default=math.inf)
+
+
 @dataclass(frozen=True, eq=False)
 class Entry:
     """size: the model's own counts, and `bytes`; empty where there is no model.
@@ -35,8 +40,7 @@ class Entry:
 
     @property
     def parts(self) -> float:
-        """The model's complexity for a reader: the largest of its counts (nodes, rules...)."""
-        return max((n for unit, n in self.size.items() if unit != "bytes"), default=math.inf)
+        return parts_of(self.size)
 
     @property
     def size_in_words(self) -> str:

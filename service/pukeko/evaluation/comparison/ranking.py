@@ -1,15 +1,19 @@
 """Ranking learners across datasets."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from pukeko.arrays import Floats
+from pukeko.arrays import Bools, Floats
 from pukeko.errors import InvalidInput, listed
+from pukeko.evaluation.comparison.entries import parts_of
 from pukeko.evaluation.comparison.friedman import Friedman, friedman
+from pukeko.evaluation.comparison.frontier import beats
 from pukeko.evaluation.comparison.significance import BY_CLASS, LEVEL, SplitScores, splits_test
 from pukeko.evaluation.summary import Summary
 from pukeko.metrics.measures import HEADLINE, METRICS, defined, mean_of_defined, require_metric
@@ -18,7 +22,11 @@ from pukeko.notices import Notice
 HEAVIEST_WEIGHT = 2.0
 # Unless a metric is named, success is the mean over these.
 DEFAULT_MEASURES = ("tpr", "tnr", "accuracy", "f1")
+# The system counts resident pages only roughly, so memory is ranked in whole steps of this.
+MEMORY_STEP = 1_000_000
 
+# What a fit costs, each with the name of its S.
+_COSTS = {"fit_seconds": "time_rank", "peak_bytes": "memory_rank", "parts": "readability_rank"}
 _CLASS_MEASURES = {"tpr": "tpr", "tnr": "tnr", "f1": "f"}
 _METRICS = METRICS["classification"] | METRICS["regression"]
 
@@ -34,6 +42,17 @@ class Cell:
     learner: int
     summary: Summary | None = None
     fit_seconds: float | None = None
+    peak_bytes: int | None = None
+    size: Mapping[str, int] | None = None
+
+
+class Weights(NamedTuple):
+    """How much each count matters to Z."""
+
+    accuracy: float = 1.0
+    time: float = 0.0
+    memory: float = 0.0
+    readability: float = 0.0
 
 
 class Rank(BaseModel):
@@ -51,7 +70,10 @@ class Rank(BaseModel):
         "TPR, TNR, accuracy and F1."
     )
     time_rank: float | None = Field(description="S for the time of a fit: high is fast.")
-    z: float | None = Field(description="accuracy_weight × success_rank + time_weight × time_rank.")
+    z: float | None = Field(
+        description="The sum of `success_rank`, `time_rank`, `memory_rank` and "
+        "`readability_rank`, each times its weight."
+    )
     successes: int = Field(description="The datasets on which it has the best score.")
     failures: int = Field(description="Those on which it has the worst, or none.")
     wins: int = Field(description="The datasets on which it scores better than the baseline.")
@@ -62,6 +84,18 @@ class Rank(BaseModel):
         "or more, and no leave-one-out."
     )
     significant_losses: int
+    memory_rank: float | None = Field(description="S for the peak memory of a fit: high is lean.")
+    readability_rank: float | None = Field(description="S for the model's `parts`: high is small.")
+    fit_seconds: float | None = Field(description="The geometric mean over the datasets.")
+    peak_bytes: float | None = Field(description="Likewise, each rounded up to a whole MB.")
+    parts: float | None = Field(
+        description="Likewise, of the largest count in the model's size: nodes, conditions, "
+        "weights or stored rows."
+    )
+    unbeaten: bool | None = Field(
+        description="No other is as good by the metric, time, memory and parts, and better by one."
+    )
+    beaten_by: int | None = Field(description="Of the learners that are, the one of best `z`.")
 
 
 class DatasetScores(BaseModel):
@@ -82,6 +116,8 @@ class Ranking(BaseModel):
     baseline: int
     accuracy_weight: float
     time_weight: float
+    memory_weight: float
+    readability_weight: float
     items: list[Rank] = Field(description="Best `z` first.")
     friedman: Friedman
     datasets: list[DatasetScores] = Field(description="Those that were ranked.")
@@ -94,8 +130,7 @@ def rank(
     datasets: Sequence[str],
     learners: Sequence[str],
     metric: str | None = None,
-    accuracy_weight: float = 1.0,
-    time_weight: float = 0.0,
+    weights: Weights = Weights(),  # noqa: B008  It is immutable.
     baseline: int = 0,
 ) -> Ranking:
     """datasets, learners: their names. A dataset counts once all of its cells have ended."""
@@ -109,28 +144,42 @@ def rank(
     scores, merits = grid.values(metric), grid.merits(metric)
     relatives, places = relative(merits), _places(merits)
     success = np.mean([success_rank(relative(grid.merits(name))) for name in measures], axis=0)
-    speed = success_rank(relative(grid.merits("fit_seconds")))
-    z = accuracy_weight * success + time_weight * speed
+    thrift = {name: success_rank(relative(grid.merits(cost))) for cost, name in _COSTS.items()}
+    speed, leanness, readability = thrift.values()
+    # A count that was never measured adds nothing.
+    all_but_time = (
+        weights.accuracy * success
+        + weights.memory * np.nan_to_num(leanness)
+        + weights.readability * np.nan_to_num(readability)
+    )
+    z = all_but_time + weights.time * speed
+    costs = {cost: np.maximum(grid.values(cost), np.finfo(float).tiny) for cost in _COSTS}
     figures = {
         "mean": mean_of_defined(scores.T),
         "mean_rank": mean_of_defined(places.T),
         "relative": mean_of_defined(relatives.T),
         "success_rank": success,
-        "time_rank": speed,
         "z": z,
+        **thrift,
+        **{cost: np.exp(mean_of_defined(np.log(own.T))) for cost, own in costs.items()},
     }
     order = np.lexsort((figures["mean_rank"], -z.round(12))).tolist()
+    beaten = beats(merits, list(costs.values()))
     return Ranking(
         metric=metric,
         baseline=baseline,
-        accuracy_weight=accuracy_weight,
-        time_weight=time_weight,
+        accuracy_weight=weights.accuracy,
+        time_weight=weights.time,
+        memory_weight=weights.memory,
+        readability_weight=weights.readability,
         items=[
             Rank(
                 learner=learner,
                 name=learners[learner],
                 successes=int((relatives[:, learner] == 1).sum()),
                 failures=int((relatives[:, learner] == 0).sum()),
+                unbeaten=not beaten[:, learner].any() if grid.entrants[learner] else None,
+                beaten_by=next((other for other in order if beaten[other, learner]), None),
                 **{name: defined(values[learner]) for name, values in figures.items()},
                 **grid.record(merits, learner, baseline),
             )
@@ -146,8 +195,8 @@ def rank(
             )
             for line, dataset in enumerate(grid.datasets)
         ],
-        leaders=leaders(accuracy_weight * success, speed),
-        warnings=_warnings(grid, merits, datasets, learners),
+        leaders=leaders(all_but_time, speed),
+        warnings=_warnings(grid, merits, datasets, learners, weights),
     )
 
 
@@ -172,14 +221,14 @@ def success_rank(relatives: Floats) -> Floats:
     return 0.5 + mean_of_defined(points.T) / 2
 
 
-def leaders(success: Floats, speed: Floats) -> list[Leader]:
-    if np.isnan(success + speed).all():
+def leaders(all_but_time: Floats, speed: Floats) -> list[Leader]:
+    if np.isnan(all_but_time + speed).all():
         return []
     weights = np.linspace(0, HEAVIEST_WEIGHT, 21).round(1).tolist()
     return [
         Leader(time_weight=weight, learner=int(np.nanargmax(z)), z=float(np.nanmax(z)))
         for weight in weights
-        for z in [success + weight * speed]
+        for z in [all_but_time + weight * speed]
     ]
 
 
@@ -205,6 +254,11 @@ def _value(cell: Cell, measure: str) -> float | None:
         return None
     if measure == "fit_seconds":
         return cell.fit_seconds or 0.0
+    if measure == "peak_bytes":
+        peak = cell.peak_bytes
+        return None if peak is None else max(math.ceil(peak / MEMORY_STEP), 1) * MEMORY_STEP
+    if measure == "parts":
+        return max(parts_of(cell.size), 1) if cell.size else None
     if measure not in _CLASS_MEASURES or not cell.summary.classes:
         return cell.summary.metrics.get(measure)
     positive = cell.summary.positive
@@ -229,7 +283,7 @@ class _Grid:
             for dataset, line in self.ended.items()
             if any(_value(cell, metric) is not None for cell in line)
         ]
-        self.entrants = ~np.isnan(self.values(metric)).all(axis=0)
+        self.entrants = np.asarray(~np.isnan(self.values(metric)).all(axis=0))
 
     def values(self, measure: str) -> Floats:
         lines = [[_value(cell, measure) for cell in self.ended[d]] for d in self.datasets]
@@ -245,7 +299,14 @@ class _Grid:
         merits = np.where(np.isnan(values), -np.inf, rounded if higher else -rounded)
         merits[:, ~self.entrants] = np.nan
         merits[np.isnan(values).all(axis=1)] = np.nan
+        if measure in _COSTS:
+            merits[self.unmeasured(measure)] = np.nan
         return merits
+
+    def unmeasured(self, cost: str) -> Bools:
+        """(datasets,) where a cell succeeded without this figure, as in an earlier release."""
+        succeeded = ~np.isnan(self.values("fit_seconds"))
+        return np.asarray((succeeded & np.isnan(self.values(cost))).any(axis=1))
 
     def record(self, merits: Floats, learner: int, baseline: int) -> dict[str, int]:
         own, theirs = merits[:, learner], merits[:, baseline]
@@ -280,7 +341,7 @@ class _Grid:
 
 
 def _warnings(
-    grid: _Grid, merits: Floats, datasets: Sequence[str], learners: Sequence[str]
+    grid: _Grid, merits: Floats, datasets: Sequence[str], learners: Sequence[str], weights: Weights
 ) -> list[Notice]:
     unfinished = [name for dataset, name in enumerate(datasets) if dataset not in grid.ended]
     unscored = [datasets[dataset] for dataset in grid.ended if dataset not in grid.datasets]
@@ -289,6 +350,8 @@ def _warnings(
         f"{learners[learner]} on {datasets[grid.datasets[line]]}"
         for line, learner in np.argwhere(np.isneginf(merits))
     ]
+    unmeasured = compress(grid.datasets, grid.unmeasured("peak_bytes").tolist())
+    no_memory = [datasets[dataset] for dataset in unmeasured if weights.memory]
     return [
         Notice(code=code, message=f"{opening}: {listed(names)}.")
         for code, opening, names in (
@@ -296,6 +359,7 @@ def _warnings(
             ("unranked_datasets", f"Left out, as no learner has a {grid.metric} there", unscored),
             ("unranked_learners", f"Left out, as they have no {grid.metric} anywhere", absent),
             ("missing_scores", f"Ranked last there, having no {grid.metric}", last),
+            ("memory_unmeasured", "Memory was not measured, and so does not count, on", no_memory),
         )
         if names
     ]

@@ -22,15 +22,17 @@ def ranking_csv(ranking: Ranking) -> str:
 
 def ranking_markdown(ranking: Ranking) -> str:
     names = {item.learner: _escaped(item.name) for item in ranking.items}
-    figures = ("mean", "mean_rank", "relative", "success_rank", "time_rank", "z")
+    figures: tuple[str, ...] = ("mean", "mean_rank", "relative", "success_rank")
+    figures += ("time_rank", "memory_rank", "readability_rank", "z")
     parts = [
         _table(
-            ["learner", *figures, "wins/ties/losses"],
+            ["learner", *figures, "wins/ties/losses", "beaten by"],
             [
                 [
                     names[item.learner],
                     *(_number(getattr(item, figure)) for figure in figures),
                     f"{item.wins}/{item.ties}/{item.losses}",
+                    "–" if item.beaten_by is None else names[item.beaten_by],
                 ]
                 for item in ranking.items
             ],

@@ -30,8 +30,13 @@ class _Suspect(NamedTuple):
     score: Score
 
 
-async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "") -> Content:
-    """Run a study's evaluation, and record the median size and fit time of its models."""
+async def estimate(
+    attempt: Attempt, study: Study, splits: int, about: str = "", is_cell: bool = False
+) -> Content:
+    """Run a study's evaluation, and record the median size and fit time of its models.
+
+    is_cell: it is part of an experiment, so each fit's memory and size are recorded too.
+    """
     dataset = DatasetAnswer.of(
         await in_database(attempt.store.resources.get, "dataset", study.dataset)
     )
@@ -40,9 +45,11 @@ async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "")
         study, notices = await attempt.run(
             partial(_cutting_in_folds, study, dataset, dataset.cut_by)
         )
-    results = await study.run_splits(attempt, splits, about)
+    results = await study.run_splits(attempt, splits, about, measures_memory=is_cell)
     measure = partial(_measure, study, results, notices, attempt.lease.job_id)
     content, suspect = await attempt.run(measure)
+    if is_cell:
+        content |= _memory_and_sizes(content, results)
     if suspect is not None:
         with suppress(PukekoError):  # The result that was asked for stands without it.
             attempt.total += suspect.splits
@@ -51,6 +58,15 @@ async def estimate(attempt: Attempt, study: Study, splits: int, about: str = "")
             more = await attempt.run(partial(_compare, suspect, results))
             content |= EvaluationAnswer.content(warnings=[*more, *content.fields["warnings"]])
     return content
+
+
+def _memory_and_sizes(content: Content, results: Sequence[SplitResult]) -> Content:
+    folds = [
+        fold | {"peak_bytes": result.peak_bytes, "size": result.size}
+        for fold, result in zip(content.bulky_fields["folds"], results, strict=False)
+    ]
+    peaks = [result.peak_bytes for result in results if result.peak_bytes is not None]
+    return EvaluationAnswer.content(folds=folds, peak_bytes=median_low(peaks) if peaks else None)
 
 
 def _cutting_in_folds(

@@ -42,7 +42,7 @@ class ExperimentJob(JobSpec):
         await in_database(record, "running")
         try:
             about = f"Cell {number} of {len(self.cells)}: "
-            content = await estimate(attempt, cell.study, cell.splits, about)
+            content = await estimate(attempt, cell.study, cell.splits, about, is_cell=True)
         except PukekoError as error:
             await in_database(record, "failed", None, error)
         else:

@@ -8,6 +8,7 @@ from typing import Self
 
 from pydantic import BaseModel, model_validator
 
+from pukeko.evaluation.comparison.peak_memory import with_peak_bytes
 from pukeko.evaluation.held_out import HeldOut
 from pukeko.evaluation.protocols import Protocol, protocol_json
 from pukeko.evaluation.running import SplitResult, gather, run_split
@@ -99,7 +100,9 @@ class Study(BaseModel):
     def protocol_fields(self) -> Json | None:
         return protocol_json(self.protocol) if self.protocol else None
 
-    async def run_splits(self, attempt: Attempt, count: int, about: str = "") -> list[SplitResult]:
+    async def run_splits(
+        self, attempt: Attempt, count: int, about: str = "", measures_memory: bool = False
+    ) -> list[SplitResult]:
         """Run the splits, in one batch per worker so that quick ones need few messages.
 
         Splits that a worker has not reached in BATCH_SECONDS are resubmitted in smaller batches.
@@ -108,7 +111,7 @@ class Study(BaseModel):
 
         async def test(batch: range) -> None:
             attempt.message = f"{about}Testing split {batch[0] + 1} of {count}"
-            done = await attempt.run(partial(self._run_batch, batch))
+            done = await attempt.run(partial(self._run_batch, batch, measures_memory))
             results.update(zip(batch, done, strict=False))
             attempt.done += len(done)
             starts = range(len(done), len(batch), len(done))
@@ -121,10 +124,14 @@ class Study(BaseModel):
     def held_out(self, results: Sequence[SplitResult], repository: Repository) -> HeldOut:
         return gather(self.plan(repository), results)
 
-    def _run_batch(self, batch: range, repository: Repository) -> list[SplitResult]:
+    def _run_batch(
+        self, batch: range, measures_memory: bool, repository: Repository
+    ) -> list[SplitResult]:
         plan, results, end = self.plan(repository), [], time.monotonic() + BATCH_SECONDS
         for index in batch:
-            results.append(run_split(self.learner, plan.prepared.table, plan[index], self.seed))
+            run = partial(run_split, self.learner, plan.prepared.table, plan[index], self.seed)
+            result, peak_bytes = with_peak_bytes(run) if measures_memory else (run(), None)
+            results.append(replace(result, peak_bytes=peak_bytes))
             if time.monotonic() > end:
                 break
         return results
