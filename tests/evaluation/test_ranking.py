@@ -92,6 +92,12 @@ def test_memory_within_one_megabyte_ties():
     assert by_learner(ranking, "memory_rank") == [0.5, 0.5]
 
 
+def test_being_a_little_quicker_is_no_merit():
+    good, quicker = [(0.9, 1.2, 12, 5)], [(0.8, 1, 10, 5)]
+    assert by_learner(costed(good, quicker, [(0.8, 0.7, 10, 5)]), "unbeaten") == [True, False, True]
+    assert by_learner(costed(good, quicker), "beaten_by") == [None, 0]
+
+
 def test_cells_with_no_memory_recorded_rank_by_the_other_counts():
     learners = [(0.9, 1, None, 5)], [(0.8, 2, None, 9)]
     ranking = costed(*learners, weights=Weights(memory=1, readability=1))

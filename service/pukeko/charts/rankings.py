@@ -112,8 +112,8 @@ def _frontier(view: Ranking) -> Chart:
     ]
     at_left = {"x": {"value": 0}, "y": y, "text": {"field": "text"}}
     panels = [
-        *dots("mean", f"Mean {s.metric_title(view.metric)}", s.brief, "linear"),
-        *dots("fit_seconds", "Time of a fit", lambda seconds: f"{seconds:.2g} s", "log"),
+        *dots("mean", s.metric_title(view.metric), s.brief, "linear"),
+        *dots("fit_seconds", "Time of a fit", _duration, "log"),
         *dots("peak_bytes", "Peak memory", lambda size: f"{size / 1e6:,.1f} MB", "log"),
         *dots("parts", "Parts to read", lambda parts: f"{parts:,.0f}", "log"),
         s.panel(
@@ -125,14 +125,21 @@ def _frontier(view: Ranking) -> Chart:
     for part in panels[0]["layer"]:
         part["encoding"]["y"] = y | {"axis": {"ticks": False, "domain": False, "labelPadding": 6}}
     return s.chart(
-        f"{sum(bool(item.unbeaten) for item in ranked)} of {s.counted(len(ranked), 'learner')} "
-        "that no other beats on every count",
-        f"Over {s.counted(len(view.datasets), 'dataset')}. Time, memory and parts are geometric "
-        "means, on logarithmic scales, and less is better",
+        f"Learners that no other beats on every count: "
+        f"{sum(bool(item.unbeaten) for item in ranked)} of {len(ranked)}",
+        [
+            f"Means over {s.counted(len(view.datasets), 'dataset')}. Those of time, memory and "
+            "parts are geometric and on logarithmic scales, and less is better",
+            "Times and memories within a quarter of each other count as equal",
+        ],
         hconcat=panels,
         spacing=12,
         resolve={"scale": {"color": "independent"}},
     )
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:,.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
 def _by_standing(beaten: str) -> Chart:

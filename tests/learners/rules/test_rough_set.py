@@ -75,10 +75,14 @@ def test_a_feature_that_lured_the_greedy_search_is_dropped_again():
 
 
 def test_pruning_keeps_stray_rows_from_splitting_good_rules():
-    noisy = planted(noise=0.1)
+    rng = np.random.default_rng(0)
+    cells = rng.integers(3, size=(8, 1400))
+    y = (cells[0] == 1) ^ (rng.random(1400) < 0.1)
+    table = table_of(y, **dict(zip("abcdefgh", cells, strict=True)))
+    noisy, fresh = table.take(np.arange(400)), table.take(np.arange(400, 1400))
     pruned, whole = (fit(noisy, "rough_set", pruning=way) for way in ("confidence", "none"))
     assert pruned.size()["rules"] < 0.7 * whole.size()["rules"]
-    assert accuracy(pruned, planted(seed=1)) > accuracy(whole, planted(seed=1))
+    assert accuracy(pruned, fresh) > accuracy(whole, fresh) + 0.02
 
 
 @pytest.mark.parametrize(

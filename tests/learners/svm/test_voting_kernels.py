@@ -15,7 +15,7 @@ RECIPE = json.loads(re.search(r'\{"algorithm": "voting".*?\]\}', MANUAL, re.DOTA
 
 def test_the_vote_is_the_mean_of_its_kernels_and_does_well_where_one_of_them_cannot():
     x = np.random.default_rng(0).normal(size=(700, 3))
-    table = numeric_table(x, np.linalg.norm(x[:, :2], axis=1) > 1.2)
+    table = numeric_table(x, np.linalg.norm(x[:, :2], axis=1) > 1.2, classes=2)
     train, test = table.take(np.arange(200)), table.take(np.arange(200, 700))
     vote, alone = fit(train, **RECIPE), [fit(train, **member) for member in RECIPE["members"]]
     assert len({member["kernel"] for member in RECIPE["members"]}) == len(alone) > 2

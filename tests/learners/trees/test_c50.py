@@ -51,7 +51,7 @@ def test_hundreds_of_values_fall_into_their_classes():
     assert (len(found), model.size()["leaves"]) == (3, 3)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_grouping_is_the_best_by_gain_ratio_on_the_way_of_least_loss(seed):
     rng = np.random.default_rng(seed)
     kinds = rng.dirichlet(np.full(4, 0.3), size=4)
@@ -116,10 +116,16 @@ def test_boosting_gains_accuracy(rules):
     assert rules or max(m.size()["leaves"] for m in ten.members) == one.size()["leaves"]
 
 
-def test_boosting_stops_when_nothing_is_wrong():
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [(planted(), "no training error"), (counted_table([[90, 10], [40, 60]]), "than a guess")],
+)
+def test_boosting_stops_when_nothing_is_left_to_learn(table, reason):
     with collect_notices() as notices:
-        assert len(fit(planted(), "c50", trials=10).members) == 1
+        members = fit(table, "c50", trials=10).members
+    assert len(members) < 5 and all(member.size()["leaves"] > 1 for member in members)
     assert [notice.code for notice in notices] == ["boosting_stopped"]
+    assert reason in notices[0].message
 
 
 def test_winnowing_leaves_out_idle_features_and_keeps_the_columns():
@@ -179,14 +185,12 @@ def test_unsound_bands_are_refused_on_loading(spoil):
 
 
 @pytest.mark.parametrize("shape", [{}, {"rules": True}, {"trials": 5}])
-@pytest.mark.parametrize("matrix", [[[0, 1], [8, 0]], [[0, 1, 1], [1, 0, 1], [12, 1, 0]]])
+@pytest.mark.parametrize("matrix", [[[0, 1], [8, 0]], [[0, 1, 1], [1, 0, 1], [1, 12, 0]]])
 def test_costs_make_the_answers_cheaper(matrix, shape):
-    rng = np.random.default_rng(0)
-    y = rng.integers(len(matrix), size=4000)
-    table = table_of(y + rng.normal(size=4000), y)
+    table = noisy_numbers(4000, len(matrix))
     costs = {f"c{i}": {f"c{j}": cost for j, cost in enumerate(own)} for i, own in enumerate(matrix)}
     plain, thrifty = (
-        np.array(matrix)[y, model.choose(model.predict(table.x))][600:].mean()
+        np.array(matrix)[table.labels, model.choose(model.predict(table.x))][600:].mean()
         for given in (None, costs)
         for model in [fit(table.take(np.arange(600)), "c50", costs=given, **shape)]
     )

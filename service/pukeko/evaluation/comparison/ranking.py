@@ -93,7 +93,8 @@ class Rank(BaseModel):
         "weights or stored rows."
     )
     unbeaten: bool | None = Field(
-        description="No other is as good by the metric, time, memory and parts, and better by one."
+        description="No other is as good by the metric, time, memory and parts, and better by one. "
+        "Times and memories within a quarter of each other are equal."
     )
     beaten_by: int | None = Field(description="Of the learners that are, the one of best `z`.")
 
@@ -164,7 +165,7 @@ def rank(
         **{cost: np.exp(mean_of_defined(np.log(own.T))) for cost, own in costs.items()},
     }
     order = np.lexsort((figures["mean_rank"], -z.round(12))).tolist()
-    beaten = beats(merits, list(costs.values()))
+    beaten = beats(merits, costs["parts"], [costs["fit_seconds"], costs["peak_bytes"]])
     return Ranking(
         metric=metric,
         baseline=baseline,

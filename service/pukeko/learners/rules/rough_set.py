@@ -30,7 +30,7 @@ class RoughSet(Learner):
     >>> from pukeko.estimator import Classifier
     >>> from sklearn.datasets import load_iris
     >>> Classifier(RoughSet()).fit(*load_iris(return_X_y=True)).model_.size()
-    {'rules': 11, 'conditions': 17}
+    {'rules': 6, 'conditions': 6}
     """
 
     algorithm: Literal["rough_set"] = "rough_set"
@@ -43,7 +43,7 @@ class RoughSet(Learner):
         description="`confidence` shortens the rules as `c45_rules` does, so that one stray row "
         "cannot split a good rule. With `none`, certain rules decide every row that they can.",
     )
-    confidence: parameters.ConfidenceFactor = 0.25
+    confidence: parameters.ConfidenceFactor = 0.05
     discretizer: Discretizer = "mdl"
     bins: Bins = 10
 

@@ -38,7 +38,7 @@ def boost(
     more leaves than the first.
     """
     tree, weighted = grow(table), table
-    leaves = max(tree.size()["leaves"], 2)
+    leaves = tree.size()["leaves"]
     min_leaf = MIN_SHARE_OF_LEAF * table.weights.sum() / leaves
     members: list[Model] = []
     errors: list[float] = []
@@ -46,16 +46,17 @@ def boost(
         member, weights = finish(tree, weighted), weighted.weights
         wrong = member.choose(member.predict(table.x)) != table.labels
         error = float(weights @ wrong / weights.sum())
-        if error < 0.5 or not members:
+        is_useless = error >= 0.5 or len(tree.nodes.test) == 1
+        if not (is_useless and members):
             members.append(member)
             errors.append(error)
-        if len(members) == trials or error >= 0.5 or weights @ wrong < NEGLIGIBLE_ERRORS:
+        if len(members) == trials or is_useless or weights @ wrong < NEGLIGIBLE_ERRORS:
             break
         weighted = table.reweighted(_shifted(weights, wrong, table.weights))
         tree = grow(weighted, min_leaf, LATER_TRUST)
         tree = replace(tree, nodes=prune_to_size(tree.nodes, table.schema, leaves))
     if len(members) < trials:
-        reason = "was too often wrong" if error >= 0.5 else "made no training error"
+        reason = "was no better than a guess" if is_useless else "made no training error"
         warn(
             "boosting_stopped",
             f"Boosting stopped with {len(members)} of {trials} trials, since one {reason}.",

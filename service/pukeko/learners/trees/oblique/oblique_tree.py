@@ -43,7 +43,7 @@ class ObliqueTree(Learner):
     >>> from pukeko.estimator import Classifier
     >>> from sklearn.datasets import load_iris
     >>> Classifier(ObliqueTree()).fit(*load_iris(return_X_y=True)).model_.size()
-    {'leaves': 4, 'nodes': 7, 'depth': 3}
+    {'leaves': 3, 'nodes': 5, 'depth': 2, 'terms': 3}
     """
 
     algorithm: Literal["oblique_tree"] = "oblique_tree"

@@ -60,12 +60,23 @@ class SumSearch:
         # Fitting the weights closely takes longer, and cannot be expected to double the gain.
         if rough is None or rough.bits < to_beat / 2:
             return None
-        fitted = logistic_weights(self.z[:, rough.columns], rough.side, self.rows.weight)
-        tests = [
-            test for weights in (fitted, rough.weights) for test in self._rounded(rough, weights)
-        ]
-        best = max(tests, key=lambda test: test.bits, default=None)
+        best = max(self._refined(rough), key=lambda test: test.bits, default=None)
         return best if best is not None and best.bits > to_beat else None
+
+    def _refined(self, rough: _Direction) -> Iterator[Oblique]:
+        """The discriminant, its closer fit, and that less its weakest terms while it gains.
+
+        A column may have been chosen only to make up for the discriminant's poor weights.
+        """
+        yield from self._rounded(rough.columns, rough.weights)
+        columns, last = rough.columns, -math.inf
+        while len(columns) > 1:
+            weights = logistic_weights(self.z[:, columns], rough.side, self.rows.weight)
+            tests = list(self._rounded(columns, weights))
+            if (bits := max((test.bits for test in tests), default=last)) <= last:
+                return
+            yield from tests
+            columns, last = np.delete(columns, np.abs(weights).argmin()).tolist(), bits
 
     def _directions(self, max_terms: int) -> Iterator[_Direction]:
         step = math.ceil(len(self.z) / MAX_ROWS_TO_CHOOSE)
@@ -89,10 +100,10 @@ class SumSearch:
             along = np.linalg.eigh(means @ means.T)[1][:, -1]
             yield 1.0 * members[along > 0].any(axis=0)
 
-    def _rounded(self, direction: _Direction, weights: Floats) -> Iterator[Oblique]:
+    def _rounded(self, chosen: list[int], weights: Floats) -> Iterator[Oblique]:
         """The sum in the columns' own units, the weightiest first and times 1, to more digits."""
         order = np.argsort(-np.abs(weights), kind="stable")
-        columns = np.array(direction.columns)[order]
+        columns = np.array(chosen)[order]
         with np.errstate(all="ignore"):
             own = weights[order] / self.scales[columns]
             own /= own[0]
