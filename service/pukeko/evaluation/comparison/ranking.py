@@ -162,7 +162,7 @@ def rank(
         "success_rank": success,
         "z": z,
         **thrift,
-        **{cost: np.exp(mean_of_defined(np.log(own.T))) for cost, own in costs.items()},
+        **{cost: _geometric_means(own) for cost, own in costs.items()},
     }
     order = np.lexsort((figures["mean_rank"], -z.round(12))).tolist()
     beaten = beats(merits, costs["parts"], [costs["fit_seconds"], costs["peak_bytes"]])
@@ -233,6 +233,15 @@ def leaders(all_but_time: Floats, speed: Floats) -> list[Leader]:
     ]
 
 
+def _geometric_means(costs: Floats) -> Floats:
+    """(learners,) rounded, so that the mean of one count is that count."""
+    return _rounded(np.exp(mean_of_defined(np.log(costs.T))))
+
+
+def _rounded(values: Floats) -> Floats:
+    return np.array([float(f"{value:.12g}") for value in values.flat]).reshape(values.shape)
+
+
 def _places(merits: Floats) -> Floats:
     mine, theirs = merits[:, :, np.newaxis], merits[:, np.newaxis, :]
     places = (theirs > mine).sum(axis=2) + ((theirs == mine).sum(axis=2) + 1) / 2
@@ -296,7 +305,7 @@ class _Grid:
             measure in _METRICS and _METRICS[measure].higher_is_better
         )
         values = self.values(measure)
-        rounded = np.array([float(f"{value:.12g}") for value in values.flat]).reshape(values.shape)
+        rounded = _rounded(values)
         merits = np.where(np.isnan(values), -np.inf, rounded if higher else -rounded)
         merits[:, ~self.entrants] = np.nan
         merits[np.isnan(values).all(axis=1)] = np.nan
