@@ -12,6 +12,8 @@ LEARNERS = {name: {"algorithm": name, **_QUICK.get(name, {})} for name in algori
     "kernel bayes": {"algorithm": "naive_bayes", "numeric": "kernel"},
     "full tree": {"algorithm": "cart", "pruning": "none", "min_leaf": 1},
     "voting rules": {"algorithm": "covering", "ordered": False},
+    "soft tree": {"algorithm": "c50", "soft_thresholds": True},
+    "neighbourhood": {"algorithm": "kernel_density", "kernel": "uniform"},
     "bagged knn": {"algorithm": "bagging", "base": KNN},
     "discretized knn": {"algorithm": "discretized", "method": "equal_depth", "base": KNN},
     "calibrated svm": {"algorithm": "calibrated", "base": {"algorithm": "svm"}},

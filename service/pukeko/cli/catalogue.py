@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
@@ -33,7 +33,7 @@ _CHARTS = {
     "Dataset": ("attributes",),
     "Model": ("structure", "importance", "boundary", "training_curve"),
     "Evaluation": ("confusion", "roc", "lift", "precision_recall", "calibration", "residuals"),
-    "Experiment": ("ranking", "critical_difference", "z"),
+    "Experiment": ("ranking", "critical_difference", "z", "frontier"),
     "Sweep": ("curve",),
 }
 
@@ -123,7 +123,7 @@ def draw(
     if chart not in charts:
         raise typer.BadParameter(f"There is no chart {quoted(chart)}. {suggestion(chart, charts)}")
     if isinstance(record, Experiment) and chart != "ranking":
-        view = record.ranking(chart="z" if chart == "z" else "critical_difference")
+        view = record.ranking(chart=cast(Any, chart))
     else:
         view = getattr(record, chart)()
     return Result({"file": str(view.save(file))})

@@ -9,7 +9,7 @@ from pukeko.cli.output import Result, Table
 from pukeko.errors import listed, printable
 
 if TYPE_CHECKING:
-    from pukeko.client import Dataset, Evaluation, Experiment, Job, Model, Resource, Sweep
+    from pukeko.client import Dataset, Evaluation, Experiment, Job, Model, Resource, Sweep, View
 
 _SIGNIFICANT = 0.05
 _MAIN_METRICS = ("accuracy", "balanced_accuracy", "kappa", "auc", "rmse", "mae", "r2")
@@ -72,15 +72,18 @@ def _sweep(sweep: Sweep) -> Result:
     )
 
 
-def ranked(experiment: Experiment, metric: str | None = None) -> Result:
+def ranked(experiment: Experiment, ranking: View | None = None) -> Result:
     """Summarise an experiment's ranking. Failed cells set the exit code, though it succeeded."""
-    ranking = experiment.ranking(metric=metric)
+    ranking = experiment.ranking() if ranking is None else ranking
     names = {item["learner"]: item["name"] for item in ranking["items"]}
     scores = Table(
         [ranking["metric"], *(names[learner] for learner in sorted(names))],
         [(dataset["name"], *dataset["scores"]) for dataset in ranking["datasets"]],
     )
-    standings = fields(ranking["items"], "name", "z", "mean", "mean_rank", "wins", "ties", "losses")
+    items = [item | {"beaten_by": names.get(item["beaten_by"])} for item in ranking["items"]]
+    standings = fields(
+        items, "name", "z", "mean", "mean_rank", "wins", "ties", "losses", "beaten_by"
+    )
     datasets = {dataset["dataset"]: dataset["name"] for dataset in ranking["datasets"]}
     cells = experiment.cells()
     failures = [
@@ -93,13 +96,18 @@ def ranked(experiment: Experiment, metric: str | None = None) -> Result:
         heading(experiment),
         scores,
         standings,
-        _ranking_key(names[ranking["baseline"]], ranking["friedman"]),
+        _ranking_key(names[ranking["baseline"]], ranking),
         shortfall="\n".join(map(printable, failures)),
     )
 
 
-def _ranking_key(baseline: str, friedman: dict[str, Any]) -> str:
-    lines = [f"z runs from 0, always worst, to 1, always best. Wins are against {baseline}."]
+def _ranking_key(baseline: str, ranking: View) -> str:
+    best = sum(ranking[f"{n}_weight"] for n in ("accuracy", "time", "memory", "readability"))
+    friedman = ranking["friedman"]
+    lines = [
+        f"z runs from 0, always worst, to {best:g}, always best. Wins are against {baseline}.",
+        "A learner is beaten by one that is no worse in score, time, memory or size.",
+    ]
     if (p_value := friedman["p_value"]) is not None:
         lines.append(f"Friedman's test that all do alike: p = {p_value:.3g}.")
         if p_value < _SIGNIFICANT:

@@ -4,6 +4,7 @@ import numpy as np
 
 from pukeko.arrays import Floats
 from pukeko.learners import Learner
+from pukeko.learners.trees.c50.c50 import C50
 from pukeko.learners.wrappers.cost_sensitive import CostSensitive
 from pukeko.learners.wrappers.multiclass import Decomposition
 from pukeko.models import Model
@@ -35,6 +36,8 @@ def _asked_for(learner: Learner, classes: tuple[str, ...], class_weights: Floats
     """The costs of the outermost `cost_sensitive`, or those on which all inner learners agree."""
     if isinstance(learner, CostSensitive):
         return learner.matrix(classes, class_weights)
+    if isinstance(learner, C50):
+        return learner.matrix(classes)
     if isinstance(learner, Decomposition):
         # Its base's costs are for two-class subproblems, whose classes are not the table's.
         return None

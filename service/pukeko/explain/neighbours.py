@@ -8,6 +8,7 @@ from pukeko.explain.records import Explanation, Neighbour
 from pukeko.explain.relief import relief
 from pukeko.explain.text import aligned
 from pukeko.models import Json, View
+from pukeko.models.neighbours.index import TIE, Found
 from pukeko.models.neighbours.model import Neighbours
 
 MAX_LISTED = 100
@@ -32,7 +33,9 @@ def _reasons(model: Neighbours, row: Floats, label: int, shows_rows: bool) -> Ex
         _neighbour(model, int(found.rows[at]), float(found.distances[at]), float(votes[at]))
         for at in nearest
     ]
-    if target.values:
+    if model.weighting == "radius" and found.distances.min() <= model.bandwidth * (1 + TIE):
+        verdict = _by_counts(model, found, label, output[label])
+    elif target.values:
         verdict = (
             f"{np.sum(model.y[found.rows] == label)} of the {len(votes)} nearest training rows "
             f"are {target.values[label]}, with {output[label]:.0%} of the vote."
@@ -52,7 +55,7 @@ def _structure(model: Neighbours, view: View) -> Json:
     return {
         "form": model.form,
         "rows": len(model.y),
-        **({"bandwidth": model.bandwidth} if model.weighting == "gaussian" else {"k": model.k}),
+        **({"k": model.k} if model.counts_to_k else {"bandwidth": model.bandwidth}),
         "distance": model.space.distance,
         "weighting": model.weighting,
         "scales": {column.name: gain for column, gain in gains if not column.values},
@@ -63,6 +66,11 @@ def _structure(model: Neighbours, view: View) -> Json:
 def _text(model: Neighbours, view: View) -> str:
     if model.weighting == "gaussian":
         heading = f"A kernel of bandwidth {model.bandwidth:.4g} on each of {len(model.y)} rows"
+    elif model.weighting == "radius":
+        heading = (
+            f"Each class's prior times the share of its rows within {model.bandwidth:.4g}, "
+            f"of {len(model.y)} rows in all"
+        )
     else:
         heading = (
             f"The {model.k} nearest of {len(model.y)} rows by {model.space.distance} distance, "
@@ -81,6 +89,15 @@ def _text(model: Neighbours, view: View) -> str:
 @importance.register
 def _importance(model: Neighbours) -> Floats:
     return relief(model.space, model.x, model.y, not model.schema.classes)
+
+
+def _by_counts(model: Neighbours, found: Found, label: int, probability: float) -> str:
+    own = model.weights * (model.y == label)
+    return (
+        f"{model.schema.classes[label]} has a prior of {own.sum() / model.weights.sum():.3g}, and "
+        f"{own[found.rows].sum():.6g} of its {own.sum():.6g} training rows lie within "
+        f"{model.bandwidth:.3g}, which gives it a probability of {probability:.3f}."
+    )
 
 
 def _neighbour(model: Neighbours, row: int, distance: float, vote: float) -> Neighbour:

@@ -27,6 +27,7 @@ class ConditionRecord(TypedDict, total=False):
     """A condition of a rule, or of a tree's branch. On a path it has the `observed` value.
 
     Where the feature is derived, such as `weekday(departure)`, `columns` names those behind it.
+    Between the two values of `soft`, a row meets the condition in part.
     """
 
     feature: Required[str]
@@ -37,6 +38,7 @@ class ConditionRecord(TypedDict, total=False):
     values: list[Value]
     above: Value
     at_most: Value
+    soft: list[Value]
     missing: float
     set: str
     observed: Value

@@ -40,7 +40,7 @@ def _structure(model: Wrapped, view: View) -> Json:
         {"name": column.name, "columns": [features[at].name for at in sources]}
         for column, sources in made[len(model.step.kept) :]
     ]
-    return inner | {"derived": derived}
+    return inner | {"derived": [*derived, *inner.get("derived", ())]}
 
 
 @as_text.register

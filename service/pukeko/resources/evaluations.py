@@ -34,6 +34,7 @@ class EvaluationBrief(ResourceAnswer):
     # Of its model, or the medians of the models fitted on its splits.
     size: Private[dict[str, int] | None] = None
     fit_seconds: Private[float | None] = None
+    peak_bytes: Private[int | None] = None
     # Its place, if it is a cell of an experiment.
     dataset_index: Private[int] = 0
     learner_index: Private[int] = 0

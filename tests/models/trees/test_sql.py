@@ -58,6 +58,16 @@ def labels(model, x):
     return [model.schema.classes[code] for code in model.choose(model.predict(x))]
 
 
+def test_weighted_sums_with_long_names_give_the_models_answers(run):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 3)).round(1)
+    names = ["a" * 62, "Sum_1", 'it\'s "odd"']
+    y = np.abs(3 * x[:, 0] + x[:, 1] * np.sign(x[:, 0]) - x[:, 2]) > 2
+    model = fit(table_of(x, y, [Column(name) for name in names]), "oblique_tree")
+    x[rng.random(x.shape) < 0.05] = np.nan
+    assert len(model.step.derivers) > 1 and run(model, x) == labels(model, x)
+
+
 def rows_with_gaps():
     x = mixed_table(rows=300).x
     x[::7, 1] = 3

@@ -11,8 +11,8 @@ from pukeko.explain.generic import reasons
 from pukeko.explain.records import MIN_ANONYMOUS_ROWS, ConditionRecord, Explanation, TreePath
 from pukeko.explain.trees.branches import branch_json
 from pukeko.explain.trees.outline import Outline
-from pukeko.models.trees.branches import branches_of
 from pukeko.models.trees.nodes import LEAF
+from pukeko.models.trees.soft import SoftTree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import nodes_reached
 from pukeko.table.schema import number_label
@@ -22,7 +22,7 @@ MAX_STEPS_IN_WORDS = 12
 
 
 @reasons.register
-def _reasons(model: Tree, row: Floats, label: int, shows_rows: bool) -> Explanation:
+def _reasons(model: Tree | SoftTree, row: Floats, label: int, shows_rows: bool) -> Explanation:
     """The path that most of the row takes and, where missing values divide it, the next few."""
     output, target = model.predict(row[np.newaxis])[0], model.schema.target
     answer = target.short_label(label if target.values else float(output[0]))
@@ -39,15 +39,22 @@ def _reasons(model: Tree, row: Floats, label: int, shows_rows: bool) -> Explanat
     return cast(Explanation, {"text": text, **main, "other_paths": others})
 
 
-def _heaviest_paths(model: Tree, row: Floats) -> Iterator[TreePath]:
-    nodes, outline = model.nodes, Outline(model.nodes, model.schema)
-    reached, parents, shares = nodes_reached(nodes, np.zeros(1, np.int32), row)
+def _heaviest_paths(model: Tree | SoftTree, row: Floats) -> Iterator[TreePath]:
+    outline = Outline.of(model)
+    nodes = outline.nodes
+    reached, parents, shares = (
+        model.nodes_reached(row)
+        if isinstance(model, SoftTree)
+        else nodes_reached(nodes, np.zeros(1, np.int32), row)
+    )
+    share_of = dict(zip(reached.tolist(), shares.tolist(), strict=True))
     parent_of = dict(zip(reached.tolist(), parents.tolist(), strict=True))
     leaves = (at for at in np.lexsort((reached, -shares)) if nodes.test[reached[at]] == LEAF)
     for at in islice(leaves, MAX_PATHS):
         steps, node = [], int(reached[at])
         while node:
-            steps.append(_step(model, row, parent_of[node], node))
+            share = share_of[node] / share_of[parent_of[node]]
+            steps.append(_step(outline, row, parent_of[node], node, share))
             node = parent_of[node]
         yield {
             "share": float(shares[at]),
@@ -56,11 +63,10 @@ def _heaviest_paths(model: Tree, row: Floats) -> Iterator[TreePath]:
         }
 
 
-def _step(model: Tree, row: Floats, parent: int, child: int) -> ConditionRecord:
-    nodes = model.nodes
-    branch = branches_of(nodes, parent, model.schema)[child - int(nodes.first_child[parent])]
+def _step(outline: Outline, row: Floats, parent: int, child: int, share: float) -> ConditionRecord:
+    nodes = outline.nodes
+    branch = outline.branches(parent)[child - int(nodes.first_child[parent])]
     observed = branch.column.to_json(row[nodes.feature[parent]])
-    share = float(nodes.share[child]) if observed is None else 1.0
     return branch_json(branch) | {"observed": observed, "share": share}
 
 
@@ -76,11 +82,18 @@ def _sentence(main: TreePath, answer: str) -> str:
     path = " and ".join(tests)
     if not steps:
         return f"The tree has no tests, and answers {answer} for every row."
-    lacking = dict.fromkeys(step["feature"] for step in steps if step["share"] < 1)
-    if not lacking:
+    shared = {step["feature"]: step["observed"] for step in steps if step["share"] < 1}
+    if not shared:
         return f"{answer}, because {path}."
+    lacking = [name for name, value in shared.items() if value is None]
+    near = [name for name, value in shared.items() if value is not None]
+    causes = " and ".join(
+        f"{verb} {', '.join(names)}"
+        for verb, names in (("lacks", lacking), ("lies near a cut of", near))
+        if names
+    )
     return (
-        f"{answer}, from several leaves, because the row lacks {', '.join(lacking)}. "
+        f"{answer}, from several leaves, because the row {causes}. "
         f"The largest part of it ({main['share']:.0%}) follows {path}."
     )
 

@@ -1,5 +1,6 @@
 """A whole model as an SQL expression."""
 
+from dataclasses import replace
 from functools import singledispatch
 from itertools import islice
 
@@ -12,11 +13,13 @@ from pukeko.export.sql.trees import tree_sql
 from pukeko.export.sql.values import sql_answer, sql_at_most, sql_name, sql_value
 from pukeko.features.derived.dates import READABLE_PARTS, DateGap, DateParts
 from pukeko.features.derived.step import Derived, Deriver
+from pukeko.features.derived.sums import WeightedSum
 from pukeko.features.discretize import Discretize
 from pukeko.features.discretizers import binned_column
 from pukeko.models import Form, Model
 from pukeko.models.constant import Constant
 from pukeko.models.rules.rule_list import RuleList
+from pukeko.models.trees.soft import SoftTree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.models.wrappers.searched import Searched
@@ -36,6 +39,15 @@ as_sql.register(Searched, lambda model: as_sql(model.inner))
 
 
 @as_sql.register
+def _soft_tree(model: SoftTree) -> str:
+    raise InvalidInput(
+        "unsupported_format",
+        "A tree with soft thresholds cannot be written as SQL. Train it without them, or export "
+        "with format=pukeko.",
+    )
+
+
+@as_sql.register
 def _pipeline(model: Pipeline) -> str:
     if isinstance(model.step, Derived):
         return _derived(model, model.step)
@@ -51,8 +63,9 @@ def _pipeline(model: Pipeline) -> str:
 
 
 def _derived(model: Pipeline, step: Derived) -> str:
-    features, inner = model.schema.features, as_sql(model.inner)
-    made, cells = iter(model.inner.schema.features[len(step.kept) :]), {}
+    named = _with_sums_numbered(model.inner, step)
+    features, inner = model.schema.features, as_sql(named)
+    made, cells = iter(named.schema.features[len(step.kept) :]), {}
     used: list[Column] = []
     for deriver in step.derivers:
         sources = [features[at] for at in deriver.sources]
@@ -63,7 +76,21 @@ def _derived(model: Pipeline, step: Derived) -> str:
     return over_columns(used, with_columns(inner, cells, "derived"))
 
 
+def _with_sums_numbered(inner: Model, step: Derived) -> Model:
+    """Postgres keeps 63 bytes of a name, and the names of two sums may begin alike."""
+    if not isinstance(inner, Tree) or not all(isinstance(d, WeightedSum) for d in step.derivers):
+        return inner
+    kept, stem = inner.schema.features[: len(step.kept)], "sum"
+    while any(column.name.lower().startswith(stem) for column in kept):
+        stem = f"_{stem}"
+    sums = (Column(f"{stem}_{number}") for number in range(1, len(step.derivers) + 1))
+    return replace(inner, schema=replace(inner.schema, features=(*kept, *sums)))
+
+
 def _derived_sql(deriver: Deriver, sources: list[Column], place: int, made: Column) -> str:
+    if isinstance(deriver, WeightedSum):
+        terms = zip(deriver.weights, sources, strict=True)
+        return " + ".join(f"({weight!r}) * {sql_name(source)}" for weight, source in terms)
     if isinstance(deriver, DateGap):
         return sql_gap(*sources)
     if isinstance(deriver, DateParts) and deriver.parts[place] in READABLE_PARTS:
