@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
@@ -36,7 +36,7 @@ _CHARTS = {
         *("confusion", "roc", "lift", "precision_recall"),
         *("calibration", "residuals", "slices"),
     ),
-    "Experiment": ("ranking", "critical_difference", "z"),
+    "Experiment": ("ranking", "critical_difference", "z", "frontier"),
     "Sweep": ("curve",),
 }
 
@@ -132,7 +132,7 @@ def draw(
     if column is not None and chart not in ("effect", "slices"):
         raise typer.BadParameter("Only effect and slices take --column.")
     if isinstance(record, Experiment) and chart != "ranking":
-        view = record.ranking(chart="z" if chart == "z" else "critical_difference")
+        view = record.ranking(chart=cast(Any, chart))
     else:
         view = getattr(record, chart)(*([] if column is None else [column]))
     return Result({"file": str(view.save(file))})

@@ -19,7 +19,7 @@ import numpy as np
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel
 from pukeko.models.trees.nodes import LEAF, Nodes, depths, parents
-from pukeko.models.trees.walk import _branch
+from pukeko.models.trees.walk import branch_taken
 
 # A branch that takes less than this, of the row and of the training rows, is passed over.
 NEGLIGIBLE = 1e-200
@@ -80,7 +80,7 @@ def _part_taken(nodes: Nodes, node: int, branch: int, cell: float) -> float:
     if math.isnan(cell):
         return float(nodes.share[np.uint32(nodes.first_child[node] + branch)])
     kind, cut, offset = nodes.test[node], nodes.threshold[node], nodes.offset[node]
-    taken = _branch(kind, cell, cut, offset, nodes.branches[node], nodes.routes, nodes.cuts)
+    taken = branch_taken(kind, cell, cut, offset, nodes.branches[node], nodes.routes, nodes.cuts)
     return 1.0 if branch == taken else 0.0
 
 
