@@ -98,7 +98,7 @@ def test_a_long_answer_to_a_short_request_is_whole_and_not_made_in_the_server(
     shared_server, many_classes
 ):
     api, server = shared_server.api, psutil.Process(shared_server.process.pid)
-    rows = [{"x": "bad" if n == 777 else n, "id": n} for n in range(1000)]
+    rows = [{"x": "bad" if n == 777 else n % 7, "id": n} for n in range(1000)]
     api.predict(many_classes, rows[:1])
     before = sum(server.cpu_times()[:2]), helper_seconds(shared_server)
     result = api.predict(many_classes, rows, keep=["id"], on_error="row")

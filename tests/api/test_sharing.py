@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from pydantic import ValidationError
@@ -19,6 +20,7 @@ from pukeko.errors import Unavailable
 from pukeko.jobs.runner import Signal
 from pukeko.learners import parse_learner
 from pukeko.serving.tensors import InferenceRequest
+from pukeko.store.tenancy import Tenant
 from pukeko.table.samples import mixed_table
 from pukeko.validation import validated
 
@@ -70,14 +72,17 @@ def test_first_calls_by_id_and_by_alias_load_one_copy():
         loads.append(id)
         return SimpleNamespace(schema=mixed_table().schema), 1
 
-    resources = SimpleNamespace(finished=lambda kind, name: SimpleNamespace(id="mod_1"))
-    repository = SimpleNamespace(store=SimpleNamespace(resources=resources), read_model=read_model)
+    store = Mock()
+    store.for_tenant().aliases.find().model = "mod_1"
+    repository = Mock(store=store)
+    repository.for_tenant().read_model = read_model
 
     async def call():
         predictors = Predictors(repository, 10**6)
-        return await asyncio.gather(*map(predictors.get, ["mod_1", "live", "next"] * 2))
+        names = ["mod_1", "live", "next"] * 2
+        return await asyncio.gather(*(predictors.get(Tenant("default"), name) for name in names))
 
-    assert len(set(asyncio.run(call()))) == 1 and loads == ["mod_1"]
+    assert len({served.predictor for served in asyncio.run(call())}) == 1 and loads == ["mod_1"]
 
 
 def test_one_query_serves_all_who_wait_and_none_is_made_for_nobody():

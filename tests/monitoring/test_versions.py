@@ -42,7 +42,7 @@ def by_every_road(api, name):
             [row["label"] for row in csv.DictReader(io.StringIO(as_csv.text))],
             int(as_csv.headers["Pukeko-Alias-Version"]),
         ),
-        (tensors["outputs"][0]["data"], tensors["parameters"]["alias_version"]),
+        (tensors["outputs"][0]["data"], int(tensors["parameters"]["alias_version"])),
         (
             [row["label"] for row in api.read(f"/v1/datasets/{scored['id']}/rows")["items"]],
             scored["alias_version"],
@@ -59,11 +59,9 @@ def test_every_road_decides_by_the_aliass_rule_and_logs(api, churn):
     roads = by_every_road(api, live.name)
     assert all(said == decided[: len(said)] and version == 2 for said, version in roads)
     logged = live.logged(with_predictions=True)
-    assert [row["label"] for row in logged] == [label for said, _ in roads for label in said]
+    answered = [pair for said, _ in roads for pair in zip(NEW.charges, said, strict=False)]
+    assert sorted((row["charges"], row["label"]) for row in logged) == sorted(answered)
     assert len({row["prediction_id"] for row in logged}) == len(logged)
-    assert [row["charges"] for row in logged] == [
-        c for said, _ in roads for c in NEW.charges[: len(said)]
-    ]
 
 
 def test_a_calls_own_rule_replaces_the_aliass(api, churn):

@@ -8,9 +8,10 @@ from pukeko.cli import arguments as given
 from pukeko.cli.connection import client_command
 from pukeko.cli.output import Result, Table
 from pukeko.cli.summaries import fields, ranked, summary
+from pukeko.errors import Conflict
 
 if TYPE_CHECKING:
-    from pukeko.client import Client
+    from pukeko.client import Client, Model
 
 app = typer.Typer(rich_help_panel="Learn")
 
@@ -38,6 +39,7 @@ def train(
     seed: int = 1,
     name: given.Name = None,
     tag: given.Tags = None,
+    description: given.Description = None,
     alias: given.Alias = None,
     read: given.Read = None,
     no_wait: given.NoWait = False,
@@ -47,15 +49,13 @@ def train(
         raise typer.BadParameter("--alias needs a finished model, so leave out --no-wait.")
     learner, estimate = given.learner(algorithm), given.protocol(protocol, folds)
     options: given.Json = {"target": target, "task": task, "weight": weight, "positive": positive}
-    options |= {"features": feature, "ignore": ignore or (), "name": name, "tags": tag or ()}
+    options |= {"features": feature, "ignore": ignore or ()} | given.labels(name, tag, description)
     options |= {"group": group, "time": time, "derive": given.derive(plain)}
     if estimate is not None:
         options["evaluation"] = None if protocol == "none" else estimate
     dataset = given.dataset(client, data, read)
     model = client.train(dataset, learner, seed=seed, wait=not no_wait, **options)
-    if alias:
-        model.set_alias(alias)
-    return summary(model)
+    return _aliased(model, alias)
 
 
 @client_command(app, does_work=True)
@@ -65,15 +65,28 @@ def retrain(
     data: given.Data,
     name: given.Name = None,
     tag: given.Tags = None,
+    description: given.Description = None,
     alias: given.Alias = None,
     read: given.Read = None,
 ) -> Result:
     """Fit a new model with another's settings, from other rows."""
     earlier = client.models.get(model)
-    newer = earlier.retrain(given.dataset(client, data, read), name=name, tags=tag or ())
-    if alias:
-        newer.set_alias(alias)
-    return summary(newer)
+    newer = earlier.retrain(
+        given.dataset(client, data, read), **given.labels(name, tag, description)
+    )
+    return _aliased(newer, alias)
+
+
+def _aliased(model: "Model", alias: str | None) -> Result:
+    try:
+        if alias:
+            model.set_alias(alias)
+    except Conflict as refusal:
+        refusal.add_note(
+            f"The model is kept. To move it there: pukeko alias {alias} {model.id} --force"
+        )
+        raise
+    return summary(model)
 
 
 @client_command(app, does_work=True)

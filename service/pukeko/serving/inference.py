@@ -64,11 +64,11 @@ def as_inference(
         request.parameters or InferenceParameters(),
         _tensors(predictor, predicted),
     )
-    about: dict[str, str | int] = {}
+    about: dict[str, str] = {}
     if predicted.notices:
         about["warnings"] = to_json(predicted.notices).decode()
     if predicted.alias_version:
-        about["alias_version"] = predicted.alias_version
+        about["alias_version"] = str(predicted.alias_version)
 
     outputs, binary = [], []
     for output, as_binary in _wanted(request, tensors, parameters.binary_data_output):

@@ -183,9 +183,9 @@ class InferenceResponse(BaseModel):
     model_name: str
     model_version: str = Field(description="The id of the model that answered.")
     id: str | None = None
-    parameters: dict[str, str | int] | None = Field(
+    parameters: dict[str, str] | None = Field(
         default=None,
-        description="`warnings`, if there are any, as JSON in a string; and `alias_version`.",
+        description="Any `warnings`, as JSON in a string, and any `alias_version`.",
     )
     outputs: list[OutputTensor]
 

@@ -9,6 +9,8 @@ import pytest
 
 from pukeko.app import placing
 from pukeko.app.runtime.helpers import Lane
+from pukeko.app.runtime.log_writer import LogWriter
+from pukeko.app.runtime.predictors import Served
 from pukeko.errors import Unavailable
 from pukeko.serving.predictor import Predictor
 from pukeko.table import Column, Schema
@@ -22,20 +24,32 @@ def predictor_of(features=5, classes=2, pace=1e-5):
     return predictor
 
 
-def place(predictor, rows, names=None, kept=0, database_is_away=False, helpers_are_busy=False):
+def place(
+    predictor,
+    rows,
+    names=None,
+    kept=0,
+    explain=False,
+    database_is_away=False,
+    helpers_are_busy=False,
+):
     async def produce(*_):
         if database_is_away:
             raise Unavailable("database_unavailable", "")
         if helpers_are_busy:
             await asyncio.Event().wait()
-        return b"", ("helper", 1.0)
+        return b"", (("helper", 1.0), [])
 
     def work(_):
-        return [], "loop" if threading.current_thread() is threading.main_thread() else "thread"
+        is_main = threading.current_thread() is threading.main_thread()
+        return [], "loop" if is_main else "thread", None
 
     names = names or [feature.name for feature in predictor.model.schema.features]
-    context = SimpleNamespace(produce=produce, service=SimpleNamespace(threads=Lane()))
-    return asyncio.run(placing.placed(context, predictor, work, [names] * rows, kept))[1]
+    service = SimpleNamespace(threads=Lane(), log=LogWriter(repository=None))
+    context, served = SimpleNamespace(produce=produce, service=service), Served(predictor, None)
+    if explain:
+        return asyncio.run(placing.explained(context, served, work, rows))[1]
+    return asyncio.run(placing.placed(context, served, work, [names] * rows, kept))[1]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +64,8 @@ def place(predictor, rows, names=None, kept=0, database_is_away=False, helpers_a
         ({"pace": float("inf")}, {"rows": 1}, "thread"),
         ({"pace": float("inf")}, {"rows": 100}, "helper"),
         ({"pace": float("inf")}, {"rows": 100, "database_is_away": True}, "thread"),
+        ({}, {"rows": 1, "explain": True}, "helper"),
+        ({}, {"rows": 1, "explain": True, "database_is_away": True}, "thread"),
     ],
 )
 def test_the_work_decides(model, call, expected):
