@@ -1,11 +1,11 @@
 """The training rows inside a model: finding those that it needs, and dropping the rest."""
 
-from collections.abc import Iterator
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from pukeko.export.parts import contents, parts
 from pukeko.features.derived.categories import CategoryScores
 from pukeko.models.bayes.densities import Densities
 from pukeko.models.model import Model
@@ -24,7 +24,7 @@ def without_spare_rows(model: Model) -> Model:
 
 def rows_notice(model: Model) -> Notice | None:
     """A warning for whoever takes the model away, if any part of it is made of training rows."""
-    held = dict.fromkeys(filter(None, map(_rows_held, _parts(model))))
+    held = dict.fromkeys(filter(None, map(_rows_held, parts(model))))
     if not held:
         return None
     message = (
@@ -48,15 +48,6 @@ def _rows_held(part: Stored) -> str | None:
     return None
 
 
-def _parts(value: object) -> Iterator[Stored]:
-    if isinstance(value, Stored):
-        yield value
-        value = tuple(_contents(value).values())
-    if isinstance(value, tuple | list):
-        for item in value:
-            yield from _parts(item)
-
-
 def _bare(value: Any) -> Any:
     """The very same object, where nothing in it changes."""
     if isinstance(value, tuple):
@@ -71,11 +62,5 @@ def _bare(value: Any) -> Any:
         means, deviations = value.encoding.means, value.encoding.deviations
         made_up = np.random.default_rng(0).normal(means, deviations, value.probes.shape)
         return replace(value, probes=made_up)
-    changes = {n: new for n, old in _contents(value).items() if (new := _bare(old)) is not old}
+    changes = {n: new for n, old in contents(value).items() if (new := _bare(old)) is not old}
     return replace(value, **changes) if changes else value
-
-
-def _contents(value: object) -> dict[str, Any]:
-    if not (isinstance(value, Stored) and is_dataclass(value)):
-        return {}
-    return {field.name: getattr(value, field.name) for field in fields(value)}
