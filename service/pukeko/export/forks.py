@@ -1,5 +1,6 @@
 """Any trees as two-way tests of one kind, which is all that an export then has to walk."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,20 @@ class Forks(NamedTuple):
     def dividing(self) -> Ints:
         """Those of `features`, counted within it, whose absence can send a row both ways."""
         return np.unique(self.feature[self.shares.all(axis=1)])
+
+    def levels(self) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the forks at each depth, and the tree that each belongs to."""
+        places, trees = self.roots, np.arange(len(self.roots), dtype=np.int32)
+        while (is_fork := places >= 0).any():
+            yield places[is_fork], trees[is_fork]
+            places, trees = self.sides[places[is_fork]].ravel(), np.repeat(trees[is_fork], 2)
+
+    def sums_of_bare_trees(self, outputs: int) -> Floats:
+        """Return what trees add up to where each is only a leaf."""
+        sums, width = np.zeros(outputs), self.values.shape[1]
+        for line in ~self.roots:
+            sums[self.slots[line] : self.slots[line] + width] += self.values[line]
+        return sums
 
     def second_codes(self, fork: int, schema: Schema) -> Ints:
         """Return the categories that a routed fork sends to its second side."""

@@ -92,8 +92,11 @@ def _undivided(forks: Forks, x: Tensor, schema: Schema) -> Tensor:
     if width == 1:
         targets, weights = forks.slots[lines], forks.values[lines, 0]
     else:  # A leaf has one weight, so each tree tells which line of values it reached.
-        targets = np.repeat(_tree_of_each(sides, roots), 2).reshape(-1, 2)[is_leaf]
-        weights = lines.astype(np.float64)
+        owners = np.empty_like(sides)
+        owners[roots] = np.arange(trees)[:, np.newaxis]
+        for level, of_trees in forks.levels():
+            owners[level] = of_trees[:, np.newaxis]
+        targets, weights = owners[is_leaf], lines.astype(np.float64)
     members = [np.append(codes, np.nan) for codes in sets.values()]
 
     def ensemble(batch: Tensor) -> Tensor:
@@ -123,24 +126,10 @@ def _undivided(forks: Forks, x: Tensor, schema: Schema) -> Tensor:
     return in_batches(x, by_lines, width, trees * width)
 
 
-def _tree_of_each(sides: np.ndarray, roots: np.ndarray) -> np.ndarray:
-    """Return (forks,) the tree that each belongs to."""
-    trees, level = np.empty(len(sides), dtype=np.int32), roots
-    trees[roots] = np.arange(len(roots))
-    while len(level):
-        below = sides[level]
-        trees[below[below >= 0]] = np.repeat(trees[level], 2)[below.ravel() >= 0]
-        level = below[below >= 0]
-    return trees
-
-
 def _walked(forks: Forks, rows: Rows, outputs: int) -> Tensor:
     if len(forks.cut):
         return _walked_in_batches(forks, rows.matrix(forks.features), outputs)
-    sums, width = np.zeros(outputs), forks.values.shape[1]
-    for line in ~forks.roots:
-        sums[forks.slots[line] : forks.slots[line] + width] += forks.values[line]
-    return rows.repeated(sums)
+    return rows.repeated(forks.sums_of_bare_trees(outputs))
 
 
 def _walked_in_batches(forks: Forks, x: Tensor, outputs: int) -> Tensor:

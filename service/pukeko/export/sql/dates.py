@@ -1,59 +1,74 @@
-"""Calendar parts and gaps in SQL, by whole-number arithmetic that every database does alike.
+"""Dates in SQL, by whole-number arithmetic that every database does alike.
 
 Days are counted from 1 March of the year -400, so that none is negative and leap days come last.
 """
 
-from pukeko.export.sql.columns import with_columns
-from pukeko.export.sql.values import sql_name, sql_value
-from pukeko.features.derived.dates import DAY, DAYS_IN_400_YEARS, HOUR, Part
-from pukeko.table import Column
+from datetime import datetime
+
+from pukeko.export.sql.dialects import Dialect
+from pukeko.export.sql.query import Query
+from pukeko.features.derived.dates import DAY, DAYS_BEFORE_1970, DAYS_IN_400_YEARS, HOUR, Part
+
+_EPOCH_DAYS = DAYS_IN_400_YEARS + DAYS_BEFORE_1970
+EPOCH_MILLISECONDS = _EPOCH_DAYS * DAY * 1000
 
 
-def sql_gap(first: Column, second: Column) -> str:
-    return f"CAST({_seconds(second)} - {_seconds(first)} AS FLOAT8) / {DAY}"
-
-
-def sql_part(date: Column, part: Part, made: Column) -> str:
-    """Return an expression for a part that trees and rules use, as the column `made` has it."""
-    day = f'"seconds" / {DAY}'
-    expression = {
-        "hour": f'"seconds" % {DAY} / {HOUR}',
-        "weekday": f"({day} + 2) % 7",
-        "month": _within_year(day, '((5 * "day" + 2) / 153 + 2) % 12'),
-        "day": _within_year(day, '(5 * "day" + 2) % 153 / 5 + 1'),
-    }[part]
-    if made.values:
-        names = " ".join(
-            f"WHEN {code} THEN {sql_value(made, code)}" for code in range(len(made.values))
-        )
-        expression = f"CASE {expression} {names} END"
-    return with_columns(expression, {Column("seconds"): _seconds(date)}, "counted")
-
-
-def _within_year(days: str, expression: str) -> str:
-    """Return `expression`, in which "day" is the days since the last 1 March."""
-    in_century = f"((4 * ({days}) + 3) % {DAYS_IN_400_YEARS} / 4)"
-    return with_columns(expression, {Column("day"): f"(4 * {in_century} + 3) % 1461 / 4"}, "dated")
-
-
-def _seconds(date: Column) -> str:
-    """Return the whole seconds in UTC, from the text that a database gives for a date."""
+def milliseconds(dialect: Dialect, text: str) -> str:
+    """Return a date's instant in UTC, from the text that a database gives for it."""
 
     def number(text: str, start: int, length: int = 2) -> str:
         return f"CAST('0' || substr({text}, {start}, {length}) AS BIGINT)"
 
-    text = '"text"'
+    by, rest = dialect.divide, f"substr({text}, 20)"
     # Postgres prints a timestamptz in the session's zone, with its offset.
-    zone = f"ltrim(substr({text}, 20), '.0123456789')"
+    zone = f"ltrim({rest}, '.0123456789')"
     offset = f"({number(zone, 2)} * 3600 + {number(zone, 5)} * 60 + {number(zone, 8)})"
-    year = f"({number(text, 1, 4)} + 400 - (14 - {number(text, 6)}) / 12)"
+    fraction = f"CAST('0' || substr({rest}, 1, length({rest}) - length({zone})) AS FLOAT8)"
+    year = f"({number(text, 1, 4)} + 400 - (14 - {number(text, 6)}) {by} 12)"
     days = (
-        f"365 * {year} + {year} / 4 - {year} / 100 + {year} / 400\n"
-        f"    + (153 * (({number(text, 6)} + 9) % 12) + 2) / 5 + {number(text, 9)} - 1"
+        f"365 * {year} + {year} {by} 4 - {year} {by} 100 + {year} {by} 400\n"
+        f"    + (153 * (({number(text, 6)} + 9) % 12) + 2) {by} 5 + {number(text, 9)} - 1"
     )
-    seconds = (
-        f"({days}) * {DAY}\n"
+    return (
+        f"(({days}) * {DAY}\n"
         f"    + {number(text, 12)} * 3600 + {number(text, 15)} * 60 + {number(text, 18)}\n"
-        f"    - CASE WHEN substr({zone}, 1, 1) = '-' THEN -1 ELSE 1 END * {offset}"
+        f"    - CASE WHEN substr({zone}, 1, 1) = '-' THEN -1 ELSE 1 END * {offset}) * 1000\n"
+        f"    + CAST(round({fraction} * 1000) AS BIGINT)"
     )
-    return with_columns(seconds, {Column("text"): f"CAST({sql_name(date)} AS TEXT)"}, "written")
+
+
+def gap(dialect: Dialect, first: str, second: str) -> str:
+    """Return the days between two instants, counted in whole seconds."""
+    by = dialect.divide
+    return f"CAST({second} {by} 1000 - {first} {by} 1000 AS FLOAT8) / {DAY}"
+
+
+def calendar(query: Query, instant: str) -> dict[Part, str]:
+    """Return an expression for each part of an instant."""
+    by = query.dialect.divide
+    days, time = f"{instant} {by} {DAY * 1000}", f"{instant} {by} 1000 % {DAY}"
+    quarters = f"(4 * ({days}) + 3)"
+    in_century = f"({quarters} % {DAYS_IN_400_YEARS} {by} 4 * 4 + 3)"
+    day, year = query.let(f"{in_century} % 1461 {by} 4"), query.let(f"{in_century} {by} 1461")
+    is_leap = f"{year} % 4 = 0 AND ({year} > 0 OR {quarters} {by} {DAYS_IN_400_YEARS} % 4 = 0)"
+    since_january = f"CASE WHEN {day} >= 306 THEN -305 WHEN {is_leap} THEN 61 ELSE 60 END"
+    return {
+        "weekday": f"({days} + 2) % 7",
+        "month": f"((5 * {day} + 2) {by} 153 + 2) % 12",
+        "day": f"(5 * {day} + 2) % 153 {by} 5 + 1",
+        "hour": f"{time} {by} {HOUR}",
+        "hour_band": f"{time} {by} {HOUR}",
+        "day_of_year": f"{day} + {since_january}",
+        "time_of_day": f"CAST({time} AS FLOAT8) / {HOUR}",
+        "calendar_day": f"{days} - {_EPOCH_DAYS}",
+    }
+
+
+def not_after(date: str, moment: datetime) -> str:
+    """Return the test that a date, as the table has it, is no later than a moment in UTC.
+
+    The offset is heeded for a timestamptz, and dropped for a timestamp or a date. Text is compared
+    as text, and needs the BETWEEN for that day's times where a T stands before them.
+    """
+    day, time = moment.date().isoformat(), f"{moment.time().isoformat('microseconds')}+00:00"
+    return f"({date} <= '{day} {time}' OR {date} BETWEEN '{day}T00:00:00' AND '{day}T{time}')"

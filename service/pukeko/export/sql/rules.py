@@ -1,95 +1,115 @@
-"""A list of crisp rules as an SQL expression. Its last rule is the default."""
+"""A list of crisp rules in SQL. Its last rule is the default."""
 
-import math
 from collections.abc import Sequence
 
-from pukeko.arrays import Floats, Ints
-from pukeko.export.sql.blending import Link, blended_case, sql_share
-from pukeko.export.sql.columns import over_columns
-from pukeko.export.sql.values import sql_above, sql_at_most, sql_name, sql_rows, sql_value
+import numpy as np
+
+from pukeko.export.sql.answers import answer_of, normalized, weighted_sum
+from pukeko.export.sql.conditions import is_among, is_within, lacks_any
+from pukeko.export.sql.dialects import TINY, Dialect, total
+from pukeko.export.sql.query import Query
+from pukeko.export.sql.steps import Cells
 from pukeko.models.rules.condition import Condition
-from pukeko.models.rules.premises import Premises
 from pukeko.models.rules.rule_list import RuleList
-from pukeko.table import Column, Schema
+
+Rule = Sequence[Condition]
 
 
-def rules_sql(model: RuleList) -> str:
+def rule_answer(model: RuleList, query: Query, cells: Cells) -> str:
+    """Return a CASE with a WHEN for each rule, unless they vote."""
+    dialect, schema = query.dialect, model.schema
+    if model.votes is not None and model.default:
+        return answer_of(query, schema, rule_outputs(model, query, cells))
+    *answers, default = (dialect.text(schema.classes[label]) for label in model.labels)
+    tests = [_test(dialect, cells, model.premises[rule]) for rule in range(model.default)]
+    cases = [f"WHEN {test} THEN {answer}" for test, answer in zip(tests, answers, strict=True)]
+    if is_divided := _is_divided(model, query, cells):
+        blend = _blended(model, query, cells, is_divided)
+        cases.insert(0, f"WHEN {is_divided} THEN {answer_of(query, schema, blend)}")
+    return "\n  ".join(["CASE", *cases, f"ELSE {default}"]) + "\nEND" if cases else default
+
+
+def rule_outputs(model: RuleList, query: Query, cells: Cells) -> list[str]:
+    dialect = query.dialect
     if not model.default:
-        return sql_value(model.schema.target, int(model.labels[-1]))
-    if model.votes is None:
-        return _ordered(model.schema, model.premises, model.labels, model.probabilities)
-    return _voting(model.schema, model.premises, model.labels, model.ballots)
+        return [*map(dialect.double, model.probabilities[0].tolist())]
+    if model.votes is not None:
+        return _voted(model, query, cells)
+    cases = (
+        f"WHEN {_test(dialect, cells, model.premises[rule])} THEN {rule}\n    "
+        for rule in range(model.default)
+    )
+    first = query.let(f"CASE {''.join(cases)}ELSE {model.default} END")
+    whole = [dialect.element(own, first) for own in model.probabilities.T]
+    if not (is_divided := _is_divided(model, query, cells)):
+        return whole
+    pairs = zip(_blended(model, query, cells, is_divided), whole, strict=True)
+    return [f"CASE WHEN {is_divided} THEN {blend} ELSE {own} END" for blend, own in pairs]
 
 
-def _ordered(schema: Schema, premises: Premises, labels: Ints, probabilities: Floats) -> str:
-    """The first rule that matches decides. probabilities: (rules, classes)."""
-    *answers, default = (sql_value(schema.target, label) for label in labels.tolist())
-    rules = [premises[rule] for rule in range(len(answers))]
-    cases = [
-        f"WHEN {_test(schema, rule)} THEN {answer}"
-        for rule, answer in zip(rules, answers, strict=True)
+def _is_divided(model: RuleList, query: Query, cells: Cells) -> str:
+    """Return the test that a missing value may share the row among rules, if any can."""
+    missing = model.premises.limits[:, -1]
+    dividing = np.unique(model.premises.features[(missing > 0) & (missing < 1)])
+    return query.let(lacks_any([cells[at].shown for at in dividing])) if len(dividing) else ""
+
+
+def _blended(model: RuleList, query: Query, cells: Cells, only_if: str) -> list[str]:
+    """Each rule takes its share of what those before it have left."""
+    dialect = query.dialect
+    shares = "".join(
+        f"\n    WHEN {rule} THEN {_share(dialect, cells, model.premises[rule])}"
+        for rule in range(model.default)
+    )
+    sums = [f"SUM(_taken * {dialect.element(own, '_rule')})" for own in model.probabilities.T]
+    blend = (
+        "(WITH RECURSIVE _walk (_rule, _left, _share) AS (\n"
+        f"SELECT -1, {dialect.double(1)}, {dialect.double(0)} WHERE {only_if} UNION ALL\n"
+        f"SELECT _rule + 1, _left - _left * _share, CASE _rule + 1{shares}\n"
+        f"    ELSE {dialect.double(1)} END FROM _walk WHERE _share < 1 AND _left > {TINY})\n"
+        "SELECT _rule, _left * _share AS _taken FROM _walk WHERE _share > 0) AS _rules"
+    )
+    return query.columns_of(sums, blend)
+
+
+def _voted(model: RuleList, query: Query, cells: Cells) -> list[str]:
+    """Every rule that matches casts its ballot."""
+    dialect = query.dialect
+    shares = [_share(dialect, cells, model.premises[rule]) for rule in range(model.default)]
+    *votes, smoothing = (
+        query.let(f"CAST({weighted_sum(query, shares, own.tolist())} AS FLOAT8)")
+        for own in model.ballots_and_smoothing[:-1].T
+    )
+    totals = [
+        f"CASE WHEN {query.let(total(votes))} = 0 THEN {dialect.double(default)}"
+        f" ELSE {vote}{f' + {smoothing}' if is_seen else ''} END"
+        for vote, is_seen, default in zip(votes, model.seen, model.probabilities[-1], strict=True)
     ]
-    if dividing := sorted({c.feature for rule in rules for c in rule if 0 < c.missing < 1}):
-        # Node r is the part of the row that reaches rule r, and node -1 - r what that rule takes.
-        branches = []
-        for number, rule in enumerate([*rules, []]):
-            share = _share(schema, rule)
-            branches.append(Link(number, -1 - number, share))
-            branches.append(Link(number, number + 1, f"1 - {share}"))
-        outputs = {-1 - number: output for number, output in enumerate(probabilities)}
-        columns = (schema.features[feature] for feature in dividing)
-        cases.insert(0, blended_case(schema, columns, branches, outputs))
-    expression = "\n  ".join(["CASE", *cases, f"ELSE {default}"]) + "\nEND"
-    return over_columns(schema.features, expression)
+    return normalized(query, totals)
 
 
-def _voting(schema: Schema, premises: Premises, labels: Ints, ballots: Floats) -> str:
-    """Every rule that matches casts its ballot. ballots: (rules,) whole numbers."""
-    *answers, default = (sql_value(schema.target, label) for label in labels.tolist())
-    votes = sql_rows(
-        (answer, labels[rule], f"{ballots[rule]:.0f} * {_share(schema, premises[rule])}")
-        for rule, answer in enumerate(answers)
-    )
-    # SQLite and Postgres both name these columns column1, column2 and column3.
-    expression = (
-        f"COALESCE((SELECT column1 FROM ({votes}\n) AS ballots "
-        "WHERE column3 > 0 GROUP BY column1, column2\n"
-        f"ORDER BY SUM(column3) DESC, column2 LIMIT 1), {default})"
-    )
-    return over_columns(schema.features, expression)
+def _test(dialect: Dialect, cells: Cells, rule: Rule) -> str:
+    return " AND ".join(_condition(dialect, cells, own) for own in rule) or "1 = 1"
 
 
-def _test(schema: Schema, rule: Sequence[Condition]) -> str:
-    return " AND ".join(_condition(c, schema.features[c.feature]) for c in rule) or "1 = 1"
-
-
-def _share(schema: Schema, rule: Sequence[Condition]) -> str:
-    """How far a row meets a rule, from 0 to 1."""
-    if all(c.missing in (0, 1) for c in rule):
-        return f"CASE WHEN {_test(schema, rule)} THEN 1 ELSE 0 END"
+def _share(dialect: Dialect, cells: Cells, rule: Rule) -> str:
+    """Return how far a row meets a rule, from 0 to 1."""
+    if all(own.missing in (0, 1) for own in rule):
+        return f"CASE WHEN {_test(dialect, cells, rule)} THEN {dialect.double(1)} ELSE 0 END"
     return " * ".join(
-        sql_share(schema.features[c.feature], _test(schema, [c]), c.missing) for c in rule
+        f"CASE WHEN {cells[own.feature].shown} IS NULL THEN {dialect.double(own.missing)}"
+        f" WHEN {_condition(dialect, cells, own)} THEN 1 ELSE 0 END"
+        for own in rule
     )
 
 
-def _condition(condition: Condition, column: Column) -> str:
+def _condition(dialect: Dialect, cells: Cells, condition: Condition) -> str:
     """NULL, like a category never seen, meets it only where a missing value does so in full."""
-    name, takes_missing = sql_name(column), condition.missing == 1
-    tests = []
-    if column.is_coded:
-        codes = condition.other_codes(column) if takes_missing else condition.values
-        labels = ", ".join(sql_value(column, code) for code in codes)
-        if not codes:
-            return "1 = 1" if takes_missing else "1 = 0"
-        if len(codes) == 1:
-            tests.append(f"{name} {'<>' if takes_missing else '='} {labels}")
-        else:
-            tests.append(f"{name} {'NOT IN' if takes_missing else 'IN'} ({labels})")
-    elif condition.takes_no_value:
-        return f"{name} IS NULL" if takes_missing else "1 = 0"
+    cell = cells[condition.feature]
+    if cell.column.is_coded:
+        known = is_among(dialect, cell, condition.values)
     else:
-        for test, bound in ((sql_above, condition.low), (sql_at_most, condition.high)):
-            if math.isfinite(bound):
-                tests.append(test(column, bound))
-    known = " AND ".join(tests) or f"{name} IS NOT NULL"
-    return f"({name} IS NULL OR {known})" if takes_missing else known
+        known = is_within(dialect, cell, condition.low, condition.high)
+    if condition.missing < 1:
+        return known
+    return f"{cell.shown} IS NULL" if known == "1 = 0" else f"({cell.shown} IS NULL OR {known})"
