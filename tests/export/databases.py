@@ -21,7 +21,10 @@ class Database:
         described = ", ".join(map("{} {}".format, names, (types[name] for name in columns)))
         self.execute("DROP TABLE IF EXISTS t")
         self.execute(f"CREATE TABLE t (place_of_row integer, {described})")
-        rows = [(at, *map(self._stored, row)) for at, row in enumerate(zip(*columns.values(), strict=True))]
+        rows = [
+            (at, *map(self._stored, row))
+            for at, row in enumerate(zip(*columns.values(), strict=True))
+        ]
         marks = f"({', '.join(['%s' if self.engine == 'postgres' else '?'] * (len(names) + 1))})"
         step = max(10_000 // len(names), 1)
         for part in (rows[start : start + step] for start in range(0, len(rows), step)):

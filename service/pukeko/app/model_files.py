@@ -1,7 +1,7 @@
 """Exporting and importing models."""
 
 import io
-from typing import Literal
+from contextlib import suppress
 
 import numpy as np
 from pydantic import Field
@@ -10,11 +10,13 @@ from pukeko.app.catalogue import Name, Tags
 from pukeko.app.creating import Upload, create, idempotency_of
 from pukeko.app.runtime.context import Context
 from pukeko.arrays import Floats
-from pukeko.errors import InvalidInput
+from pukeko.errors import Conflict, InvalidInput, Option, TooLarge, quoted
 from pukeko.explain.generic import structure
+from pukeko.export.formats import ModelFormat, formats_of, write_onnx, write_sql
 from pukeko.export.kept_rows import rows_notice, without_spare_rows
 from pukeko.export.networks.files import read_network, write_network
-from pukeko.export.sql import as_sql
+from pukeko.export.onnx import renamed_outputs
+from pukeko.export.sql import DialectName
 from pukeko.jobs.kinds.study import Study
 from pukeko.models import Model, View
 from pukeko.models.archive import dump_model
@@ -28,7 +30,16 @@ from pukeko.store.records import Content, Json, NewResource
 from pukeko.table.labels import default_positive
 from pukeko.validation import Body, parse_values
 
-ModelFormat = Literal["pukeko", "sql", "bif", "xmlbif", "joblib"]
+
+class ExportOptions(Body):
+    format: ModelFormat = Field(default="pukeko", description="One of the model's `formats`.")
+    dialect: DialectName | None = Field(
+        default=None,
+        description="For `sql`. Default: slower SQL that SQLite and Postgres both run.",
+    )
+    probability: str | None = Field(
+        default=None, description="For `sql`: give this class's probability instead of the label."
+    )
 
 
 class ImportOptions(Body):
@@ -39,23 +50,46 @@ class ImportOptions(Body):
     tag: Tags = Field(default=[], description="Words to find it by.")
 
 
+async def with_formats(context: Context, model: ModelAnswer) -> ModelAnswer:
+    """Return the model with its `formats`, which an earlier release did not store."""
+    if model.formats is None and model.status == "succeeded":
+        with suppress(Conflict, TooLarge):  # The record of a model that cannot load is still read.
+            model.formats = await context.offload(_formats, model.id)
+    return model
+
+
+def _formats(id: str, repository: Repository) -> list[ModelFormat]:
+    return repository.remember((id, "formats"), lambda: (formats_of(repository.model(id)), 0))
+
+
 def export(
-    id: str, format: ModelFormat, repository: Repository
-) -> tuple[list[bytes], tuple[str, Notice | None]]:
-    """Return the file's bytes, with the model's name and any warning."""
+    id: str, options: ExportOptions, repository: Repository
+) -> tuple[list[bytes], tuple[str, tuple[Notice, ...]]]:
+    """Return the file's bytes, with the model's name and any warnings."""
+    for name in ("dialect", "probability"):
+        if options.format != "sql" and getattr(options, name) is not None:
+            sql = Option("format", "sql")
+            raise InvalidInput("invalid_request", f"{quoted(name)} is only for {sql}.", [sql])
     resource = repository.finished(ModelAnswer, id)
     model = without_spare_rows(repository.model(resource.id))
-    data = _write(resource, model, format, repository)
-    return [data], (resource.name or resource.id, rows_notice(model))
+    data = _write(resource, model, options, repository)
+    warnings = [notice] if (notice := rows_notice(model)) else []
+    for old, new in renamed_outputs(model.schema).items() if options.format == "onnx" else ():
+        message = f"An input is named {quoted(old)}, so the output of that name is {quoted(new)}."
+        warnings.append(Notice(code="output_renamed", message=message, column=old))
+    return [data], (resource.name or resource.id, tuple(warnings))
 
 
 def _write(
-    resource: ModelAnswer, model: Model, format: ModelFormat, repository: Repository
+    resource: ModelAnswer, model: Model, options: ExportOptions, repository: Repository
 ) -> bytes:
+    format = options.format
     if format == "pukeko":
         return write_bundle(resource, model, repository.training_facts(resource.id))
+    if format == "onnx":
+        return write_onnx(model)
     if format == "sql":
-        return as_sql(model).encode()
+        return write_sql(model, options.dialect, options.probability).encode()
     if format != "joblib":
         return write_network(model, format).encode()
     import joblib

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field
 
 from pukeko.evaluation.summary import Metrics
+from pukeko.export.formats import ModelFormat, formats_of
 from pukeko.learners.registry import LearnerJson
 from pukeko.models import Model
 from pukeko.notices import Notice
@@ -61,6 +62,9 @@ class ModelBrief(ResourceAnswer):
 
 class ModelAnswer(ModelBrief, title="Model"):
     features: list[Feature] = Field(description="The columns that it reads from a row.")
+    formats: list[ModelFormat] | None = Field(
+        default=None, description="Those that it can be exported in, once it is trained."
+    )
     target_reading: Private[Reading] = Reading()
     # The `Study` that it was trained by. It is not parsed here, as its plug-in may be gone.
     settings: Private[Json | None] = None
@@ -87,5 +91,7 @@ def model_content(
     blobs: Blobs, model: Model, parts: dict[str, bytes], job_id: str | None = None
 ) -> Content:
     """parts: its archive as "model", its "training" facts and its "row_hashes"."""
+    formats = formats_of(model)
     staged = {role: blobs.stage(data, job_id) for role, data in parts.items()}
-    return ModelAnswer.content(staged, size={"bytes": len(parts["model"]), **model.size()})
+    size = {"bytes": len(parts["model"]), **model.size()}
+    return ModelAnswer.content(staged, size=size, formats=formats)

@@ -9,14 +9,16 @@ from pukeko.api.resources import Waiting, add_catalogue_routes, add_get_route, c
 from pukeko.api.routing import Creator, Reader, new_router
 from pukeko.api.uploads import FILE_CONTENT, received
 from pukeko.app import model_files, training
-from pukeko.app.model_files import ImportOptions, ModelFormat
+from pukeko.app.model_files import ExportOptions, ImportOptions
 from pukeko.app.training import TrainRequest
+from pukeko.export.formats import ModelFormat
 from pukeko.resources.models import ModelAnswer, ModelBrief
 
 router = new_router("models")
 
 _FILES: dict[ModelFormat, tuple[str, str]] = {
     "pukeko": ("pukeko", "application/zip"),
+    "onnx": ("onnx", "application/octet-stream"),
     "sql": ("sql", "text/plain"),
     "bif": ("bif", "text/plain"),
     "xmlbif": ("xml", "application/xml"),
@@ -30,8 +32,8 @@ async def train_model(context: Creator, body: TrainRequest, answer: Waiting) -> 
     return await answer(await training.train(context, body))
 
 
-add_get_route(router, ModelAnswer)
-add_catalogue_routes(router, ModelBrief, ModelAnswer)
+add_get_route(router, ModelAnswer, model_files.with_formats)
+add_catalogue_routes(router, ModelBrief, ModelAnswer, model_files.with_formats)
 
 
 @router.get(
@@ -39,15 +41,17 @@ add_catalogue_routes(router, ModelBrief, ModelAnswer)
     response_class=Response,
     responses=also(*(media_type for _, media_type in _FILES.values())),
 )
-async def export_model(context: Reader, id: str, format: ModelFormat = "pukeko") -> Response:
-    """`pukeko` for another server; `sql` for trees and rules; `bif` or `xmlbif` for networks;
-    `joblib` for a scikit-learn estimator.
+async def export_model(
+    context: Reader, id: str, options: Annotated[ExportOptions, Query()]
+) -> Response:
+    """`pukeko` for another server; `onnx` for ONNX Runtime; `sql` for a database; `bif` or
+    `xmlbif` for networks; `joblib` for a scikit-learn estimator.
 
     A model that is made of training rows says so in the header `Pukeko-Warnings`.
     """
-    data, (name, warning) = await context.produce(model_files.export, id, format)
-    suffix, media_type = _FILES[format]
-    headers = as_download(f"{name}.{suffix}") | warnings_header((warning,) if warning else ())
+    data, (name, warnings) = await context.produce(model_files.export, id, options)
+    suffix, media_type = _FILES[options.format]
+    headers = as_download(f"{name}.{suffix}") | warnings_header(warnings)
     return response_of(data, media_type, headers)
 
 

@@ -13,7 +13,7 @@ from pukeko.export.networks.parsed import Definition, NetworkFile, Variable, bad
 from pukeko.export.networks.xmlbif import format_xmlbif, parse_xmlbif
 from pukeko.models.model import Model
 from pukeko.models.networks.graph import check_graph
-from pukeko.models.networks.network import network_in
+from pukeko.models.networks.network import Network, network_in
 from pukeko.table.labels import Label
 
 NetworkFormat = Literal["bif", "xmlbif"]
@@ -61,9 +61,17 @@ def read_network(data: bytes, target: str | None = None) -> Model:
     return finish(_parse_json(text) if opening in ("{", "[") else parse_bif(text), target)
 
 
+def check_network(model: Model) -> Network:
+    """Return the model's network, or raise if it has none that a file can hold."""
+    network = network_in(model)
+    levels = [max(len(node.values), 2) for node in network.nodes]
+    check_graph([node.name for node in network.nodes], levels, network.parents)
+    return network
+
+
 def write_network(model: Model, format: NetworkFormat) -> str:
     """A name that the format cannot hold is respelt, and `read_network` restores it."""
-    network = network_in(model)
+    network = check_network(model)
     is_bif = format == "bif"
     spelt = names.distinct_names(
         [node.name for node in network.nodes], names.bif_name if is_bif else names.xml_name
@@ -76,7 +84,6 @@ def write_network(model: Model, format: NetworkFormat) -> str:
         respelt = (name, values) != (node.name, own)
         properties = [names.originals_property(node.name, own)] if respelt else []
         file.variables.append(Variable(name, values, properties))
-    check_graph(spelt, [len(variable.values) for variable in file.variables], network.parents)
     for number, (parents, table) in enumerate(zip(network.parents, network.tables, strict=True)):
         shape = [len(network.nodes[node].values) for node in (*parents, number)]
         padding = [(0, int(values == 1)) for values in shape]

@@ -44,7 +44,9 @@ def naive_outputs(model: NaiveTables, rows: Rows) -> Tensor:
             scores += _evidence(where(cells.is_nan(), 0, _log_densities(densities, cells)))
         return _posteriors(scores, priors)
 
-    return in_batches(rows.matrix(), outputs, len(priors), curves + len(schema.levels) * len(priors))
+    return in_batches(
+        rows.matrix(), outputs, len(priors), curves + len(schema.levels) * len(priors)
+    )
 
 
 def _log_densities(densities: Densities, cells: Tensor) -> Tensor:
@@ -91,8 +93,8 @@ def network_outputs(model: Network, rows: Rows) -> Tensor:
 
         for family, table in zip(families, model.tables, strict=True):
             own = [node for node in family if node in ranks]
-            logs = _logs(table).reshape([levels[node] for node in own]).transpose(np.argsort(own))
-            place(_Factor(tuple(sorted(own)), constant(logs[np.newaxis])))
+            cube = _logs(table).reshape([levels[node] for node in own]).transpose(np.argsort(own))
+            place(_Factor(tuple(sorted(own)), constant(cube[np.newaxis])))
         for at, node in enumerate(varying):
             cell = x.take(np.array([at]), axis=1)
             is_possible = cell.is_nan() | cell.equals(np.arange(levels[node]))

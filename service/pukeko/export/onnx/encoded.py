@@ -80,7 +80,7 @@ def _network(model: NeuralNetwork, x: Tensor) -> Tensor:
                 x = apply("Tanh", x)
             case "relu":
                 x = x.at_least(0)
-    nets = x @ model.layers[-1][:-1] + model.layers[-1][-1]
+    nets: Tensor = x @ model.layers[-1][:-1] + model.layers[-1][-1]
     if model.output == "identity":
         return _in_target_units(nets, model.centre, model.unit)
     if model.output == "sigmoid":

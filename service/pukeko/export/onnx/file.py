@@ -28,7 +28,10 @@ def as_onnx(model: Model) -> bytes:
     results: dict[str, tuple[Tensor, list[str | int]]]
     if schema.classes:
         labels = constant(schema.classes, object).take(choice(model, answers))
-        results = {"label": (labels, ["rows"]), "probabilities": (answers, ["rows", schema.outputs])}
+        results = {
+            "label": (labels, ["rows"]),
+            "probabilities": (answers, ["rows", schema.outputs]),
+        }
     else:
         results = {"value": (answers.reshape(-1), ["rows"])}
     names = renamed_outputs(schema)
@@ -46,7 +49,9 @@ def check_onnx(model: Model) -> None:
     if array_bytes(model) > MAX_BYTES:
         raise limit
     # Listing every spelling of every category is slow, and cannot fail.
-    _, rows = read_inputs([replace(c, type="numeric", values=()) if c.values else c for c in features])
+    _, rows = read_inputs(
+        [replace(c, type="numeric", values=()) if c.values else c for c in features]
+    )
     arrays = (v for node in in_order([outputs(model, rows)]) for v in node.attributes.values())
     if sum(array.nbytes for array in arrays if isinstance(array, np.ndarray)) > MAX_BYTES:
         raise limit
@@ -54,7 +59,8 @@ def check_onnx(model: Model) -> None:
 
 def renamed_outputs(schema: Schema) -> dict[str, str]:
     """Return new names for the outputs that have a column's, since a graph's names must differ."""
-    taken, renamed = {column.name for column in schema.features}, {}
+    taken = {column.name for column in schema.features}
+    renamed: dict[str, str] = {}
     for name in ("label", "probabilities") if schema.classes else ("value",):
         while renamed.get(name, name) in taken:
             renamed[name] = renamed.get(name, name) + "_"

@@ -95,7 +95,7 @@ def _committee(model: Committee, rows: Rows) -> Tensor:
         return one_hot(choice(member, own), classes) if classes and model.votes == "hard" else own
 
     pairs = zip(model.members, model.weights / total, strict=True)
-    mean = reduce(Tensor.__add__, (ballot(member) * share for member, share in pairs))
+    mean: Tensor = reduce(Tensor.__add__, (ballot(member) * share for member, share in pairs))
     if not classes:
         return mean
     return softmax(mean * total) if model.link == "softmax" else mean.at_most(1)

@@ -20,7 +20,15 @@ from pukeko.export.onnx.tensors import (
 from pukeko.export.refusals import CannotHold, unknown_feature, unknown_part
 from pukeko.export.spellings import UNSEEN
 from pukeko.features.derived.categories import CategoryScores
-from pukeko.features.derived.dates import DAY, DAYS_BEFORE_1970, DAYS_IN_400_YEARS, HOUR, DateGap, DateParts, Part
+from pukeko.features.derived.dates import (
+    DAY,
+    DAYS_BEFORE_1970,
+    DAYS_IN_400_YEARS,
+    HOUR,
+    DateGap,
+    DateParts,
+    Part,
+)
 from pukeko.features.derived.step import Derived, Deriver
 from pukeko.features.discretize import Discretize
 from pukeko.features.encoding import FARTHEST, NO_COLUMN, Encoding
@@ -28,7 +36,6 @@ from pukeko.features.selection import Selection
 from pukeko.features.step import Step
 from pukeko.table import Column
 from pukeko.table.cells.dates import EARLIEST, LATEST
-
 
 
 @singledispatch

@@ -82,16 +82,16 @@ class Tensor:
     def __neg__(self) -> Tensor:
         return apply("Neg", self)
 
-    def __lt__(self, other: Operand) -> Tensor:
+    def __lt__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return apply("Less", self, self.like(other), dtype=bool)
 
-    def __le__(self, other: Operand) -> Tensor:
+    def __le__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return apply("LessOrEqual", self, self.like(other), dtype=bool)
 
-    def __gt__(self, other: Operand) -> Tensor:
+    def __gt__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return self.like(other) < self
 
-    def __ge__(self, other: Operand) -> Tensor:
+    def __ge__(self, other: Operand) -> Tensor:  # type: ignore[misc]
         return self.like(other) <= self
 
     def __and__(self, other: Operand) -> Tensor:

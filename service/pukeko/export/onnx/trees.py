@@ -142,7 +142,9 @@ def _walk(forks: Forks, x: Tensor, outputs: int) -> Tensor:
     """Move every part of every row down a level at a time, until all are at leaves."""
     rows, trees, cells = x.length(), len(forks.roots), x.reshape(-1)
     # The model walks a fork's last side first.
-    sides, shares = (constant(np.ascontiguousarray(a[:, ::-1])) for a in (forks.sides, forks.shares))
+    sides, shares = (
+        constant(np.ascontiguousarray(a[:, ::-1])) for a in (forks.sides, forks.shares)
+    )
 
     def step(row: Tensor, place: Tensor, part: Tensor) -> list[Tensor]:
         is_leaf, fork = place < 0, place.at_least(0)

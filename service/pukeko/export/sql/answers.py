@@ -22,7 +22,9 @@ def softmax(query: Query, scores: Sequence[str]) -> list[str]:
     return normalized(query, [dialect.exp(f"{term} - {best}") for term in terms])
 
 
-def among_all(query: Query, shares: Sequence[str], present: Sequence[int], classes: int) -> list[str]:
+def among_all(
+    query: Query, shares: Sequence[str], present: Sequence[int], classes: int
+) -> list[str]:
     """Return a share for each class, which is 0 for those that are not present."""
     by_code = dict(zip(present, shares, strict=True))
     return [by_code.get(code, query.dialect.double(0)) for code in range(classes)]

@@ -7,7 +7,7 @@ from pukeko.export.sql.answers import IMPOSSIBLE, softmax
 from pukeko.export.sql.dialects import total
 from pukeko.export.sql.query import Query
 from pukeko.export.sql.steps import Cells
-from pukeko.models.bayes.densities import Densities
+from pukeko.models.bayes.densities import NEGLIGIBLE, Densities
 from pukeko.models.bayes.naive import NaiveTables
 
 # In widths of a curve. Postgres raises an error where a square overflows or underflows.
@@ -40,7 +40,8 @@ def _log_density(densities: Densities, line: int, label: int, query: Query, valu
     dialect, number = query.dialect, query.dialect.number
     centres, shares, width = densities.mixture(line, label)
     reach, peak = min(_FARTHEST * width, 1e307), number(densities.log_peaks[line, label])
-    is_near = f"{value} BETWEEN {number(max(centres[0] - reach, -1e308))} AND {number(min(centres[-1] + reach, 1e308))}"
+    low, high = float(centres[0]) - reach, float(centres[-1]) + reach
+    is_near = f"{value} BETWEEN {number(max(low, -1e308))} AND {number(min(high, 1e308))}"
 
     def fall(centre: str) -> str:
         gap = f"(({value} - {centre}) / {number(width)})"
@@ -52,12 +53,17 @@ def _log_density(densities: Densities, line: int, label: int, query: Query, valu
 
     if len(centres) == 1:
         return guarded(f"{peak} - {fall(number(centres[0]))}")
-    # Heights are taken relative to the nearest curve's, so that a far value does not underflow.
     rows = ",".join(f"({number(a)},{number(b)})" for a, b in zip(centres, shares, strict=True))
-    curves = f"WITH _curves (_centre, _share) AS (VALUES {rows}),\n_falls AS (SELECT _share, {fall('_centre')} AS _fall FROM _curves WHERE {is_near})"
+    curves = (
+        f"WITH _curves (_centre, _share) AS (VALUES {rows}),\n"
+        f"_falls AS (SELECT _share, {fall('_centre')} AS _fall FROM _curves WHERE {is_near})"
+    )
+    # Heights are taken relative to the nearest curve's, so that a far value does not underflow.
     least = query.let(f"({curves} SELECT MIN(_fall) FROM _falls)")
     heights = f"SUM(_share * {dialect.exp(f'{least} - _fall')})"
-    height = query.let(f"({curves} SELECT {heights} FROM _falls WHERE _fall <= {least} + 40)")
+    height = query.let(
+        f"({curves} SELECT {heights} FROM _falls WHERE _fall - {least} <= {NEGLIGIBLE})"
+    )
     return query.let(guarded(f"{peak} - {least} + {dialect.ln(height)}"))
 
 

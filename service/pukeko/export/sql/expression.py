@@ -30,6 +30,8 @@ def as_sql(model: Model, dialect: DialectName | None = None, probability: int | 
     probability: the code of the class whose probability it gives, instead of the model's answer.
     """
     check_sql(model)
+    if probability is None and not isinstance(own := _unsearched(model), Form):
+        return _plugins_sql(own)
     query, cells = _started(model, DIALECTS[dialect])
     if probability is None:
         return query.written(_answer(model, query, cells))
@@ -67,8 +69,7 @@ def _started(model: Model, dialect: Dialect) -> tuple[Query, Cells]:
 
 def _answer(model: Model, query: Query, cells: Cells) -> str:
     """A tree or a list of rules is written for people to read, and a plug-in writes its own."""
-    if isinstance(model, Searched):
-        return _answer(model.inner, query, cells)
+    model = _unsearched(model)
     if isinstance(model, Pipeline):
         return _answer(model.inner, query, inner_cells(model, query, cells))
     if isinstance(model, Tree):
@@ -83,9 +84,18 @@ def _answer(model: Model, query: Query, cells: Cells) -> str:
 
 def _plugins_answer(model: Model, query: Query, cells: Cells) -> str:
     """Its SQL names the features, so a subquery's columns stand in for the table's."""
-    if type(model).sql is Model.sql:
-        raise unknown_part(model)
-    own, name = model.sql(), DIALECTS[None].name
+    own, name = _plugins_sql(model), DIALECTS[None].name
     used = [cell for cell in cells if cell.column.name.replace('"', '""') in own]
     columns = ", ".join(f"{cell.shown} AS {name(cell.column.name)}" for cell in used)
     return f"(SELECT {own} FROM (SELECT {columns}) AS _features)" if used else own
+
+
+def _plugins_sql(model: Model) -> str:
+    try:
+        return model.sql()
+    except Exception as error:  # Training asks this too, and must not fail for it.
+        raise unknown_part(model) from error
+
+
+def _unsearched(model: Model) -> Model:
+    return _unsearched(model.inner) if isinstance(model, Searched) else model

@@ -72,7 +72,9 @@ def _sums(
                 sum_.append(weighted_sum(query, [number], [weight]))
             continue
         slots = _slots(encoding, feature)[:, np.newaxis]
-        by_code = np.where(slots == NO_COLUMN, encoding.means[own] @ weights[own], weights[slots[:, 0]])
+        by_code = np.where(
+            slots == NO_COLUMN, encoding.means[own] @ weights[own], weights[slots[:, 0]]
+        )
         for sum_, effects in zip(terms, by_code.T, strict=True):
             sum_.append(dialect.element(effects, f"COALESCE({cell.value}, {levels})"))
     return [*map(total, terms)]
@@ -101,7 +103,8 @@ def _scaled(encoding: Encoding, feature: int, query: Query, value: str) -> str:
     """The bounds are tested first, since Postgres raises an error where arithmetic overflows."""
     number = query.dialect.number
     centre, gain = float(encoding.centres[feature]), float(encoding.gains[feature])
-    missing = f"WHEN {value} IS NULL THEN {query.dialect.double(encoding.means[encoding.starts[feature]])}"
+    mean = query.dialect.double(encoding.means[encoding.starts[feature]])
+    missing = f"WHEN {value} IS NULL THEN {mean}"
     if not gain:
         return f"CASE {missing} ELSE 0 END"
     reach = min(FARTHEST / gain, _LARGEST / 2)

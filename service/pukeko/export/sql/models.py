@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from functools import singledispatch
-
-import numpy as np
+from itertools import compress
 
 from pukeko.export.parts import deciding_costs
 from pukeko.export.refusals import unknown_part
@@ -90,7 +89,9 @@ def _committee(model: Committee, query: Query, cells: Cells) -> list[str]:
     dialect, classes, whole = query.dialect, len(model.schema.classes), model.weights.sum()
     ballots = [output_terms(member, query, cells) for member in model.members]
     if classes and model.votes == "hard":
-        chosen = [choice(member, query, own) for member, own in zip(model.members, ballots, strict=True)]
+        chosen = [
+            choice(member, query, own) for member, own in zip(model.members, ballots, strict=True)
+        ]
         one = dialect.double(1)
         ballots = [
             [f"CASE {own} WHEN {code} THEN {one} ELSE 0 END" for code in range(classes)]
@@ -123,7 +124,7 @@ def _output_codes(model: OutputCodes, query: Query, cells: Cells) -> list[str]:
 
     def by_class(terms: Sequence[str]) -> list[str]:
         """Add up, for each class, the terms of the members' sides that it is on."""
-        return [total([terms[at] for at in np.flatnonzero(own)]) for own in model.sides.T]
+        return [total([*compress(terms, own)]) for own in model.sides.T]
 
     sides = [*(f"1 - {own}" for own in chances), *chances]
     both = [_clipped(query, own, MIN_PROBABILITY) for own in sides]

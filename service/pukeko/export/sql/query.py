@@ -19,8 +19,8 @@ _TERM = re.compile("\0([0-9]+)\0")
 _SHORT = 10_000
 _NEVER_REACHED = (
     "\nUNION ALL SELECT NULL FROM (WITH _ten AS (VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9))"
-    f"\n  SELECT 0 FROM {', '.join(f'_ten AS _{letter}' for letter in 'abcdefgh')}) AS _never_reached"
-    "\nLIMIT 1"
+    f"\n  SELECT 0 FROM {', '.join(f'_ten AS _{letter}' for letter in 'abcdefgh')})"
+    " AS _never_reached\nLIMIT 1"
 )
 
 

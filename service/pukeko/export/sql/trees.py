@@ -95,7 +95,9 @@ def tree_answer(model: Tree, query: Query, cells: Cells) -> str:
     if len(cases) == 1:
         return cases[0].removeprefix("ELSE ")
     if len(forks.dividing):
-        is_divided = query.let(lacks_any([cells[at].value for at in forks.features[forks.dividing]]))
+        is_divided = query.let(
+            lacks_any([cells[at].value for at in forks.features[forks.dividing]])
+        )
         blend = walked(forks, query, cells, schema.outputs, only_if=is_divided)
         cases.insert(0, f"WHEN {is_divided} THEN {answer_of(query, schema, blend)}")
     return "\n  ".join(["CASE", *cases]) + "\nEND"
@@ -119,7 +121,9 @@ def _leaf_cases(model: Tree, dialect: Dialect, cells: Cells) -> Iterator[str]:
         below, cell = children(nodes, node), cells[nodes.feature[node]]
         heaviest = max(below, key=lambda child: float(nodes.share[child]))
         waiting.append((heaviest, path))
-        for child, branch in reversed([*zip(below, branches_of(nodes, node, model.schema), strict=True)]):
+        for child, branch in reversed(
+            [*zip(below, branches_of(nodes, node, model.schema), strict=True)]
+        ):
             if child != heaviest:
                 test = (
                     is_among(dialect, cell, _codes(branch))

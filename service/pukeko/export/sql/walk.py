@@ -56,7 +56,8 @@ def _by_recursion(
     roots = ", ".join(f"({forks.sides.size + tree})" for tree in range(len(forks.roots)))
     zero, one = dialect.double(0), dialect.double(1)
     leaves = (
-        f"(WITH RECURSIVE _roots (_edge) AS (VALUES {roots}), _sides (_side) AS (VALUES (0), (1)),\n"
+        f"(WITH RECURSIVE _roots (_edge) AS (VALUES {roots}),\n"
+        "_sides (_side) AS (VALUES (0), (1)),\n"
         "_walk (_next, _part, _cell, _cut, _offset, _order, _step) AS (\n"
         f"SELECT _edge, {one}, {zero}, {zero}, -1, {one} * _edge, {one} / 2\n"
         f"FROM _roots WHERE {only_if}\n"
@@ -79,7 +80,7 @@ def _by_lists(
     forks: Forks, query: Query, row: list[str], values: list[Floats], only_if: str
 ) -> tuple[list[str], str]:
     """DuckDB would keep every step of every row of a recursive query, so it moves a list down."""
-    tables = {
+    tables: dict[str, NDArray[Any]] = {
         "_roots": forks.roots,
         "_features": forks.feature + 1,
         "_cuts": forks.cut,
@@ -106,14 +107,21 @@ def _by_lists(
     roots = f"[{{place: _root, part: 1e0}} FOR _root IN _roots IF {only_if}]"
     levels = f"list_resize([{roots}], {1 + sum(1 for _ in forks.levels())})"
     leaves = f"list_reduce({levels}, lambda _parts, _level: flatten([{step} FOR _p IN _parts]))"
-    # The planner would go through a list that is a constant many times, and copy it for each batch.
-    lists = ",\n".join(
-        f"  (SELECT CAST(string_split(_text, ',') AS {'FLOAT8' if own.dtype.kind == 'f' else 'INT'}[])"
-        f" FROM (SELECT '{','.join(map(repr, own.tolist()))}' AS _text)) AS {name}"
-        for name, own in tables.items()
-    )
+    lists = ",\n".join(f"  {_list(own)} AS {name}" for name, own in tables.items())
     sums = [
         f"list_sum([_p.part * _values{output}[-_p.place] FOR _p IN _leaves])"
         for output in range(len(values))
     ]
-    return sums, f"(SELECT *, {leaves} AS _leaves FROM (SELECT [{', '.join(row)}] AS _row,\n{lists}))"
+    return (
+        sums,
+        f"(SELECT *, {leaves} AS _leaves FROM (SELECT [{', '.join(row)}] AS _row,\n{lists}))",
+    )
+
+
+def _list(values: NDArray[Any]) -> str:
+    """It is a subquery, since DuckDB would copy a constant for each batch of rows."""
+    kind, text = (
+        "FLOAT8" if values.dtype.kind == "f" else "INTEGER",
+        ",".join(map(repr, values.tolist())),
+    )
+    return f"(SELECT CAST(string_split(_text, ',') AS {kind}[]) FROM (SELECT '{text}' AS _text))"
