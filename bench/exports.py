@@ -24,6 +24,7 @@ from bench import accuracy, business
 from bench.weka import PEERS
 from pukeko.evaluation.outside import read_test_set
 from pukeko.export.formats import formats_of, write_onnx, write_sql
+from pukeko.export.sql.query import MAX_COLUMNS
 from pukeko.io import read_file
 from pukeko.learners import parse_learner
 from pukeko.learners.fitting import fit_model
@@ -112,7 +113,8 @@ def measured(arguments, databases):
             for engine in arguments.engines:
                 is_onnx = engine == "onnx"
                 found = {"engine": engine, "case": word, "set": name}
-                if ("onnx" if is_onnx else "sql") in formats:
+                fits_a_table = len(model.schema.features) < MAX_COLUMNS
+                if "onnx" in formats if is_onnx else "sql" in formats and fits_a_table:
                     cells = x[: arguments.rows or (300 if is_onnx else 10)]
                     cells = cells if arguments.plain else hard_cells(model, cells)
                     columns = as_columns(model.schema.features, cells)

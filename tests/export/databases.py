@@ -5,6 +5,10 @@ from contextlib import closing, contextmanager
 
 import duckdb
 import psycopg
+import pytest
+
+from pukeko.export.formats import write_sql
+from tests.export.rows import as_columns
 
 ENGINES = ("sqlite", "postgres", "duckdb")
 _TYPES = {"numeric": "double precision", "date": "timestamp"}
@@ -37,6 +41,19 @@ class Database:
     def answers(self, expression):
         found = self.execute(f"SELECT place_of_row, {expression} FROM t").fetchall()
         return [answer for _, answer in sorted(found, key=lambda row: row[0])]
+
+    def predict(self, model, label=None):
+        """Return the model's answers for the table. Any portable SQL must give the same."""
+        answers = self.answers(write_sql(model, self.engine, label))
+        if self.engine != "duckdb":
+            portable = self.answers(write_sql(model, None, label))
+            is_text = label is None and model.schema.classes
+            assert portable == (answers if is_text else pytest.approx(answers, 1e-11, 1e-11))
+        return answers
+
+    def predict_cells(self, model, x, label=None):
+        self.store_rows(model.schema.features, as_columns(model.schema.features, x))
+        return self.predict(model, label)
 
     def _stored(self, value):
         is_text = self.engine == "sqlite" and hasattr(value, "isoformat")

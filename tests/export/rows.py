@@ -7,7 +7,21 @@ import numpy as np
 from pukeko.export.parts import parts
 from pukeko.models.trees.nodes import AT_MOST
 from pukeko.serving.predictor import PredictOptions, Predictor
+from pukeko.table import Column, Schema
 from pukeko.table.schema import EPOCH
+
+# For the cells of `mixed_table`.
+AWKWARD = Schema(
+    (
+        Column('say "when"; DROP TABLE t; -- `'),
+        Column("select", "nominal", ("it's", "back\\", "100% :sure?", "never\nseen")),
+        Column("größe /* 大"),
+        Column("_1", "nominal", ("1", "1.0", "NULL"), ordered=True),
+        Column(" size\n", "nominal", (" t4", "' OR '1'='1")),
+        Column("t7", "date"),
+    ),
+    Column("y", "nominal", ("o'clock", "1", "\\'; --")),
+)
 
 
 def hard_cells(model, x, seed=0):

@@ -1,57 +1,20 @@
-"""The exported expression, run by SQLite and by Postgres."""
+"""A single tree's SQL, run by each database."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import sqlalchemy as sa
 
-from pukeko.errors import InvalidInput
-from pukeko.table import Column, Schema
+from pukeko.table import Column
 from pukeko.table.samples import mixed_table
 from tests.data import fit
-from tests.learners.trees.tables import counted_table, nominal, table_of
-
-AWKWARD = Schema(
-    (
-        Column('say "when"; DROP TABLE t; --'),
-        nominal("select", ["it's", "back\\", "100% :sure?", "never\nseen"]),
-        Column("größe /* 大"),
-        nominal("Size", ["1", "1.0", "NULL"], ordered=True),
-        nominal(" size\n", ["", "' OR '1'='1"]),
-        Column("order", "date"),
-    ),
-    nominal("y", ["o'clock", "1", "\\'; --"]),
-)
+from tests.export.rows import AWKWARD
+from tests.learners.trees.tables import counted_table, table_of
 
 
-@pytest.fixture(scope="module")
-def run(new_database):
-    engine = sa.create_engine(new_database())
-
-    def answers(model, x):
-        features, postgres = model.schema.features, engine.name == "postgresql"
-        types = {"numeric": "double precision", "date": "timestamp" if postgres else "text"}
-        columns = [f"{quoted(c.name)} {types.get(c.type, 'text')}" for c in features]
-        marks = ", ".join(["%s" if postgres else "?"] * (len(features) + 1))
-        records = [
-            (number, *(c.to_json(cell) for c, cell in zip(features, row, strict=True)))
-            for number, row in enumerate(x)
-        ]
-        with engine.connect() as connection:
-            cursor = connection.connection.cursor()
-            cursor.execute("DROP TABLE IF EXISTS t")
-            cursor.execute(f"CREATE TABLE t (number integer, {', '.join(columns)})")
-            cursor.executemany(f"INSERT INTO t VALUES ({marks})", records)
-            cursor.execute(f"SELECT {model.sql()} FROM t ORDER BY number")
-            return [answer for (answer,) in cursor.fetchall()]
-
-    yield answers
-    engine.dispose()
-
-
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
+@pytest.fixture
+def run(database):
+    return database.predict_cells
 
 
 def labels(model, x):
@@ -116,13 +79,8 @@ def test_null_follows_a_side_that_was_learnt_for_it(run, y):
     assert run(fit(table, "stump"), table.x) == [f"c{code}" for code in y]
 
 
-def test_a_tree_deeper_than_sqlite_can_nest(run):
+def test_a_tree_deeper_than_a_database_can_nest(run):
     table = table_of(np.arange(1200), np.arange(1200) % 2)
     model = fit(table, "cart", pruning="none", min_leaf=1)
     assert model.size()["depth"] > 1000
     assert run(model, table.x[::7]) == labels(model, table.x[::7])
-
-
-def test_a_forest_is_refused():
-    with pytest.raises(InvalidInput, match="single tree"):
-        fit(mixed_table(), "random_forest", trees=2).sql()

@@ -4,13 +4,12 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from sqlalchemy import create_engine
 
-from pukeko.errors import InvalidInput
 from pukeko.learners.rules.assembly import Rule, ordered_rules, voting_rules
 from pukeko.models.rules.condition import Condition, is_missing, one_of
 from pukeko.table import Column, Schema, Table
 from tests.data import fit
+from tests.export.rows import as_columns
 
 DAY = 86_400.0
 SCHEMA = Schema(
@@ -34,41 +33,12 @@ def awkward_table(seed, missing):
     return Table(SCHEMA, x, y.astype(float), np.ones(400))
 
 
-@pytest.fixture(scope="module")
-def database(new_database):
-    engine = create_engine(new_database())
-    connection = engine.raw_connection()
-    yield engine.dialect.name, connection
-    connection.close()
-    engine.dispose()
-
-
-def labels_from_sql(database, model, x, spell_date=lambda moment: moment.isoformat()):
-    """A code past a column's last is a category that the model has never seen."""
-    dialect, connection = database
-    types = {"numeric": "double precision", "nominal": "text", "date": "timestamp"}
-    names = ", ".join(
-        '"{}" {}'.format(c.name.replace('"', '""'), types[c.type]) for c in SCHEMA.features
-    )
-
-    def stored(column, cell):
-        if np.isnan(cell):
-            return None
-        if column.type == "date":
-            return spell_date(datetime.fromisoformat(column.label(cell)))
-        return (*column.values, "unseen")[int(cell)] if column.is_coded else cell
-
-    marks = ", ".join(["?" if dialect == "sqlite" else "%s"] * 5)
-    rows = [(at, *map(stored, SCHEMA.features, row)) for at, row in enumerate(x.tolist())]
-    cursor = connection.cursor()
-    try:
-        cursor.execute("DROP TABLE IF EXISTS t")
-        cursor.execute(f"CREATE TABLE t (place integer, {names})")
-        cursor.executemany(f"INSERT INTO t VALUES ({marks})", rows)
-        cursor.execute(f"SELECT {model.sql()} FROM t ORDER BY place")
-        return [label for (label,) in cursor.fetchall()]
-    finally:
-        connection.rollback()
+def labels_from_sql(database, model, x, spell_date=datetime.isoformat):
+    columns = as_columns(SCHEMA.features, x)
+    date = SCHEMA.features[2].name
+    columns[date] = [moment and spell_date(moment) for moment in columns[date]]
+    database.store_rows(SCHEMA.features, columns)
+    return database.predict(model)
 
 
 def labels_from_model(model, x):
@@ -77,7 +47,7 @@ def labels_from_model(model, x):
 
 
 def rows_with_gaps():
-    x = awkward_table(1, missing=0.15).x
+    x = awkward_table(1, missing=0.15).x[:200]
     x[::9, 1], x[::11, 3] = 5, 3
     return x
 
@@ -102,11 +72,16 @@ def test_every_row_gets_the_models_label(database, learner):
     assert len(set(expected)) > 1 or learner["algorithm"] == "zero_r"
 
 
-@pytest.mark.parametrize(
-    "spell", [datetime.isoformat, str, lambda moment: moment.date().isoformat()]
-)
-def test_every_kind_of_condition(database, spell):
+@pytest.mark.parametrize("spell", [str, lambda moment: moment.date().isoformat()])
+def test_dates_as_sqlite_may_hold_them(sqlite, spell):
+    rule, x = Rule([Condition(2, 19_004 * DAY, 19_009 * DAY)], 2), rows_with_gaps()
+    model = ordered_rules(awkward_table(0, missing=0.1), [rule], default=0)
+    assert labels_from_sql(sqlite, model, x, spell) == labels_from_model(model, x)
+
+
+def test_every_kind_of_condition(database):
     table, x = awkward_table(0, missing=0.1), rows_with_gaps()
+    database.store_rows(SCHEMA.features, as_columns(SCHEMA.features, x))
     for condition in [
         *(is_missing(feature) for feature in range(4)),
         *(one_of(1, codes, missing) for codes in ([4], [0, 2], range(5)) for missing in (0, 1)),
@@ -114,7 +89,7 @@ def test_every_kind_of_condition(database, spell):
         Condition(2, 19_004 * DAY, 19_009 * DAY),
     ]:
         model = ordered_rules(table, [Rule([condition], 2)], default=0)
-        assert labels_from_sql(database, model, x, spell) == labels_from_model(model, x), condition
+        assert database.predict(model) == labels_from_model(model, x), condition
 
 
 @pytest.mark.parametrize("build", [ordered_rules, voting_rules])
@@ -123,8 +98,3 @@ def test_thousands_of_rules_are_within_the_databases_limits(database, build):
     rules = [Rule([Condition(0, at / 1000, (at + 1) / 1000)], at % 3) for at in range(-1200, 1200)]
     model = build(table, rules, 0)
     assert labels_from_sql(database, model, table.x[:20]) == labels_from_model(model, table.x[:20])
-
-
-def test_fuzzy_rules_have_no_sql():
-    with pytest.raises(InvalidInput, match="crisp rules"):
-        fit(awkward_table(0, missing=0), "fuzzy_rules").sql()

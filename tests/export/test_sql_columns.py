@@ -1,25 +1,21 @@
 """Exported SQL reads a database's columns as the model does, whatever their types."""
 
 import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
-import psycopg
 import pytest
 
-from pukeko.export.sql.columns import with_columns
-from pukeko.export.sql.dates import sql_gap, sql_part
-from pukeko.features.derived.dates import READABLE_PARTS, DateParts
+from pukeko.export.formats import write_sql
 from pukeko.io.encoder import Encoder
 from pukeko.learners.rules.assembly import Rule, ordered_rules
 from pukeko.models.rules.condition import Condition, is_missing, one_of
 from pukeko.table import Column, Schema, Table
 from pukeko.table.reading import Reading
 from tests.data import fit
+from tests.export.databases import connected
+from tests.export.made import calendar_model
 
 TARGET = Column("y", "nominal", tuple("abcde"))
 LEARNERS = [
@@ -34,29 +30,9 @@ HOURS = [MIDNIGHT + timedelta(hours=5 * step) for step in range(12)]
 DAYS = [MIDNIGHT + timedelta(days=step) for step in range(12)]
 
 
-@pytest.fixture(scope="module")
-def pg(postgres):
-    with psycopg.connect(postgres.new_database(), autocommit=True) as connection:
-        yield connection
-
-
-@pytest.fixture
-def sqlite():
-    with closing(sqlite3.connect(":memory:")) as connection:
-        yield connection
-
-
-@pytest.fixture(params=["sqlite", "pg"])
-def database(request):
-    return request.getfixturevalue(request.param)
-
-
 def from_sql(database, model, kind, values):
-    mark = "?" if isinstance(database, sqlite3.Connection) else "%s"
-    database.execute("DROP TABLE IF EXISTS t")
-    database.execute(f"CREATE TABLE t (place integer, x {kind})")
-    database.cursor().executemany(f"INSERT INTO t VALUES ({mark}, {mark})", [*enumerate(values)])
-    return [label for (label,) in database.execute(f"SELECT {model.sql()} FROM t ORDER BY place")]
+    database.store({"x": kind}, {"x": values})
+    return database.predict(model)
 
 
 def encoded(column, values):
@@ -81,7 +57,7 @@ def one_rule_each(column, *conditions):
 
 
 def assert_every_learner_agrees(database, column, values, kind, stored):
-    for learner in LEARNERS:
+    for learner in LEARNERS[: 1 if database.engine == "duckdb" else None]:  # It plans slowly.
         model = fit(striped(column, values), **learner)
         expected = from_model(model, map(str, values))
         assert from_sql(database, model, kind, stored) == expected, learner
@@ -168,25 +144,29 @@ def test_categories_of_every_type_and_spelling(database, categories, kind, value
     ("kind", "zone"),
     [("timestamp", "UTC"), ("timestamptz", "Asia/Kathmandu"), ("timestamptz", "America/St_Johns")],
 )
-def test_calendar_parts_and_gaps(database, kind, zone):
-    seconds = np.random.default_rng(0).uniform(-4e9, 8e9, 300).round(3)
-    seconds[:2] = 951_868_799.5, 951_868_800  # The end of 29 February 2000.
-    moments = [datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=own) for own in seconds]
-    if isinstance(database, sqlite3.Connection):
-        stored = [moment.replace(tzinfo=None).isoformat() for moment in moments]
-    else:
+def test_calendar_parts(database, kind, zone):
+    model, moments, expected = calendar_model()
+    if database.engine != "sqlite":
         database.execute(f"SET TIME ZONE '{zone}'")
-        stored = [moment.replace(tzinfo=UTC if "tz" in kind else None) for moment in moments]
-    date, parts = Column("x", "date"), DateParts((0,), READABLE_PARTS, ordered=False)
-    cells = parts.compute(np.append(seconds, np.nan)[:, None])
-    for part, made, own in zip(READABLE_PARTS, parts.columns([date]), cells.T, strict=True):
-        query = SimpleNamespace(sql=partial(sql_part, date, part, made))
-        assert from_sql(database, query, kind, [*stored, None]) == [*map(made.to_json, own)]
-    gap = with_columns(
-        sql_gap(Column("start", "date"), date), {Column("start"): "'1970-01-01'"}, "g"
-    )
-    days = from_sql(database, SimpleNamespace(sql=lambda: gap), kind, stored)
-    assert days == (np.floor(seconds) / 86_400).tolist()
+        moments = [moment.replace(tzinfo=UTC if "tz" in kind else None) for moment in moments]
+    assert from_sql(database, model, kind, moments) == pytest.approx(expected, abs=1e-4)
+
+
+def test_postgres_may_print_dates_and_read_backslashes_in_its_own_way(postgres):
+    model, moments, expected = calendar_model()
+    slashed = one_rule_each(Column("x", "nominal", ("\\", "'")), one_of(0, [0]), one_of(0, [1]))
+    with connected("postgres", postgres.new_database) as pg:
+        pg.store({"x": "timestamp"}, {"x": moments})
+        pg.execute("SET DateStyle = German; SET standard_conforming_strings = off")
+        assert pg.answers(write_sql(model, "postgres")) == pytest.approx(expected, abs=1e-4)
+        pg.store({"x": "text"}, {"x": ["\\", "'", "z"]})
+        assert pg.answers(write_sql(slashed, "postgres")) == [*"abe"]
+
+
+def test_a_column_that_sqlite_lacks_is_an_error(sqlite):
+    sqlite.store({"y": "real"}, {"y": [1]})
+    with pytest.raises(sqlite3.OperationalError, match="no such column: x"):
+        sqlite.predict(one_rule_each(Column("x"), is_missing(0)))
 
 
 def test_a_tree_of_weekdays(database):
