@@ -53,17 +53,18 @@ def _log_density(densities: Densities, line: int, label: int, query: Query, valu
 
     if len(centres) == 1:
         return guarded(f"{peak} - {fall(number(centres[0]))}")
-    rows = ",".join(f"({number(a)},{number(b)})" for a, b in zip(centres, shares, strict=True))
-    curves = (
-        f"WITH _curves (_centre, _share) AS (VALUES {rows}),\n"
-        f"_falls AS (SELECT _share, {fall('_centre')} AS _fall FROM _curves WHERE {is_near})"
-    )
+
+    def near_fall(centre: str) -> str:
+        return f"CASE WHEN {is_near} THEN {fall(centre)} END"
+
     # Heights are taken relative to the nearest curve's, so that a far value does not underflow.
-    least = query.let(f"({curves} SELECT MIN(_fall) FROM _falls)")
-    heights = f"SUM(_share * {dialect.exp(f'{least} - _fall')})"
-    height = query.let(
-        f"({curves} SELECT {heights} FROM _falls WHERE _fall - {least} <= {NEGLIGIBLE})"
-    )
+    least = query.let(dialect.aggregate("MIN", near_fall, centres))
+
+    def own_height(centre: str, share: str) -> str:
+        rise = f"{least} - {near_fall(centre)}"
+        return f"CASE WHEN {rise} >= {-NEGLIGIBLE} THEN {share} * {dialect.exp(rise)} END"
+
+    height = query.let(dialect.aggregate("SUM", own_height, centres, shares))
     return query.let(guarded(f"{peak} - {least} + {dialect.ln(height)}"))
 
 

@@ -8,6 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from pukeko.arrays import Floats
+
 DialectName = Literal["postgres", "sqlite", "duckdb"]
 
 # Up to this many values are looked up by a plain CASE.
@@ -95,7 +97,7 @@ class Dialect:
     def element(self, values: NDArray[Any], index: str) -> str:
         """Return `values[index]`, a double or a whole number as they are. NULL gives NULL."""
         kind = "FLOAT8" if values.dtype.kind == "f" else "INTEGER"
-        if len(values) <= FEW:
+        if len(values) <= FEW and self.plans_long_cases:
             shown = map(self.number if kind == "FLOAT8" else str, values.tolist())
             cases = " ".join(f"WHEN {at} THEN {value}" for at, value in enumerate(shown))
             return f"CASE {index} {cases} ELSE CAST(NULL AS {kind}) END"
@@ -105,6 +107,14 @@ class Dialect:
         if len(distinct) <= len(values) * 0.6:
             return self.element(distinct, self.element(places, index))
         return self._element([f"{value:.17g}" for value in values.tolist()], kind, index)
+
+    def aggregate(self, function: str, term: Callable[..., str], *columns: Floats) -> str:
+        """Return MIN or SUM of a `term` of each line of some columns. NULL terms are left out."""
+        names = [f"_number{at}" for at in range(len(columns))]
+        lines = np.column_stack(columns).tolist()
+        rows = ",".join(f"({','.join(map(self.number, line))})" for line in lines)
+        table = f"_lines ({', '.join(names)}) AS (VALUES {rows})"
+        return f"(WITH {table}\nSELECT {function}({term(*names)}) FROM _lines)"
 
     def word_at(self, words: Sequence[str], index: str) -> str:
         cases = " ".join(f"WHEN {at} THEN {self.text(word)}" for at, word in enumerate(words))
@@ -185,6 +195,12 @@ class DuckDB(_WithArrays):
 
     def as_number(self, column: str) -> str:
         return f"COALESCE(TRY_CAST(CAST({column} AS TEXT) AS FLOAT8), TRY_CAST({column} AS FLOAT8))"
+
+    def aggregate(self, function: str, term: Callable[..., str], *columns: Floats) -> str:
+        """It takes minutes to plan some hundreds of subqueries."""
+        lines = f"CAST('{np.column_stack(columns).tolist()}' AS FLOAT8[][])"
+        own = term(*(f"_line[{at}]" for at in range(1, len(columns) + 1)))
+        return f"list_{function.lower()}([{own} FOR _line IN {lines}])"
 
     def _element(self, values: list[str], kind: str, index: str) -> str:
         return f"(CAST('[{','.join(values)}]' AS {kind}[]))[{index} + 1]"

@@ -1,9 +1,11 @@
 """A model as one expression: its label or number, or a class's probability."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
 
+from pukeko.arrays import Floats
 from pukeko.export.parts import array_bytes
 from pukeko.export.refusals import CannotHold, too_large, unknown_part
 from pukeko.export.sql.columns import read_cells
@@ -57,6 +59,9 @@ class _Draft(Dialect):
 
     def element(self, values: NDArray[Any], index: str) -> str:
         return f"({index})"
+
+    def aggregate(self, function: str, term: Callable[..., str], *columns: Floats) -> str:
+        return term(*["0"] * len(columns))
 
     def look_up(self, table: dict[str, int] | dict[float, int], key: str) -> str:
         return f"({key})"

@@ -24,7 +24,8 @@ def walked(forks: Forks, query: Query, cells: Cells, outputs: int, only_if: str 
         return [*map(query.dialect.double, forks.sums_of_bare_trees(outputs).tolist())]
     # No database has an infinity to write, and Postgres raises an error where a product underflows.
     values = np.where(np.abs(forks.values) < TINY**2, 0, forks.values)
-    forks = forks._replace(cut=forks.cut.clip(max=np.finfo(float).max))
+    shares = np.where(forks.shares < TINY, 0, forks.shares)
+    forks = forks._replace(cut=forks.cut.clip(max=np.finfo(float).max), shares=shares)
     by_output = [*values.T]
     if len(by_output) < outputs:
         by_output = [np.where(forks.slots == slot, values[:, 0], 0) for slot in range(outputs)]
