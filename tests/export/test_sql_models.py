@@ -63,6 +63,14 @@ def test_extreme_numbers_neither_overflow_nor_underflow(pg, sqlite, name):
         assert_agrees(database, awkward_model(name), x, labels_too=False)
 
 
+def test_a_query_may_have_parameters_of_its_own(pg):
+    model = shop_model("forest")
+    pg.store_rows(model.schema.features, as_columns(model.schema.features, shop_table().x[:2]))
+    for dialect in ("postgres", None):
+        query = f"SELECT {write_sql(model, dialect)} FROM t WHERE place_of_row = %s"
+        assert pg.execute(query, [1]).fetchall() in ([("no",)], [("yes",)])
+
+
 def test_a_booster_that_is_too_large_to_write_out_is_walked(sqlite, monkeypatch):
     monkeypatch.setattr(trees, "MAX_FORKS_WRITTEN", 0)
     model = awkward_model("booster")

@@ -7,6 +7,14 @@ from pukeko.features.derived.step import Deriver
 from pukeko.stored import Stored
 from pukeko.table import Column
 
+_IN_WORDS = {
+    "bayes_net": "a Bayesian network",
+    "embedding_network": "a neural network",
+    "fuzzy_rules": "fuzzy rules",
+    "layers": "a neural network",
+    "neighbours": "nearest neighbours",
+}
+
 
 class CannotHold(Exception):
     """`part` completes "The format cannot hold …". `advice` is whole sentences, with `options`."""
@@ -23,7 +31,8 @@ class CannotHold(Exception):
 
 def unknown_part(part: Stored) -> CannotHold:
     name = getattr(part, "form", type(part).__name__)
-    return CannotHold(f"the model's part {quoted(name)}", "Or train another learner.")
+    words = _IN_WORDS.get(name, f"the model's part {quoted(name)}")
+    return CannotHold(words, "Or train another learner.")
 
 
 def unknown_feature(deriver: Deriver, sources: Sequence[Column], made: Column) -> CannotHold:

@@ -46,6 +46,6 @@ def answer_of(query: Query, schema: Schema, outputs: Sequence[str]) -> str:
 
 def weighted_sum(query: Query, terms: Sequence[str], weights: Sequence[float]) -> str:
     """Weights that are all but 0 are left out, or Postgres would find the product to underflow."""
-    pairs = [(term, weight) for term, weight in zip(terms, weights, strict=True)]
+    pairs = zip(terms, weights, strict=True)
     products = [f"{query.dialect.number(w)} * {term}" for term, w in pairs if abs(w) > 1e-50]
     return total(products) if products else query.dialect.double(0)

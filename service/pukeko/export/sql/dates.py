@@ -25,9 +25,10 @@ def milliseconds(dialect: Dialect, text: str) -> str:
     offset = f"({number(zone, 2)} * 3600 + {number(zone, 5)} * 60 + {number(zone, 8)})"
     fraction = f"CAST('0' || substr({rest}, 1, length({rest}) - length({zone})) AS FLOAT8)"
     year = f"({number(text, 1, 4)} + 400 - (14 - {number(text, 6)}) {by} 12)"
+    since_march = dialect.remainder(f"{number(text, 6)} + 9", 12)
     days = (
         f"365 * {year} + {year} {by} 4 - {year} {by} 100 + {year} {by} 400\n"
-        f"    + (153 * (({number(text, 6)} + 9) % 12) + 2) {by} 5 + {number(text, 9)} - 1"
+        f"    + (153 * {since_march} + 2) {by} 5 + {number(text, 9)} - 1"
     )
     return (
         f"(({days}) * {DAY}\n"
@@ -45,17 +46,18 @@ def gap(dialect: Dialect, first: str, second: str) -> str:
 
 def calendar(query: Query, instant: str) -> dict[Part, str]:
     """Return an expression for each part of an instant."""
-    by = query.dialect.divide
-    days, time = f"{instant} {by} {DAY * 1000}", f"{instant} {by} 1000 % {DAY}"
+    by, remainder = query.dialect.divide, query.dialect.remainder
+    days, time = f"{instant} {by} {DAY * 1000}", remainder(f"{instant} {by} 1000", DAY)
     quarters = f"(4 * ({days}) + 3)"
-    in_century = f"({quarters} % {DAYS_IN_400_YEARS} {by} 4 * 4 + 3)"
-    day, year = query.let(f"{in_century} % 1461 {by} 4"), query.let(f"{in_century} {by} 1461")
-    is_leap = f"{year} % 4 = 0 AND ({year} > 0 OR {quarters} {by} {DAYS_IN_400_YEARS} % 4 = 0)"
+    century = f"{quarters} {by} {DAYS_IN_400_YEARS}"
+    in_century = query.let(f"{remainder(quarters, DAYS_IN_400_YEARS)} {by} 4 * 4 + 3")
+    day, year = query.let(f"{remainder(in_century, 1461)} {by} 4"), f"{in_century} {by} 1461"
+    is_leap = f"{remainder(year, 4)} = 0 AND ({year} > 0 OR {remainder(century, 4)} = 0)"
     since_january = f"CASE WHEN {day} >= 306 THEN -305 WHEN {is_leap} THEN 61 ELSE 60 END"
     return {
-        "weekday": f"({days} + 2) % 7",
-        "month": f"((5 * {day} + 2) {by} 153 + 2) % 12",
-        "day": f"(5 * {day} + 2) % 153 {by} 5 + 1",
+        "weekday": remainder(f"{days} + 2", 7),
+        "month": remainder(f"(5 * {day} + 2) {by} 153 + 2", 12),
+        "day": f"{remainder(f'5 * {day} + 2', 153)} {by} 5 + 1",
         "hour": f"{time} {by} {HOUR}",
         "hour_band": f"{time} {by} {HOUR}",
         "day_of_year": f"{day} + {since_january}",

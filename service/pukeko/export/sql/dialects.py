@@ -68,6 +68,10 @@ class Dialect:
         """Return a number that makes a double of the CASE in which it stands."""
         return f"CAST({self.number(number)} AS FLOAT8)"
 
+    def remainder(self, whole: str, divisor: int) -> str:
+        """Drivers would take a percent sign for a parameter."""
+        return f"({whole} - ({whole}) {self.divide} {divisor} * {divisor})"
+
     def as_number(self, column: str) -> str:
         """A Postgres real counts as the number that it prints as: widened, its 0.3 is above 0.3.
 
@@ -147,8 +151,11 @@ class Dialect:
         while len(pieces) > 1:
             cases = [f"WHEN {at % FEW} THEN {piece}" for at, piece in enumerate(pieces)]
             groups = ("\n".join(cases[at : at + FEW]) for at in range(0, len(cases), FEW))
-            pieces, span = [f"CASE _at / {span} % {FEW} {own} END" for own in groups], span * FEW
-        found = f"CAST(substr({pieces[0]}, _at % 16 * {width} + 1, {width}) AS {kind})"
+            pieces, span = (
+                [f"CASE _at / {span} & {FEW - 1} {own} END" for own in groups],
+                span * FEW,
+            )
+        found = f"CAST(substr({pieces[0]}, (_at & 15) * {width} + 1, {width}) AS {kind})"
         return f"(SELECT {found} FROM (SELECT CAST({index} AS INTEGER) AS _at{self.fence}) AS _one)"
 
     def _look_up(self, table: dict[str, int], kind: str, key: str) -> str:

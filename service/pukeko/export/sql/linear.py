@@ -68,15 +68,16 @@ def _sums(
             continue
         if not (levels := encoding.levels[feature]):
             number = query.let(_scaled(encoding, feature, query, cell.value))
-            for sum_, weight in zip(terms, weights[own.start].tolist(), strict=True):
-                sum_.append(weighted_sum(query, [number], [weight]))
+            for output in np.flatnonzero(weights[own.start]).tolist():
+                terms[output].append(weighted_sum(query, [number], [weights[own.start, output]]))
             continue
         slots = _slots(encoding, feature)[:, np.newaxis]
         by_code = np.where(
             slots == NO_COLUMN, encoding.means[own] @ weights[own], weights[slots[:, 0]]
         )
-        for sum_, effects in zip(terms, by_code.T, strict=True):
-            sum_.append(dialect.element(effects, f"COALESCE({cell.value}, {levels})"))
+        code = f"COALESCE({cell.value}, {levels})"
+        for output in np.flatnonzero(by_code.any(axis=0)).tolist():
+            terms[output].append(dialect.element(by_code[:, output], code))
     return [*map(total, terms)]
 
 

@@ -39,7 +39,8 @@ class Query:
         """Return what stands for an expression in others. `name` is a wish, for a reader's sake."""
         if isinstance(expression, str) and not name and _TERM.fullmatch(expression):
             return expression
-        if name and not self.dialect.may_rename and "\0" not in str(expression):
+        reads_the_table = isinstance(expression, str) and not _TERM.search(expression)
+        if name and reads_the_table and not self.dialect.may_rename:
             expression = self.let(expression)
         self._terms.append((expression if callable(expression) else lambda: expression, name))
         return f"\0{len(self._terms) - 1}\0"

@@ -105,7 +105,7 @@ def _by_lists(
         f"  ELSE [{{place: _sides[2 * _p.place + 1 + CAST({key} > _cuts[_p.place + 1] AS INTEGER)],"
         " part: _p.part}] END"
     )
-    roots = f"[{{place: _root, part: 1e0}} FOR _root IN _roots IF {only_if}]"
+    roots = "[{place: _root, part: 1e0} FOR _root IN _roots IF _is_wanted]"
     levels = f"list_resize([{roots}], {1 + sum(1 for _ in forks.levels())})"
     leaves = f"list_reduce({levels}, lambda _parts, _level: flatten([{step} FOR _p IN _parts]))"
     lists = ",\n".join(f"  {_list(own)} AS {name}" for name, own in tables.items())
@@ -113,10 +113,8 @@ def _by_lists(
         f"list_sum([_p.part * _values{output}[-_p.place] FOR _p IN _leaves])"
         for output in range(len(values))
     ]
-    return (
-        sums,
-        f"(SELECT *, {leaves} AS _leaves FROM (SELECT [{', '.join(row)}] AS _row,\n{lists}))",
-    )
+    given = f"SELECT [{', '.join(row)}] AS _row, {only_if} AS _is_wanted,\n{lists}"
+    return sums, f"(SELECT *, {leaves} AS _leaves FROM ({given}))"
 
 
 def _list(values: NDArray[Any]) -> str:
