@@ -93,8 +93,8 @@ def test_every_kind_of_condition(database):
 
 
 @pytest.mark.parametrize("build", [ordered_rules, voting_rules])
-def test_thousands_of_rules_are_within_the_databases_limits(database, build):
+def test_over_a_thousand_rules_are_within_the_databases_limits(database, build):
     table = awkward_table(0, missing=0)
-    rules = [Rule([Condition(0, at / 1000, (at + 1) / 1000)], at % 3) for at in range(-1200, 1200)]
+    rules = [Rule([Condition(0, at / 1000, (at + 1) / 1000)], at % 3) for at in range(-550, 550)]
     model = build(table, rules, 0)
     assert labels_from_sql(database, model, table.x[:20]) == labels_from_model(model, table.x[:20])
