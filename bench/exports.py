@@ -22,6 +22,7 @@ import pandas as pd
 
 from bench import accuracy, business
 from bench.weka import PEERS
+from pukeko.errors import InvalidInput
 from pukeko.evaluation.outside import read_test_set
 from pukeko.export.formats import formats_of, write_onnx, write_sql
 from pukeko.export.sql.query import MAX_COLUMNS
@@ -93,7 +94,11 @@ def tables(arguments):
         yield path.stem, table.take(np.sort(rows[held:])), table.x[rows[:held]], cases
     for path in sorted(arguments.business.glob("*.train.csv")) if arguments.business else ():
         roles = Roles(derive=("dates", "categories"))
-        table = prepare_data(read_file(path).dataset, roles).table
+        try:
+            table = prepare_data(read_file(path).dataset, roles).table
+        except InvalidInput as error:  # It has nothing but text.
+            print(path.name, error, file=sys.stderr)
+            continue
         test = read_file(Path(str(path).replace(".train.", ".test."))).dataset
         x = read_test_set(table.schema, test, None).x
         yield path.name.split(".")[0], table, x, [*business.CASES, "c45"]
