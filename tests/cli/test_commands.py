@@ -169,8 +169,10 @@ def test_queue_cancel_and_wait(pukeko, loans):
 
 
 def test_files_aliases_and_deleting(pukeko, tree, tmp_path):
-    assert "'pukeko'" in pukeko("export", tree["id"], "loans.onnx", code=1).err
-    assert not (tmp_path / "loans.onnx").exists()
+    assert "'pukeko'" in pukeko("export", tree["id"], "loans.pmml", code=1).err
+    assert not (tmp_path / "loans.pmml").exists()
+    refused = pukeko("export", tree["id"], "loans.onnx", "--dialect", "duckdb", code=1)
+    assert "--format sql" in refused.err
     pukeko("export", tree["id"], "loans.pukeko")
     copy = pukeko("import", "loans.pukeko", "--json").json["id"]
     pukeko("alias", "copy", copy)

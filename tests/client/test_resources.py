@@ -120,6 +120,8 @@ def test_export_import_and_query(client, model, tmp_path):
     assert copy != model and copy.predict(LOANS).equals(model.predict(LOANS))
     assert pictures(copy._repr_html_())
     assert "CASE" in model.export(tmp_path / "loans.sql").read_text()
+    chance = model.export(tmp_path / "late.sql", dialect="sqlite", probability="yes").read_text()
+    assert "`" in chance and "'yes'" not in chance.partition("FROM")[0] and "onnx" in model.formats
     network = client.import_model(
         b'{"nodes": [{"name": "rain", "values": ["yes", "no"], "table": [[0.2, 0.8]]}, {"name": '
         b'"wet", "values": ["yes", "no"], "parents": ["rain"], "table": [[0.9, 0.1], [0.3, 0.7]]}]}'

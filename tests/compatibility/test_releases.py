@@ -88,6 +88,8 @@ def test_its_database_opens_whole_and_its_queued_job_runs(release, new_database,
     assert_still(
         expected["predictions"]["c45"], api.predict({"id": "live"}, ROWS)["predictions"], ""
     )
+    for model in (api.read("/v1/models/live"), answer(api.patch("/v1/models/live", json={}))):
+        assert model["formats"] == ["pukeko", "onnx", "sql", "joblib"]
     assert api.ended({"id": expected["queued"]})["status"] == "succeeded"
 
 

@@ -1,5 +1,7 @@
 """What the routes of every kind of resource share."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -55,15 +57,28 @@ async def _waiting(context: Writer, response: Response, wait: Wait = 0) -> _Wait
 Waiting = Annotated[_Waiting, Depends(_waiting)]
 
 
-def add_get_route(router: APIRouter, whole: type[ResourceAnswer]) -> None:
+# Adds to a whole resource what is not stored with it.
+Complete = Callable[[Context, Any], Awaitable[ResourceAnswer]]
+
+
+async def _as_stored(context: Context, resource: ResourceAnswer) -> ResourceAnswer:
+    return resource
+
+
+def add_get_route(
+    router: APIRouter, whole: type[ResourceAnswer], complete: Complete = _as_stored
+) -> None:
     @router.get(f"/{whole.kind}s/{{id}}", name=f"get_{whole.kind}", response_model=whole)
     async def get(context: Reader, id: str, wait: Wait = 0) -> ResourceAnswer:
         """With `wait`, the answer is held until the work on it ends."""
-        return await catalogue.get(context, whole, id, wait)
+        return await complete(context, await catalogue.get(context, whole, id, wait))
 
 
 def add_catalogue_routes(
-    router: APIRouter, brief: type[ResourceAnswer], whole: type[ResourceAnswer]
+    router: APIRouter,
+    brief: type[ResourceAnswer],
+    whole: type[ResourceAnswer],
+    complete: Complete = _as_stored,
 ) -> None:
     kind, listing = whole.kind, Items[brief]  # type: ignore[valid-type]
 
@@ -73,9 +88,10 @@ def add_catalogue_routes(
         return catalogue.page(context, brief, filters, window)
 
     @router.patch(f"/{kind}s/{{id}}", name=f"rename_{kind}", response_model=whole)
-    def relabel(context: Writer, id: str, labels: Labelled) -> ResourceAnswer:
+    async def relabel(context: Writer, id: str, labels: Labelled) -> ResourceAnswer:
         """Set the name, the tags, or both. What is left out stays."""
-        return catalogue.relabel(context, whole, id, labels)
+        resource = await asyncio.to_thread(catalogue.relabel, context, whole, id, labels)
+        return await complete(context, resource)
 
     @router.delete(f"/{kind}s/{{id}}", name=f"delete_{kind}", status_code=204)
     async def delete(

@@ -135,12 +135,22 @@ def export(
     id: Annotated[str, typer.Argument(help="A model or a dataset.")],
     file: Path,
     format: Annotated[str | None, typer.Option(help="Default: told by the file's suffix.")] = None,
+    dialect: Annotated[
+        str | None, typer.Option(help="For SQL: postgres, sqlite or duckdb.")
+    ] = None,
+    probability: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="For SQL: give this, and not the label.")
+    ] = None,
 ) -> Result:
-    """Save a model (.pukeko, .sql, .bif, .xml, .joblib) or a dataset (.csv, .arff, .parquet)."""
+    """Save a model (.pukeko, .onnx, .sql, .bif, .xml, .joblib) or a dataset (.csv, .arff, …)."""
     record = _find(client, id)
     if not hasattr(record, "export"):
         raise _wrong_kind(record, "cannot be exported; models and datasets can")
-    return Result({"file": str(record.export(file, format))})
+    given_options = {"dialect": dialect, "probability": probability}
+    options = {name: value for name, value in given_options.items() if value is not None}
+    if options and not record.id.startswith("mod_"):
+        raise typer.BadParameter("--dialect and --probability are for a model's SQL.")
+    return Result({"file": str(record.export(file, format, **options))})
 
 
 @client_command(app, "import")

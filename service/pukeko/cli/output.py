@@ -61,6 +61,8 @@ def with_flags(message: object) -> str:
 def _flag(option: Option) -> str:
     if option.name == "cascade":
         return "--cascade"
+    if option.name == "format" and option.value in ("pukeko", "onnx", "sql"):
+        return f"--format {option.word}"
     return f"--read {option.name}={shlex.quote(option.word) if option.word else '…'}"
 
 

@@ -44,6 +44,7 @@ def _values(column: dict[str, Any]) -> str:
 
 def _model(model: Model) -> Result:
     size = ", ".join(f"{what.replace('_', ' ')} {count:,}" for what, count in model.size.items())
+    size += f"\nexports as {', '.join(model.formats)}" if model.formats else ""
     if model.json["evaluation"] is None or model.metrics is None:
         return Result(model.json, f"{heading(model)}\n{size}")
     evaluation = model.evaluation

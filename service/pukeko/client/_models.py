@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Rows: TypeAlias = "Mapping[str, Any] | Sequence[Mapping[str, Any]] | Data"
-ModelFormat = Literal["pukeko", "sql", "bif", "xmlbif", "joblib"]
+ModelFormat = Literal["pukeko", "onnx", "sql", "bif", "xmlbif", "joblib"]
+Dialect = Literal["postgres", "sqlite", "duckdb"]
 
 
 class Model(Resource):
@@ -47,6 +48,7 @@ class Model(Resource):
     classes = Field[list[str]]()
     positive = Field[str | None]()
     features = Field[list[Json]]()
+    formats = Field[list[ModelFormat] | None]()
     size = Field[dict[str, int]]()
     fit_seconds = Field[float | None]()
     metrics = Field[Metrics | None]()
@@ -125,12 +127,20 @@ class Model(Resource):
         posteriors: dict[str, dict[str, float]] = answer["posteriors"]
         return posteriors
 
-    def export(self, path: str | os.PathLike[str], format: ModelFormat | None = None) -> Path:
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        format: ModelFormat | None = None,
+        *,
+        dialect: Dialect | None = None,
+        probability: str | None = None,
+    ) -> Path:
         """Save the model, by default in the format that the path's suffix names (`.pukeko`).
 
+        SQL is for the database `dialect`, and gives the label, or one class's `probability`.
         It warns `holds_training_rows` if the model contains its training rows.
         """
-        return self._export(Path(path), format)
+        return self._export(Path(path), format, dialect=dialect, probability=probability)
 
     def set_alias(self, name: str) -> None:
         """Make an alias, or move it here."""

@@ -178,9 +178,9 @@ class Resource(Record):
     def _known_job(self) -> Job:
         return Job(self._session, {"id": self.json["job"], "status": self.status})
 
-    def _export(self, path: Path, format: str | None) -> Path:
-        format = format or format_named_by(path)
-        exported = self._session.request("GET", self._route("export"), params={"format": format})
+    def _export(self, path: Path, format: str | None, **options: str | None) -> Path:
+        params = {"format": format or format_named_by(path), **options}
+        exported = self._session.request("GET", self._route("export"), params=params)
         # Warn first, so that no file is written if warnings are turned into errors.
         issue_warnings({"warnings": json.loads(exported.headers.get("Pukeko-Warnings", "[]"))})
         path.write_bytes(exported.content)

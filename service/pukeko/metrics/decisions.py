@@ -16,6 +16,7 @@ from pukeko.errors import InvalidInput, quoted
 from pukeko.table.cells.reader import by_class
 
 LARGEST_COST = 1e15
+COST_TIE = 1e-12
 # A threshold that not even a probability of 1 reaches.
 NEVER = math.nextafter(1.0, 2.0)
 
@@ -80,7 +81,7 @@ def cheapest(probabilities: Floats, costs: Floats) -> Ints:
     expected = probabilities @ costs
     # Rounding differs between one row and a batch, and must not settle a tie.
     least = expected.min(axis=1, keepdims=True)
-    chosen: Ints = (expected <= least + 1e-12 * np.abs(least)).argmax(axis=1).astype(np.int32)
+    chosen: Ints = (expected <= least + COST_TIE * np.abs(least)).argmax(axis=1).astype(np.int32)
     return chosen
 
 

@@ -94,11 +94,7 @@ class Model(Stored, ABC):
 
     def sql(self) -> str:
         """An SQL expression over the feature columns that gives the model's answer."""
-        raise InvalidInput(
-            "unsupported_format",
-            "Only a single tree or a list of crisp rules can be written as SQL. "
-            "Every model exports with format=pukeko.",
-        )
+        raise InvalidInput("unsupported_format", "This model cannot be written as SQL.")
 
     def _own_label(self, row: Floats) -> int:
         return int(self.choose(self.predict(row[np.newaxis]))[0]) if self.schema.classes else 0
@@ -127,7 +123,7 @@ class Form(Model, ABC):
         return np.asarray(_explain().importance(self))
 
     def sql(self) -> str:
-        return str(import_module("pukeko.export.sql").as_sql(self))
+        return str(import_module("pukeko.export.formats").write_sql(self))
 
 
 def _explain() -> ModuleType:

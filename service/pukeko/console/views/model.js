@@ -60,7 +60,7 @@ export async function modelView(id, tab) {
     ],
     actions: [
       renameButton(`/models/${model.id}`, model),
-      isReady && exportButton(`${path}/export`, formatsOf(model, algorithms)),
+      isReady && exportButton(`${path}/export`, formatsOf(model)),
       deleteButton(`/models/${model.id}`, { name: title, consequence, thenGoTo: "/models" }),
       isReady && dataset && linkButton("Compare", `#/datasets/${dataset.id}/models`),
       retrain("Train another"),
@@ -82,16 +82,16 @@ export async function modelView(id, tab) {
 
 const datasetLink = (dataset) => link(nameOf(dataset), `#/datasets/${dataset.id}`);
 
-function formatsOf(model, algorithms) {
-  const family = algorithms.get(model.learner?.algorithm)?.family;
-  return [
-    ["pukeko", "pukeko, to import on another server"],
-    ["joblib", "joblib, a scikit-learn estimator"],
-    ["trees", "rules"].includes(family) && ["sql", "SQL expression"],
-    isNetwork(model) && ["bif", "BIF"],
-    isNetwork(model) && ["xmlbif", "XMLBIF"],
-  ].filter(Boolean);
-}
+const FORMATS = {
+  pukeko: "pukeko, to import on another server",
+  onnx: "ONNX, to run without pukeko",
+  sql: "SQL expression",
+  bif: "BIF",
+  xmlbif: "XMLBIF",
+  joblib: "joblib, a scikit-learn estimator",
+};
+
+const formatsOf = ({ formats }) => (formats ?? ["pukeko"]).map((name) => [name, FORMATS[name]]);
 
 async function results(source, datasets) {
   const { model } = source;

@@ -21,7 +21,7 @@ Part = Literal[
 READABLE_PARTS: tuple[Part, ...] = ("weekday", "month", "day", "hour")
 
 DAY, HOUR, DAYS_IN_400_YEARS = 86_400, 3600, 146_097
-_DAYS_BEFORE_1970 = 719_468
+DAYS_BEFORE_1970 = 719_468
 _PARTS = get_args(Part)
 _TIME_OF_DAY = _PARTS.index("time_of_day")
 # Not from `calendar`, whose names follow the server's locale.
@@ -46,7 +46,7 @@ def _date_parts(seconds: Floats, part: int) -> Floats:
         if EARLIEST <= moment <= LATEST:
             days, time = divmod(math.floor(moment), DAY)
             # Years are counted from 1 March, so that a leap day comes last (Neri and Schneider).
-            century, in_century = divmod(4 * (days + _DAYS_BEFORE_1970) + 3, DAYS_IN_400_YEARS)
+            century, in_century = divmod(4 * (days + DAYS_BEFORE_1970) + 3, DAYS_IN_400_YEARS)
             year, in_year = divmod(in_century | 3, 1461)
             month, in_month = divmod(5 * (in_year // 4) + 2, 153)
             is_leap = year % 4 == 0 and (year > 0 or century % 4 == 0)

@@ -16,7 +16,7 @@ Scheme = Literal["one_vs_rest", "one_vs_one", "ecoc"]
 
 # No member is believed more than this, or a single one could rule a class out.
 MIN_PROBABILITY = 1e-6
-_EDGE = 1e-9
+EDGE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class OutputCodes(Ensemble):
         return least_distance(self.codes)
 
     @cached_property
-    def _sides(self) -> Floats:
+    def sides(self) -> Floats:
         """(2 * members, present) 1 where a class is a member's first; then, its second."""
         return np.vstack([self.codes.T < 0, self.codes.T > 0]).astype(np.float64)
 
@@ -60,13 +60,13 @@ class OutputCodes(Ensemble):
         winner, likeliest = np.where(nearest, shares, -1).argmax(axis=1), shares.argmax(axis=1)
         # Where the vote overrules the probabilities, the winner is given just enough to lead.
         rows = np.flatnonzero(winner != likeliest)
-        shares[rows, winner[rows]] = shares[rows, likeliest[rows]] * (1 + _EDGE)
+        shares[rows, winner[rows]] = shares[rows, likeliest[rows]] * (1 + EDGE)
         shares /= shares.sum(axis=1, keepdims=True)
         return shares
 
     def distances(self, bits: Floats) -> Floats:
         """(rows, present) how many members contradict each class."""
-        distances: Floats = np.hstack([bits, 1 - bits]) @ self._sides
+        distances: Floats = np.hstack([bits, 1 - bits]) @ self.sides
         return distances
 
     def check(self) -> None:
@@ -90,14 +90,14 @@ class OutputCodes(Ensemble):
     def _shares(self, chances: Floats) -> Floats:
         """(rows, present) in proportion to the probabilities."""
         if self.scheme == "one_vs_rest":
-            return (chances + 1e-300) @ self._sides[len(self.members) :]
+            return (chances + 1e-300) @ self.sides[len(self.members) :]
         both = np.hstack([1 - chances, chances]).clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
         if self.scheme == "one_vs_one":
             # Price et al. (1995): exact where the pairs agree with each other.
-            odds_against: Floats = (1 / both - 1) @ self._sides
+            odds_against: Floats = (1 / both - 1) @ self.sides
             return 1 / (1 + odds_against)
         # Two codewords are told apart by `distance` members, who all saw the same evidence.
-        logs = np.log(both) @ self._sides / self.distance
+        logs = np.log(both) @ self.sides / self.distance
         shares: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
         return shares
 

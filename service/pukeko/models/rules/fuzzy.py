@@ -63,7 +63,7 @@ class FuzzyRuleSet(Form):
 
     def memberships(self, x: Floats) -> Floats:
         """Return (rows, rules) degrees of membership. A missing value belongs to no set."""
-        return _memberships(x, self.starts, self.features, self._triangles)
+        return _memberships(x, self.starts, self.features, self.triangles)
 
     def size(self) -> dict[str, int]:
         return {"rules": len(self.labels) + 1, "conditions": len(self.features)}
@@ -102,7 +102,7 @@ class FuzzyRuleSet(Form):
         return votes
 
     @cached_property
-    def _triangles(self) -> Floats:
+    def triangles(self) -> Floats:
         """(conditions, 3) where each set starts, peaks and ends."""
         triangles = np.empty((len(self.features), 3))
         for at, (feature, chosen) in enumerate(zip(self.features, self.sets, strict=True)):

@@ -45,8 +45,8 @@ class RuleList(Form):
     def predict(self, x: Floats) -> Floats:
         if self.votes is None:
             return self.premises.blend(x, self.probabilities, ordered=True)
-        blended = self.premises.blend(x, self._ballots_and_smoothing, ordered=False)
-        totals: Floats = blended[:, :-1] + blended[:, -1:] * self._seen
+        blended = self.premises.blend(x, self.ballots_and_smoothing, ordered=False)
+        totals: Floats = blended[:, :-1] + blended[:, -1:] * self.seen
         totals[~totals.any(axis=1)] = self.probabilities[-1]
         totals /= totals.sum(axis=1, keepdims=True)
         return totals
@@ -72,14 +72,14 @@ class RuleList(Form):
         return len(self.labels) - 1
 
     @cached_property
-    def _seen(self) -> Floats:
+    def seen(self) -> Floats:
         """(classes,) 1 for a class that occurred in training."""
         return np.where(self.counts_alone[-1] > 0, 1.0, 0.0)
 
     @cached_property
     def probabilities(self) -> Floats:
         """(rules, classes) smoothed class shares, in which a rule's own class always leads."""
-        smoothed: Floats = self.counts + _SMOOTHING_ROWS * self._seen / self._seen.sum()
+        smoothed: Floats = self.counts + _SMOOTHING_ROWS * self.seen / self.seen.sum()
         smoothed[np.arange(len(smoothed)), self.labels] = smoothed.max(axis=1) * (1 + 1e-9)
         smoothed /= smoothed.sum(axis=1, keepdims=True)
         return smoothed
@@ -90,7 +90,7 @@ class RuleList(Form):
         return np.append(np.maximum(np.round(self.votes[:-1] * FULL_VOTE), 1), 0)
 
     @cached_property
-    def _ballots_and_smoothing(self) -> Floats:
+    def ballots_and_smoothing(self) -> Floats:
         """(rules, classes + 1) each rule's vote, then what it adds to every class alike.
 
         That addition changes no winner. It gives a rule that fires alone its own probability.
@@ -99,5 +99,5 @@ class RuleList(Form):
         own = self.probabilities[rules, self.labels]
         outputs = np.zeros((len(rules), len(self.schema.classes) + 1))
         outputs[rules, self.labels] = self.ballots
-        outputs[:, -1] = self.ballots * (1 - own) / np.maximum(self._seen.sum() * own - 1, 0.1)
+        outputs[:, -1] = self.ballots * (1 - own) / np.maximum(self.seen.sum() * own - 1, 0.1)
         return outputs

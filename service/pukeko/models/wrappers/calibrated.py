@@ -11,7 +11,7 @@ from pukeko.arrays import Floats
 from pukeko.models.wrappers.wrapped import Wrapped
 from pukeko.stored import FloatVector, Nested, Stored, require
 
-_SUREST = 1e-12
+SUREST = 1e-12
 
 
 class Curve(Stored, ABC):
@@ -24,7 +24,7 @@ def sigmoid_terms(probabilities: Floats) -> tuple[Floats, Floats]:
     """The log-odds mend a model that is too sure by a factor; the probability itself serves one
     that says 0 and 1 outright, as a tree does.
     """
-    return logit(probabilities.clip(_SUREST, 1 - _SUREST)), 2 * probabilities - 1
+    return logit(probabilities.clip(SUREST, 1 - SUREST)), 2 * probabilities - 1
 
 
 @dataclass(frozen=True)
