@@ -37,7 +37,8 @@ from pukeko.errors import Conflict, PukekoError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-ModelFormat = Literal["pukeko", "sql", "bif", "xmlbif", "joblib"]
+ModelFormat = Literal["pukeko", "onnx", "sql", "bif", "xmlbif", "joblib"]
+Dialect = Literal["postgres", "sqlite", "duckdb"]
 
 
 class Model(Resource):
@@ -52,6 +53,7 @@ class Model(Resource):
     classes = Field[list[str]]()
     positive = Field[str | None]()
     features = Field[list[Json]]()
+    formats = Field[list[ModelFormat] | None]()
     size = Field[dict[str, int]]()
     fit_seconds = Field[float | None]()
     metrics = Field[Metrics | None]()
@@ -139,12 +141,20 @@ class Model(Resource):
         posteriors: dict[str, dict[str, float]] = answer["posteriors"]
         return posteriors
 
-    def export(self, path: str | os.PathLike[str], format: ModelFormat | None = None) -> Path:
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        format: ModelFormat | None = None,
+        *,
+        dialect: Dialect | None = None,
+        probability: str | None = None,
+    ) -> Path:
         """Save the model, by default in the format that the path's suffix names (`.pukeko`).
 
+        SQL is for the database `dialect`, and gives the label, or one class's `probability`.
         It warns `holds_training_rows` if the model contains its training rows.
         """
-        return self._export(Path(path), format)
+        return self._export(Path(path), format, dialect=dialect, probability=probability)
 
     def drift(self, data: Data) -> View:
         """How the rows differ from those that it was trained on, and how well it does on them."""
