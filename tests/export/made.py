@@ -29,6 +29,8 @@ SHARED = {
     "linear svm": {"algorithm": "svm", "kernel": "linear"},
     "smoothed tree": C45 | {"laplace": True, "pruning": "none"},
     "chaid": {"algorithm": "chaid", "significance": 1},
+    "boosted c50": {"algorithm": "c50", "trials": 2},
+    "c50 rules": {"algorithm": "c50", "rules": True},
     "part": {"algorithm": "part"},
     "voting rules": {"algorithm": "covering", "ordered": False},
     "forest": {"algorithm": "random_forest", "trees": 8},

@@ -38,6 +38,8 @@ ONLY_ONNX = [
     *({"algorithm": "mlp", "activation": a, "epochs": 3} for a in ("sigmoid", "tanh", "relu")),
     {"algorithm": "embedding_mlp", "hidden": [8], "epochs": 2},
     {"algorithm": "kernel_density", "bandwidth": 0.3},
+    {"algorithm": "kernel_density", "kernel": "uniform", "bandwidth": 0.6},
+    {"algorithm": "c50", "soft_thresholds": True, "confidence": 0.5, "min_leaf": 1},
     {"algorithm": "knn", "weighting": "distance", "distance": "manhattan"},
     {"algorithm": "knn", "distance": "chebyshev"},
     {"algorithm": "discretized", "base": {"algorithm": "knn", "weighting": "squared_distance"}},
@@ -68,6 +70,13 @@ def assert_agrees_on(model, columns):
 @pytest.mark.parametrize("name", SHARED)
 def test_classes(name):
     assert_agrees(awkward_model(name), hard_cells(awkward_model(name), awkward_table().x))
+
+
+def test_an_oblique_tree_cuts_its_sums_where_the_model_does():
+    x = np.random.default_rng(0).normal(size=(600, 3)).round(1)
+    model = fit(table_of(x, 3 * x[:, 0] + 0.7 * x[:, 1] - x[:, 2] > 0.4), "oblique_tree")
+    assert model.step.derivers
+    assert_agrees(model, np.vstack([x, hard_cells(model, x)]))
 
 
 @pytest.mark.parametrize("learner", ONLY_ONNX, ids=lambda own: "-".join(map(str, own.values())))

@@ -13,6 +13,7 @@ _IN_WORDS = {
     "fuzzy_rules": "fuzzy rules",
     "layers": "a neural network",
     "neighbours": "nearest neighbours",
+    "soft_tree": "a tree with soft thresholds",
 }
 
 

@@ -9,6 +9,7 @@ from pukeko.export.onnx.encoded import among_all, encoded_outputs
 from pukeko.export.onnx.neighbours import neighbour_outputs
 from pukeko.export.onnx.rows import Rows
 from pukeko.export.onnx.rules import fuzzy_outputs, rule_outputs
+from pukeko.export.onnx.soft_trees import soft_tree_outputs
 from pukeko.export.onnx.steps import transformed
 from pukeko.export.onnx.tensors import (
     Tensor,
@@ -39,6 +40,7 @@ from pukeko.models.rules.fuzzy import FuzzyRuleSet
 from pukeko.models.rules.rule_list import RuleList
 from pukeko.models.trees.booster import Booster
 from pukeko.models.trees.forest import Forest
+from pukeko.models.trees.soft import SoftTree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.wrappers.calibrated import (
     SUREST,
@@ -69,6 +71,7 @@ def choice(model: Model, probabilities: Tensor) -> Tensor:
 
 outputs.register(Constant, lambda model, rows: rows.repeated(model.output))
 outputs.register(Tree, tree_outputs)
+outputs.register(SoftTree, soft_tree_outputs)
 outputs.register(Forest, forest_outputs)
 outputs.register(Booster, booster_outputs)
 outputs.register(RuleList, rule_outputs)

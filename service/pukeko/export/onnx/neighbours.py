@@ -42,11 +42,13 @@ def _costs(space: Space, known: np.ndarray, x: Tensor) -> Tensor:
 
 
 def _votes(model: Neighbours, costs: Tensor) -> Tensor:
+    distances = apply("Sqrt", costs) if model.space.distance == "euclidean" else costs
+    nearest, votes = distances.min(1, keep=True), constant(model.weights)
+    if model.weighting == "radius":
+        return where(distances <= nearest.at_least(model.bandwidth) * (1 + TIE), votes, 0)
     k, is_gaussian = min(model.k, len(model.y)), model.weighting == "gaussian"
     reach = apply("TopK", costs, constant([k]), largest=0).max(1, keep=True) * (1 + TIE)
     is_found = costs <= reach + is_gaussian * 2 * NEGLIGIBLE * model.bandwidth**2
-    distances = apply("Sqrt", costs) if model.space.distance == "euclidean" else costs
-    nearest, votes = distances.min(1, keep=True), constant(model.weights)
     if is_gaussian:
         votes *= ((nearest.square() - distances.square()) / (2 * model.bandwidth**2)).exp()
         return where(is_found, votes, 0)

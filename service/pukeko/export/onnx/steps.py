@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import singledispatch
+from functools import reduce, singledispatch
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from pukeko.features.derived.dates import (
     Part,
 )
 from pukeko.features.derived.step import Derived, Deriver
+from pukeko.features.derived.sums import WeightedSum
 from pukeko.features.discretize import Discretize
 from pukeko.features.encoding import FARTHEST, NO_COLUMN, Encoding
 from pukeko.features.selection import Selection
@@ -101,6 +102,13 @@ def _date_parts(deriver: DateParts, rows: Rows) -> Tensor:
 def _date_gap(deriver: DateGap, rows: Rows) -> Tensor:
     first, second = (apply("Floor", rows.vector(at)) for at in deriver.sources)
     return ((second - first) / DAY).unsqueeze(1)
+
+
+@derived.register
+def _weighted_sum(deriver: WeightedSum, rows: Rows) -> Tensor:
+    terms = zip(deriver.sources, deriver.weights, strict=True)
+    total = reduce(Tensor.__add__, (rows.vector(at) * weight for at, weight in terms))
+    return where(apply("IsInf", total, dtype=bool), np.nan, total).unsqueeze(1)
 
 
 @derived.register

@@ -14,6 +14,7 @@ from pukeko.export.sql.query import Query
 from pukeko.features.derived.categories import CategoryScores
 from pukeko.features.derived.dates import DateGap, DateParts
 from pukeko.features.derived.step import Derived, Deriver
+from pukeko.features.derived.sums import WeightedSum
 from pukeko.features.discretize import Discretize
 from pukeko.features.selection import Selection
 from pukeko.features.step import Step
@@ -75,6 +76,14 @@ def _date_parts(deriver: DateParts, query: Query, sources: Cells) -> list[str]:
 @derived.register
 def _date_gap(deriver: DateGap, query: Query, sources: Cells) -> list[str]:
     return [gap(query.dialect, sources[0].instant, sources[1].instant)]
+
+
+@derived.register
+def _weighted_sum(deriver: WeightedSum, query: Query, sources: Cells) -> list[str]:
+    terms = zip(deriver.weights, sources, strict=True)
+    return [
+        " + ".join(f"({query.dialect.double(weight)}) * {cell.value}" for weight, cell in terms)
+    ]
 
 
 @derived.register
