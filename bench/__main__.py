@@ -16,6 +16,7 @@ NAMES = [
     "operation",
     "callers",
     "monitoring",
+    "finding",
     "chaos",
 ]
 

@@ -61,7 +61,7 @@ def report(server):
         ).raise_for_status()
     _time_report(server, "with no outcomes")
     started = time.perf_counter()
-    matches = answer(api.post("/v1/aliases/large/outcomes", content=rows[["late"]].to_csv()))
+    matches = answer(server.api.post("/v1/aliases/large/outcomes", content=rows[["late"]].to_csv()))
     print(
         f"{matches['matched']:,} outcomes matched by key in {time.perf_counter() - started:.1f} s"
     )
@@ -73,7 +73,7 @@ def _time_report(server, about):
     server.api.read("/v1/aliases/large/monitor", since="2000-01-01", until="2000-01-02")
     server.stop()
     server.start()
-    time.sleep(20)
+    time.sleep(12)
     processes, peak, done = psutil.Process(server.process.pid), [0], threading.Event()
 
     def watch():

@@ -64,6 +64,17 @@ def test_every_road_decides_by_the_aliass_rule_and_logs(api, churn):
     assert len({row["prediction_id"] for row in logged}) == len(logged)
 
 
+def test_rivals_of_an_alias_are_compared_by_its_rule(api, churn, other_churn):
+    live, rows = Live(api, churn, costs=COSTS), upload(api, NEW)["id"]
+    request = {"models": [other_churn["id"], live.name], "dataset": rows}
+    found = answer(api.post("/v1/compare", json=request))
+    assert found["metric"] == "cost" and "alias_rule" in codes(found)
+    for standing in found["ranking"]:
+        said = labels(api.predict(standing, rows_of(NEW), costs=COSTS))
+        paid = [COSTS[actual].get(label, 0) for actual, label in zip(NEW.churn, said, strict=True)]
+        assert standing["score"] == pytest.approx(sum(paid) / len(NEW))
+
+
 def test_a_calls_own_rule_replaces_the_aliass(api, churn):
     live, strict = Live(api, churn, costs=COSTS), {"yes": 0.9}
     assert labels(live.predict(NEW)) == labels(api.predict(churn, rows_of(NEW), costs=COSTS))

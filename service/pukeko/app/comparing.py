@@ -1,5 +1,6 @@
 """Comparing models or evaluations."""
 
+from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -7,14 +8,16 @@ from pydantic import Field, model_validator
 from pukeko.app.evaluations import job_to_test
 from pukeko.charts.comparisons import compare_chart
 from pukeko.charts.style import Chart
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, quoted
 from pukeko.evaluation.comparison.compare import Comparison, compare
 from pukeko.evaluation.comparison.entries import MAX_ENTRIES, Entry
 from pukeko.evaluation.held_out import HeldOut
-from pukeko.metrics.decisions import Costs
+from pukeko.metrics.decisions import Costs, decision_rule
+from pukeko.notices import Notice
 from pukeko.resources.evaluations import EvaluationBrief
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
+from pukeko.store.aliases import Alias
 from pukeko.table.labels import Label
 from pukeko.validation import Body
 
@@ -22,7 +25,11 @@ Ids = Annotated[list[str], Field(min_length=2, max_length=MAX_ENTRIES)]
 
 
 class CompareRequest(Body):
-    models: Ids | None = Field(default=None, description="Compared by their own evaluations.")
+    models: Ids | None = Field(
+        default=None,
+        description="Compared by their own evaluations. If one is an alias with a threshold or "
+        "costs, all decide by that rule, as they would in its place.",
+    )
     evaluations: Ids | None = None
     dataset: str | None = Field(default=None, description="First test every model on these rows.")
     metric: str | None = Field(
@@ -41,12 +48,32 @@ class CompareRequest(Body):
 
 
 def comparison(request: CompareRequest, repository: Repository) -> Comparison:
-    return compare(_entries(request, repository), request.metric, request.costs)
+    return _compared(request, repository)[0]
 
 
 def comparison_chart(request: CompareRequest, repository: Repository) -> Chart:
-    entries = _entries(request, repository)
-    return compare_chart(compare(entries, request.metric, request.costs), entries, request.positive)
+    return compare_chart(*_compared(request, repository), request.positive)
+
+
+def _compared(request: CompareRequest, repository: Repository) -> tuple[Comparison, list[Entry]]:
+    entries, costs = _entries(request, repository), request.costs
+    aliases = filter(None, map(repository.store.aliases.find, request.models or ()))
+    ruling = next((alias for alias in aliases if alias.threshold or alias.costs), None)
+    if ruling is None:
+        return compare(entries, request.metric, costs), entries
+    entries = [_decided_by(ruling, entry) for entry in entries]
+    found = compare(entries, request.metric, costs or ruling.costs)
+    rule = "costs" if ruling.costs else "threshold"
+    message = f"Every model decides here by the {rule} of the alias {quoted(ruling.name)}."
+    found.warnings.append(Notice(code="alias_rule", message=message))
+    return found, entries
+
+
+def _decided_by(alias: Alias, entry: Entry) -> Entry:
+    rule = decision_rule(entry.held.classes, alias.threshold, alias.costs)
+    return (
+        replace(entry, held=replace(entry.held, label=rule(entry.held.outputs))) if rule else entry
+    )
 
 
 def _entries(request: CompareRequest, repository: Repository) -> list[Entry]:

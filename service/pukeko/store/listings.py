@@ -51,8 +51,9 @@ def find(
     serial = listings.c.resource
     query = select(serial).where(own(connection, listings), listings.c.kind == kind)
     query = query.where(*_listing_conditions(filters))
-    if by_resource := _resource_conditions(connection, filters):
-        query = query.join(resources).where(*by_resource)
+    # One subquery each, which an index answers. A join would have SQLite read the wide rows.
+    for condition in _resource_conditions(connection, filters):
+        query = query.where((serial + 0).in_(select(resources.c.serial).where(condition)))
     bits, last = divmod(window.after or 0, 2**_SERIAL_BITS)
     if field == "created_at":
         past, order = (
