@@ -9,13 +9,30 @@ from alembic.migration import MigrationContext
 from pukeko.errors import Conflict, InvalidInput
 from pukeko.store import Store
 from pukeko.store.database import Database
-from pukeko.store.migrate import migrate
+from pukeko.store.migrate import migrate, upgrade
 from pukeko.store.tables import metadata
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(store):
     with store.database.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_keys_from_before_projects_see_no_new_one_unless_they_are_admins(new_database):
+    store = Store(new_database())
+    with store.database.write() as connection:
+        upgrade(connection, "0001")
+        for scope in ("read", "admin"):
+            connection.exec_driver_sql(
+                "INSERT INTO keys (id, scope, secret_hash, created_at) "
+                f"VALUES ('{scope}', '{scope}', '{scope}', '2026-01-01 00:00:00')"
+            )
+    migrate(store.database)
+    assert {key.scope: key.project for key in store.keys.all()} == {
+        "read": "default",
+        "admin": None,
+    }
+    store.database.close()
 
 
 def test_replicas_may_start_together(new_database):
