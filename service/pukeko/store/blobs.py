@@ -8,7 +8,18 @@ import zlib
 from collections.abc import Mapping
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, insert, or_, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Table,
+    delete,
+    exists,
+    insert,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.exc import IntegrityError
 from tenacity import Retrying, retry_if_exception_type, wait_exponential
 
@@ -52,17 +63,18 @@ class Blobs:
 
     def read(self, resource_id: str, role: str) -> bytes:
         wanted = (blobs.c.resource_id == resource_id) & (blobs.c.role == role)
-        return self._read(wanted, resources, resource_id)
+        return self._read(wanted, blobs.c.resource_id, resources, resource_id)
 
     def read_staged(self, blob_id: str) -> bytes:
         """Read what one task of a running job has staged for another."""
-        return self._read(blobs.c.id == blob_id, jobs, blob_id)
+        return self._read(blobs.c.id == blob_id, blobs.c.job_id, jobs, blob_id)
 
-    def _read(self, wanted: ColumnElement[bool], owners: Table, id: str) -> bytes:
+    def _read(
+        self, wanted: ColumnElement[bool], owner: Column[str], owners: Table, id: str
+    ) -> bytes:
         # A snapshot, so that a deletion under way is not taken for damage, nor a long read for a
         # stalled writer.
         with self._database.snapshot() as connection:
-            owner = blobs.c.job_id if owners is jobs else blobs.c.resource_id
             wanted &= exists().where(owners.c.id == owner, own(connection, owners))
             pieces = select(chunks.c.data).join(blobs).where(wanted).order_by(chunks.c.position)
             data = b"".join(connection.scalars(pieces))
