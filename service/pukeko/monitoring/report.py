@@ -48,9 +48,8 @@ def report_on(parts: Sequence[Answered], costs: Costs | None = None) -> Report:
         warnings=[*condensed(_drift_notices(columns, answers))],
     )
     if parts:
-        alike = [part for part in parts if part.signature.predicts_as(parts[-1].signature)]
-        rows = judged_together(alike)
-        known, matrix = rows.with_outcomes(), _cost_matrix(rows.classes, costs, parts[-1].costs)
+        alike, rows, matrix = _judge(parts, costs)
+        known = rows.with_outcomes()
         report.estimated, report.measured = estimate(rows, matrix), measure(known, matrix)
         report.warnings += _gaps(parts, alike)
         if rows.classes:
@@ -61,6 +60,23 @@ def report_on(parts: Sequence[Answered], costs: Costs | None = None) -> Report:
                 *_worse_than_estimated(known, alike),
             ]
     return report
+
+
+def measured_on(parts: Sequence[Answered], costs: Costs | None = None) -> Measured | None:
+    """Return a report's `measured` alone, without the search for drift."""
+    if not (parts := [part for part in parts if len(part)]):
+        return None
+    _, rows, matrix = _judge(parts, costs)
+    return measure(rows.with_outcomes(), matrix)
+
+
+def _judge(
+    parts: Sequence[Answered], costs: Costs | None
+) -> tuple[list[Answered], Judged, Floats | None]:
+    """Return the parts that predict the newest's target, their rows, and the cost matrix."""
+    alike = [part for part in parts if part.signature.predicts_as(parts[-1].signature)]
+    rows = judged_together(alike)
+    return alike, rows, _cost_matrix(rows.classes, costs, parts[-1].costs)
 
 
 def _cost_matrix(classes: tuple[str, ...], *choices: Costs | None) -> Floats | None:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from pukeko.monitoring.answered import Answered
 from pukeko.monitoring.drift import MIN_ANSWER_DISTANCE, MIN_DISTANCE
-from pukeko.monitoring.report import Report, report_on
+from pukeko.monitoring.report import Report, measured_on, report_on
 from pukeko.resources.log.reading import Span, answered_in
 from pukeko.resources.repository import Repository
 from pukeko.store.aliases import Alias, Aliases
@@ -41,17 +41,17 @@ def check_health(alias: Alias, mark: str, repository: Repository) -> Health:
     current = {n for n in numbers if aliases.version(alias, n).model == alias.model}
     batches = [batch for batch in batches if batch.version in current]
 
-    def latest(count: Callable[[StoredBatch], int], judged: bool) -> Report:
+    def latest(count: Callable[[StoredBatch], int], judged: bool) -> list[Answered]:
         if not (counted := [batch for batch in batches if count(batch)]):
-            return report_on([])
+            return []
         parts = answered_in(alias, _covering(counted, count), repository)
         parts = [part for part in parts if part.version in current]
         if judged:
             parts = [part.take(~np.isnan(part.actual)) for part in parts]
-        return report_on(_latest(parts), alias.costs)
+        return _latest(parts)
 
-    report = latest(lambda batch: batch.rows, judged=False)
-    report.measured = latest(lambda batch: batch.known, judged=True).measured
+    report = report_on(latest(lambda batch: batch.rows, judged=False), alias.costs)
+    report.measured = measured_on(latest(lambda batch: batch.known, judged=True), alias.costs)
     report.columns, report.warnings = report.columns[:MAX_COLUMNS], []
     return Health(mark=mark, model=alias.model, latest=report)
 
