@@ -5,9 +5,10 @@ import sys
 from contextlib import suppress
 
 import psutil
+from distributed import Client
 
 from tests.postgres import free_port
-from tests.serving import UNRULY, environment
+from tests.serving import PATIENCE, UNRULY, environment, eventually
 
 _QUIETLY = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
 
@@ -34,6 +35,17 @@ class Cluster:
 
     def start_worker(self):
         return self._dask("worker", self.address, "--nthreads=1", database=self._database)
+
+    def wait_for_workers(self):
+        """Until each has fully joined. One that has not waits for a scheduler, and never exits."""
+
+        def all_joined():
+            with suppress(OSError):  # The scheduler may still list one that was killed.
+                nannies = client.run(lambda dask_worker: dask_worker.status.name, nanny=True)
+                return [*nannies.values()] == ["running"] * self._size
+
+        with Client(self.address, set_as_default=False, timeout=PATIENCE) as client:
+            eventually(all_joined)
 
     def stop(self):
         for process in (self.scheduler, *self.workers):

@@ -32,7 +32,8 @@ def replicas(database, cluster):
 
 
 @pytest.fixture
-def apis(replicas):
+def apis(replicas, cluster):
+    cluster.wait_for_workers()  # A replica's count of them may be a second old.
     eventually(lambda: all(s.api.get("/ready").json().get("workers") == 2 for s in replicas))
     return [server.api for server in replicas]
 
