@@ -17,6 +17,7 @@ from pukeko.api.middleware.guard import Guard
 from pukeko.api.server import Server as InProcessServer
 from pukeko.app.placing import IN_PROCESS_BYTES
 from pukeko.app.runtime.keyring import Keyring
+from pukeko.client import Client
 from pukeko.settings import Settings
 from pukeko.store.keys import Grant
 from tests.compatibility.freeze import RELEASES, ROWS
@@ -31,6 +32,7 @@ EXCEPTIONS = {
     "GET /ready": None,
     "POST /v1/models/{id}/predict": "predict",
     "POST /v1/models/{id}/query": "predict",
+    "GET /v1/caller": "predict",
     "POST /v1/compare": "read",
     "POST /v1/datasets/{id}/predict": "read",
     "POST /v1/evaluations/{id}/cost": "read",
@@ -84,6 +86,20 @@ def test_every_route_takes_its_scope_and_no_narrower(locked):
         refusals = [] if needed is None else [401, 401] + [403] * SCOPES.index(needed)
         assert statuses[: len(refusals)] == refusals, (method, path)
         assert not {401, 403, 500} & set(statuses[len(refusals) :]), (method, path)
+
+
+def test_a_key_is_told_its_own_scope_but_not_its_secret(locked, api):
+    wanted = {"scope": "predict", "name": "shop"}
+    made = answer(locked.api.post("/v1/keys", json=wanted, headers=bearing(ADMIN_KEY)), 201)
+    response = locked.api.get("/v1/caller", headers=bearing(made["key"]))
+    caller = answer(response)
+    assert (caller["scope"], caller["project"]) == ("predict", "default")
+    assert caller["key"]["id"] == made["id"] and made["key"] not in response.text
+    with Client(locked.url, key=made["key"]) as client:
+        assert client.caller()["key"]["name"] == "shop"
+    shown = pukeko("whoami", "--url", locked.url, "--key", made["key"])
+    assert shown.splitlines()[1].split() == ["shop", "predict", "default"]
+    assert api.read("/v1/caller") == {"scope": "admin", "project": "default", "key": None}
 
 
 def test_only_a_key_that_may_read_is_shown_neighbours(locked):

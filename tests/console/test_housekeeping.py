@@ -25,7 +25,7 @@ def test_a_new_server_is_empty_and_asks_for_its_key(serve, browse, tmp_path):
     console.page.goto(f"{server.url}/#/models")
     console.field("Key").fill("guess")
     console.field("Key").press("Enter")
-    expect(console.dialog).to_contain_text("That key is unknown")
+    expect(console.dialog).to_contain_text("This key is unknown")
     console.field("Key").fill(f" {key} ")
     console.field("Key").press("Enter")
     expect(console.main).to_contain_text("No models yet")
@@ -58,7 +58,7 @@ def test_refusals_are_told_in_the_servers_words(console, api):
     expect(console.main.get_by_role("alert")).to_have_text(refusal)
 
     console.visit("/models/mod_gone")
-    expect(console.main.get_by_role("alert")).to_contain_text("mod_gone")
+    expect(console.main.get_by_role("alert")).to_contain_text("This model is not here")
     console.visit("/nowhere")
     expect(console.main).to_contain_text("No view has this address")
 
@@ -72,7 +72,8 @@ def test_reading_options_reach_the_server_and_warnings_show(console, api):
     expect(console.card("size")).to_contain_text("1 missing")
     expect(console.main).to_contain_text("split at semicolons, decimal commas")
     (warning,) = dataset["warnings"]
-    shown = warning["message"].replace("?merge_case=false", "“Merge case: false”")
+    option = "The reading option “Yes, YES and yes: Three categories”"
+    shown = warning["message"].replace("?merge_case=false", option)
     expect(console.main.locator(".warning li")).to_have_text([shown])
 
 
@@ -121,7 +122,7 @@ def test_a_model_is_renamed_exported_tested_and_deleted(console, api):
     expect(console.main.locator("h1")).to_have_text("Prêts")
     console.press("Delete")
     console.press("Delete", console.dialog)
-    console.field("Also remove what needs it").check()
+    console.field("Delete it anyway").check()
     assert api.get(route).status_code == 200
     console.press("Delete", console.dialog)
     expect(console.page).to_have_url(re.compile("#/models$"))

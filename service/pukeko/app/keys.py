@@ -46,6 +46,19 @@ class NewKey(KeyAnswer, title="NewKey"):
     key: str = Field(description="Shown this once: only its hash is kept.")
 
 
+class CallerAnswer(Answer, title="Caller"):
+    scope: Scope = Field(description="That of its key; `admin` where the server needs none.")
+    project: str = Field(description="The one that this call works in.")
+    key: KeyAnswer | None
+
+
+def describe_caller(context: Context) -> CallerAnswer:
+    scope, key = context.caller.scope, context.caller.key
+    assert scope is not None
+    described = KeyAnswer(**vars(key)) if key else None
+    return CallerAnswer(scope=scope, project=context.caller.tenant.project, key=described)
+
+
 async def create(context: Context, request: KeyRequest) -> NewKey:
     if not context.service.keyring.in_use:
         raise Conflict(

@@ -56,6 +56,14 @@ def projects(client: "Client") -> Result:
 
 
 @client_command(app)
+def whoami(client: "Client") -> Result:
+    """Show the key in use, its scope, and the project that it works in."""
+    caller = client.caller()
+    shown = (caller["key"] or {"name": None, "expires_at": None}) | caller
+    return Result(caller, fields([shown], "name", "scope", "project", "expires_at"))
+
+
+@client_command(app)
 def audit(
     client: "Client",
     subject: Annotated[str | None, typer.Argument(help="An id, or an alias's name.")] = None,

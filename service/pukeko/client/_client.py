@@ -218,6 +218,10 @@ class Client:
     def delete_alias(self, name: str) -> None:
         self._session.request("DELETE", route("aliases", name))
 
+    def caller(self) -> Json:
+        """Who the server takes this client for: its `scope`, its `project` and its `key`."""
+        return self._session.call("GET", route("caller"))
+
     def audit(
         self,
         *,

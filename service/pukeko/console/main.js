@@ -4,6 +4,7 @@ import { callsPanel } from "./components/calls-panel.js";
 import { offerKeyDialog } from "./components/key-dialog.js";
 import { emptyState, failure } from "./components/messages.js";
 import { page } from "./components/page.js";
+import { identify } from "./lib/access.js";
 import { currentPath, onAddress, refresh } from "./lib/address.js";
 import { beginView } from "./lib/api.js";
 import { button, fill, linkButton } from "./lib/dom.js";
@@ -46,7 +47,9 @@ async function show() {
     link.ariaCurrent = link.hash === `#/${section}` ? "page" : null;
   }
   main.ariaBusy = "true";
-  const content = await view(...path.match(pattern).slice(1)).catch(failedView);
+  const content = await identify()
+    .then(() => view(...path.match(pattern).slice(1)))
+    .catch(failedView);
   if (left.aborted) return;
 
   const isFirst = !main.querySelector("h1");

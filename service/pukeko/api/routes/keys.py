@@ -1,11 +1,17 @@
 """Routes for API keys."""
 
-from pukeko.api.routing import Admin, new_router
+from pukeko.api.routing import Admin, PredictCaller, new_router
 from pukeko.app import keys
-from pukeko.app.keys import KeyAnswer, KeyRequest, NewKey
+from pukeko.app.keys import CallerAnswer, KeyAnswer, KeyRequest, NewKey
 from pukeko.resources.base import Items
 
 router = new_router("keys")
+
+
+@router.get("/caller")
+async def get_caller(context: PredictCaller) -> CallerAnswer:
+    """Who the server takes you for: your key, its scope, and your project. Any key may ask."""
+    return keys.describe_caller(context)
 
 
 @router.post("/keys", status_code=201)

@@ -1,7 +1,8 @@
 // The API's own Vega-Lite charts, drawn in the page so that they have tooltips.
 
-import { ApiError, download, read, viewSignal } from "../lib/api.js";
+import { download, read, viewSignal } from "../lib/api.js";
 import { button, fill, h } from "../lib/dom.js";
+import { ApiError } from "../lib/problems.js";
 import { failure } from "./messages.js";
 import { card } from "./page.js";
 import { region } from "./region.js";

@@ -1,44 +1,70 @@
 // Asking for the API key, when the server wants one or the user presses the button.
 
-import { h } from "../lib/dom.js";
-import { currentKey, setKeyPrompt, storeKey } from "../lib/key.js";
+import { covers } from "../lib/access.js";
+import { onRefusedKey, read } from "../lib/api.js";
+import { button, h } from "../lib/dom.js";
+import { currentKey, storeKey, storeProject } from "../lib/key.js";
+import { ApiError } from "../lib/problems.js";
 import { ask } from "./dialog.js";
 import { field } from "./fields.js";
+import { errorMessage } from "./messages.js";
 
-export function offerKeyDialog(button, onChange) {
+const POWERS = {
+  read: "It may look, and try rows, but change nothing.",
+  write: "It may look, upload, train and delete.",
+  admin: "It may do everything, and manage keys and projects.",
+};
+
+export function offerKeyDialog(opener, onChange) {
   // Requests that are refused together share one dialog.
   let asking = null;
-  setKeyPrompt(() => {
-    const complaint = currentKey() && "That key is unknown, or has been revoked.";
-    asking ??= keyDialog(button, "This server needs a key", complaint).finally(() => {
+  onRefusedKey((refusal) => {
+    const complaint = currentKey() && errorMessage(refusal.message);
+    asking ??= keyDialog("This server needs a key", complaint).finally(() => {
       asking = null;
+      opener.hidden = !currentKey();
     });
     return asking;
   });
-  button.hidden = !currentKey();
-  button.addEventListener("click", async () => {
-    if (await keyDialog(button, "Use another key")) onChange();
+  opener.hidden = !currentKey();
+  opener.addEventListener("click", async () => {
+    const signOut = button("Sign out", () => {
+      storeKey(null);
+      storeProject(null);
+      // A fresh page holds nothing that the key was shown.
+      location.reload();
+    });
+    const held = await callerWith(currentKey()).catch(() => null);
+    const about = held?.key && ["You are using ", h("bdi", held.key.name ?? "a key"), ". "];
+    const current = h("div.toolbar", h("p", about, POWERS[held?.scope]), signOut);
+    if (await keyDialog("Your key", current, "Another key")) onChange();
   });
 }
 
-function keyDialog(changeButton, title, complaint) {
+const callerWith = (key) => read({ path: "/caller" }, { key, unlisted: true, lasting: true });
+
+/** A key is kept only once the server has taken it, so a slip does not cost the one before. */
+function keyDialog(title, lead, label = "Key") {
   // A header cannot hold other characters.
-  const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
+  const input = h("input", { type: "password", required: true, pattern: "\\s*[ -~]+\\s*" });
   const help = [
     "Make one on the server with ",
     h("code", "pukeko keys create --scope write"),
     ". It is forgotten when this tab closes.",
   ];
+  input.autofocus = true;
   return ask({
     title,
-    body: [
-      complaint && h("p.message.error", { role: "alert" }, complaint),
-      field("Key", input, help),
-    ],
+    body: [lead, field(label, input, help)],
     verb: "Use this key",
-    act() {
-      storeKey(input.value.trim());
-      changeButton.hidden = false;
+    async act() {
+      const key = input.value.trim();
+      if (!covers((await callerWith(key)).scope, "read")) {
+        throw new ApiError({
+          detail: "This key may only predict. The console needs one that may read.",
+        });
+      }
+      storeKey(key);
     },
   });
 }

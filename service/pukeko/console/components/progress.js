@@ -1,10 +1,12 @@
 // Long work: its live progress, and how it ended if not well.
 
+import { may } from "../lib/access.js";
 import { refresh } from "../lib/address.js";
 import { change, events, viewSignal } from "../lib/api.js";
 import { button, fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { emptyState, errorMessage, failure } from "./messages.js";
+import { mayPass } from "../lib/problems.js";
+import { emptyState, failure, storedFailure } from "./messages.js";
 import { card } from "./page.js";
 
 const RECONNECT_MILLISECONDS = 2000;
@@ -14,13 +16,13 @@ export const isUnfinished = ({ status }) => status === "queued" || status === "r
 /** What stands in for the results of a resource that has not succeeded. */
 export function unfinishedWork(resource, title, retry) {
   if (isUnfinished(resource)) return jobProgress(resource.job, title);
-  if (resource.status === "failed") return errorMessage(resource.error.detail, retry);
+  if (resource.status === "failed") return storedFailure(resource.error, retry);
   return emptyState("This work was cancelled", "It was stopped before it had a result.", retry);
 }
 
 export function cancelButton(jobId, onFailure) {
   const cancel = () => change({ method: "POST", path: `/jobs/${jobId}/cancel` }).catch(onFailure);
-  return button("Cancel", cancel);
+  return may("write") && button("Cancel", cancel);
 }
 
 /** Follows a job, and shows the view afresh when it ends. */
@@ -48,7 +50,7 @@ export function jobProgress(jobId, title, onProgress) {
       }
     } catch (error) {
       complain(error);
-      if (error.status < 500) return;
+      if (!mayPass(error)) return;
     }
     // Jobs outlive a restart of the server, so a stream that breaks is taken up again.
     setTimeout(follow, RECONNECT_MILLISECONDS);

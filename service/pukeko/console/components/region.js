@@ -1,4 +1,5 @@
 import { button, fill, h } from "../lib/dom.js";
+import { mayPass } from "../lib/problems.js";
 import { failure } from "./messages.js";
 
 /**
@@ -9,9 +10,7 @@ import { failure } from "./messages.js";
 export function region(load) {
   const element = h("div.region");
   let latest = 0;
-  // Asking again cannot mend a request that was refused.
-  const explain = (error) =>
-    failure(error, !(error.status < 500) && button("Try again", element.reload));
+  const explain = (error) => failure(error, mayPass(error) && button("Try again", element.reload));
   element.reload = async () => {
     const turn = ++latest;
     element.ariaBusy = "true";

@@ -1,5 +1,6 @@
 // Renaming, exporting and deleting, which every kind of resource shares.
 
+import { may } from "../lib/access.js";
 import { go, refresh } from "../lib/address.js";
 import { change, download } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
@@ -8,6 +9,7 @@ import { checkbox, field, labelled, select } from "./fields.js";
 import { warnings } from "./messages.js";
 
 export function renameButton(path, resource) {
+  if (!may("write")) return null;
   return button(
     "Rename",
     async () => {
@@ -63,11 +65,12 @@ export function exportButton(path, formats, { query = () => ({}), notices } = {}
 
 /** Only once the server has said what else needs the resource is deleting that offered too. */
 export function deleteButton(path, { name, consequence, thenGoTo }) {
+  if (!may("write")) return null;
   return button(
     "Delete",
     async () => {
       const cascade = checkbox();
-      const offer = h("div", { hidden: true }, labelled(cascade, "Also remove what needs it"));
+      const offer = h("div", { hidden: true }, labelled(cascade, "Delete it anyway"));
       const deleted = await ask({
         title: ["Delete ", h("bdi", name), "?"],
         body: [h("p", `${consequence} This cannot be undone.`), offer],

@@ -19,7 +19,7 @@ export function table(label, columns, records) {
   return scroller(label, h("table", h("thead", h("tr", titles)), body));
 }
 
-function row(columns, record) {
+export function row(columns, record) {
   return h(
     "tr",
     columns.map(({ cell, look }) => h("td", { className: look }, cell(record))),

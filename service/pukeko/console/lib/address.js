@@ -2,7 +2,7 @@
 
 const current = () => new URL(location.hash.slice(1).replace(/^\/*/, "/"), location.origin);
 
-export const currentPath = () => current().pathname;
+export const currentPath = () => current().pathname.replace(/(?<=.)\/+$/, "");
 
 export const choice = (name) => current().searchParams.get(name);
 

@@ -4,14 +4,14 @@
 
 import { withQuery } from "./address.js";
 import { forgetCalls, noteCall } from "./calls.js";
-import { inWords } from "./format.js";
-import { askForKey, currentKey } from "./key.js";
+import { currentKey, currentProject } from "./key.js";
+import { ApiError } from "./problems.js";
 
-export class ApiError extends Error {
-  constructor({ detail, code, status, options }) {
-    super(inWords(detail, options));
-    Object.assign(this, { code, status });
-  }
+let askForKey = async () => false;
+
+/** `ask(refusal)` says whether the user gave another key, with which the request is made again. */
+export function onRefusedKey(ask) {
+  askForKey = ask;
 }
 
 let view = new AbortController();
@@ -32,24 +32,28 @@ const urlOf = ({ path, query }) => new URL(withQuery(`v1${path}`, query), docume
 /** Lists a call among those behind the view, in place of an earlier one to the same route. */
 export const showCall = (call) => noteCall({ ...call, url: urlOf(call) });
 
-/** With `lasting`, the request outlives the view. With `unlisted`, its curl is not shown. */
-async function respond(call, { lasting = false, unlisted = false } = {}) {
+/**
+ * With `lasting`, the request outlives the view. With `unlisted`, its curl is not shown.
+ * With `key`, that key is tried by itself, in place of the user's key and project.
+ */
+async function respond(call, { lasting = false, unlisted = false, key: tried } = {}) {
   const signal = lasting ? null : view.signal;
   if (!unlisted) showCall(call);
   for (;;) {
-    const key = currentKey();
-    const response = await fetch(urlOf(call), { ...requestOf(call, key), signal }).catch(
-      unreachable,
-    );
+    const key = tried ?? currentKey();
+    const request = requestOf(call, key, tried ? null : currentProject());
+    const response = await fetch(urlOf(call), { ...request, signal }).catch(unreachable);
     if (response.ok) return response;
-    const problem = await problemIn(response);
-    const hasNewKey = response.status === 401 && (key !== currentKey() || (await askForKey()));
-    if (!hasNewKey) throw new ApiError(problem);
+    const refusal = new ApiError(await problemIn(response));
+    if (tried || response.status !== 401) throw refusal;
+    if (key === currentKey() && !(await askForKey(refusal))) throw refusal;
   }
 }
 
-function requestOf({ method = "GET", body, file }, key) {
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+function requestOf({ method = "GET", body, file }, key, project) {
+  const headers = {};
+  if (key) headers.Authorization = `Bearer ${key}`;
+  if (project) headers["Pukeko-Project"] = project;
   if (file) {
     const form = new FormData();
     form.append("file", file);
@@ -70,9 +74,13 @@ async function problemIn(response) {
   return { status: response.status, detail: `The server answered ${response.status}.` };
 }
 
-export const read = async (call, options) => (await respond(call, options)).json();
+export async function read(call, options) {
+  const response = await respond(call, options);
+  return JSON.parse(await response.text().catch(unreachable));
+}
+
 export const readText = async (call) => (await respond(call)).text();
-export const get = (path, query) => read({ path, query });
+export const get = (path, query, options) => read({ path, query }, options);
 
 /** Something that a view needs by the way, such as a name. Null if it has been deleted. */
 export async function lookUp(path, query) {

@@ -1,6 +1,6 @@
 // The calls behind the current view, as curl commands.
 
-import { currentKey } from "./key.js";
+import { currentKey, currentProject } from "./key.js";
 
 const commands = new Map();
 let listener = () => {};
@@ -27,6 +27,7 @@ function curl({ method = "GET", url, body, file, streams }) {
   if (streams) words.push("-N");
   if (method !== "GET" && !(method === "POST" && (body || file))) words.push("-X", method);
   if (currentKey()) words.push('-H "Authorization: Bearer $PUKEKO_KEY"');
+  if (currentProject()) words.push("-H", quoted(`Pukeko-Project: ${currentProject()}`));
   words.push(quoted(url.href));
   // Within -F, curl reads ; and , in a bare file name as its own syntax.
   if (file) words.push("-F", quoted(`file=@"${file.name.replace(/["\\]/g, "\\$&")}"`));

@@ -51,6 +51,9 @@ export const nameOf = (resource) => resource.name ?? resource.id;
 
 export const modelName = (model) => model.name ?? model.learner?.algorithm ?? model.id;
 
+export const experimentName = ({ name, learners, datasets }) =>
+  name ?? `${counted(learners.length, "learner")} on ${counted(datasets.length, "dataset")}`;
+
 export function protocolName({ method, folds, test, rounds, repeats = 1, group, ordered }) {
   const name = {
     cross_validation: `${folds}-fold cross-validation`,
@@ -66,10 +69,4 @@ export function protocolName({ method, folds, test, rounds, repeats = 1, group, 
     repeats > 1 && `repeated ${repeats} times`,
   ];
   return [name ?? words(method), ...details.filter(Boolean)].join(", ");
-}
-
-/** A server's message, with each option that it advises named as a field and not as in a URL. */
-export function inWords(message, options = []) {
-  const spelt = ({ name, value }) => `“${words(name)}${value == null ? "" : `: ${value}`}”`;
-  return options.reduce((text, option) => text.split(option.text).join(spelt(option)), message);
 }

@@ -9,11 +9,10 @@ import { deleteButton, renameButton, tagBadges } from "../components/resource-ac
 import { table } from "../components/table.js";
 import { everything, get } from "../lib/api.js";
 import { link, whenSettled } from "../lib/dom.js";
-import { moment, nameOf, protocolName } from "../lib/format.js";
+import { experimentName, moment, nameOf, protocolName } from "../lib/format.js";
 import { describeLearner, loadAlgorithms } from "../lib/learners.js";
 import { leadingMetrics, metricTitle, metricValue } from "../lib/metrics.js";
 import { rankingPanel } from "../panels/ranking.js";
-import { experimentName } from "./experiments.js";
 
 export async function experimentView(id) {
   const path = `/experiments/${id}`;

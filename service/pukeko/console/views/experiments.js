@@ -1,12 +1,10 @@
+import { liveList } from "../components/live-list.js";
 import { emptyState, statusBadge } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { tagBadges } from "../components/resource-actions.js";
-import { listing } from "../components/table.js";
+import { may } from "../lib/access.js";
 import { link, linkButton } from "../lib/dom.js";
-import { counted, moment } from "../lib/format.js";
-
-export const experimentName = ({ name, learners, datasets }) =>
-  name ?? `${counted(learners.length, "learner")} on ${counted(datasets.length, "dataset")}`;
+import { experimentName, moment } from "../lib/format.js";
 
 const COLUMNS = [
   {
@@ -20,13 +18,14 @@ const COLUMNS = [
 ];
 
 export async function experimentsView() {
-  const list = await listing("Experiments", COLUMNS, "/experiments");
-  const start = () => linkButton("New experiment", "#/experiments/new", "primary");
+  const start = () => may("write") && linkButton("New experiment", "#/experiments/new", "primary");
   const advice = "An experiment tries several learners on several datasets, and ranks them.";
-  return page(
-    { title: "Experiments", actions: start() },
-    list
-      ? card({ title: "Your experiments" }, list)
-      : emptyState("No experiments yet", advice, start()),
-  );
+  const list = await liveList({
+    label: "Experiments",
+    columns: COLUMNS,
+    path: "/experiments",
+    frame: (table) => card({ title: "Your experiments" }, table),
+    empty: emptyState("No experiments yet", advice, start()),
+  });
+  return page({ title: "Experiments", actions: start() }, list);
 }
