@@ -9,6 +9,7 @@ NAMES = [
     "round_trip",
     "upload",
     "scaling",
+    "cores",
     "text",
     "views",
     "reasons",

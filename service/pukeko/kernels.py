@@ -51,3 +51,35 @@ def map_on_threads(
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(function, items)
+
+
+class Crew:
+    """Threads, within the budget, for work that comes in many short stages.
+
+    The caller works too, and waits only for pieces that another thread has begun. No thread spins.
+    So on a busy machine, a thread that is given no core holds nothing up.
+    """
+
+    def __init__(self) -> None:
+        self.size = thread_budget.get()
+        self._pool = ThreadPoolExecutor(max(self.size - 1, 1))
+
+    def __enter__(self) -> "Crew":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+
+    def run(self, function: Callable[[int], object], pieces: int) -> None:
+        """Call the function with each number below `pieces`, in any order."""
+        waiting = iter(range(pieces))
+
+        def work() -> None:
+            for piece in waiting:
+                function(piece)
+
+        others = [self._pool.submit(work) for _ in range(min(self.size, pieces) - 1)]
+        work()
+        for other in others:
+            if not other.cancel():
+                other.result()

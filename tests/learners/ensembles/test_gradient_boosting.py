@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from pukeko.kernels import thread_budget
+from pukeko.learners.boosting import growth, rounds
 from pukeko.learners.boosting.bins import MAX_BINS
 from pukeko.learners.boosting.gradient_boosting import GradientBoosting
 from pukeko.models import View
@@ -58,12 +59,47 @@ def test_a_set_of_categories_is_one_split():
     assert accuracy(model, table) == 1
 
 
+def on_threads(threads, table, **settings):
+    context = copy_context()
+    context.run(thread_budget.set, threads)
+    return context.run(fit, table, "gradient_boosting", **settings)
+
+
 def test_threads_do_not_change_the_model():
     table = noisy_numbers(3000, classes=2)
-    alone = fit(table, "gradient_boosting")
-    context = copy_context()
-    context.run(thread_budget.set, 2)
-    assert dump_model(context.run(fit, table, "gradient_boosting")) == dump_model(alone)
+    assert dump_model(on_threads(2, table)) == dump_model(on_threads(1, table))
+
+
+@pytest.fixture(params=[100, 10**9], ids=["shards", "one shard"])
+def as_if_large(request, monkeypatch):
+    def enlarge():
+        monkeypatch.setattr(rounds, "MIN_CELLS_TO_SHARE", 0)
+        monkeypatch.setattr(growth, "MIN_ROWS_TO_SHARD", request.param)
+        monkeypatch.setattr(growth, "ROWS_IN_A_SHARD", 700)
+
+    return enlarge
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_threads_that_share_one_booster_do_not_change_it(as_if_large, classes):
+    as_if_large()
+    table, settings = noisy_numbers(3001, classes=classes), {"rounds": 12, "early_stopping": True}
+    models = {dump_model(on_threads(threads, table, **settings)) for threads in (1, 2, 5)}
+    assert len(models) == 1
+
+
+@pytest.mark.parametrize("limit", [{"max_depth": 4, "max_leaves": 64}, {"max_leaves": 2}])
+def test_waves_and_shards_grow_the_trees_that_single_leaves_do(as_if_large, limit):
+    table, settings = noisy_numbers(3001, classes=3), PLAIN | {"rounds": 4} | limit
+    expected = on_threads(1, table, **settings).predict(table.x)
+    as_if_large()
+    assert_allclose(on_threads(2, table, **settings).predict(table.x), expected, atol=1e-9)
+
+
+def test_waves_stop_at_the_most_leaves(as_if_large):
+    as_if_large()
+    model = on_threads(2, noisy_numbers(3001, classes=2), rounds=3, max_leaves=23)
+    assert np.diff(model.roots).tolist() == [45, 45]
 
 
 @pytest.mark.parametrize("ordered", [False, True])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.errors import quoted
+from pukeko.kernels import map_on_threads
 from pukeko.notices import warn
 from pukeko.table import Column, Table
 
@@ -15,6 +16,7 @@ Bytes = NDArray[np.uint8]
 MISSING_BIN = 0
 MAX_BINS = 255
 MAX_ROWS_FOR_CUTS = 200_000
+MIN_ROWS_FOR_THREADS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +40,9 @@ class Bins:
         features = table.schema.features
         cells = np.empty(table.x.shape, dtype=np.uint8)
         cuts, of_values = np.full((len(features), MAX_BINS + 1), np.inf), {}
-        for feature, column in enumerate(features):
-            own = table.x[:, feature].copy()
+
+        def fill(feature: int) -> int:
+            column, own = features[feature], table.x[:, feature].copy()
             is_missing = np.isnan(own)
             if column.values:
                 of_values[feature] = _category_bins(column, own[~is_missing])
@@ -48,9 +51,16 @@ class Bins:
                 edges = _edges(own[~is_missing])
                 cuts[feature, 1 : len(edges) + 1] = edges
                 bins = (np.searchsorted(edges, own) + 1).astype(np.uint8)
-            cells[:, feature] = np.where(is_missing, MISSING_BIN, bins)
+            bins[is_missing] = MISSING_BIN
+            cells[:, feature] = bins
+            return int(bins.max()) + 1
+
+        threads = len(features) if len(cells) >= MIN_ROWS_FOR_THREADS else 1
+        sizes = np.fromiter(map_on_threads(fill, range(len(features)), threads), dtype=np.int32)
+        for feature in sorted(of_values):
+            _warn_if_pooled(features[feature], of_values[feature])
         is_unordered = np.array([len(f.values) > 2 and not f.ordered for f in features])
-        return cls(cells, cells.max(axis=0).astype(np.int32) + 1, is_unordered, cuts, of_values)
+        return cls(cells, sizes, is_unordered, cuts, of_values)
 
 
 def _edges(known: Floats) -> Floats:
@@ -70,12 +80,15 @@ def _category_bins(column: Column, known: Floats) -> Bytes:
     counts = np.bincount(known.astype(np.intp), minlength=len(column.values))
     if column.ordered:
         return (np.searchsorted(_edges(known), np.arange(len(counts))) + 1).astype(np.uint8)
-    if (present := np.count_nonzero(counts)) > MAX_BINS:
+    ranks = np.argsort(np.argsort(-counts, kind="stable"))
+    return np.where(counts > 0, np.minimum(ranks + 1, MAX_BINS), MISSING_BIN).astype(np.uint8)
+
+
+def _warn_if_pooled(column: Column, bins: Bytes) -> None:
+    if not column.ordered and (present := np.count_nonzero(bins)) > MAX_BINS:
         warn(
             "values_pooled",
             f"{quoted(column.name)} has {present:,} values, and gradient boosting tells at most "
             f"{MAX_BINS} apart, so the rarest were pooled.",
             column.name,
         )
-    ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    return np.where(counts > 0, np.minimum(ranks + 1, MAX_BINS), MISSING_BIN).astype(np.uint8)

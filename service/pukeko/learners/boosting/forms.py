@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.learners.boosting import growth
+from pukeko.learners.boosting import splits
 from pukeko.learners.boosting.bins import Bins
 from pukeko.models.trees.nodes import AT_MOST, LEAF, ROUTED, Nodes, depths, parents, spans
 
@@ -13,7 +13,7 @@ from pukeko.models.trees.nodes import AT_MOST, LEAF, ROUTED, Nodes, depths, pare
 class Trees(NamedTuple):
     """Trees end to end. values: (nodes,) what each adds to a score. sizes: (trees,) their nodes."""
 
-    nodes: growth.Nodes
+    nodes: splits.Nodes
     values: Floats
     sizes: Ints
 

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from pukeko.features.derived.fit import Style
 from pukeko.learners.bagged import MAX_ROWS_FOR_FOLDS, MIN_ROWS_TO_STOP, Folds, Stepwise
-from pukeko.learners.boosting.growth import Limits
 from pukeko.learners.boosting.rounds import Boosting, Schedule
+from pukeko.learners.boosting.splits import Limits
 from pukeko.learners.learner import TREES_PER_FIT
 from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees.policy import depth_limit

@@ -1,118 +1,238 @@
-"""Growing one of the booster's trees from histograms of gradients, best leaf first (Ke, 2017)."""
+"""Growing one of the booster's trees from histograms of gradients, best leaf first (Ke, 2017).
+
+So that threads can share a large table, its rows are cut into shards, and a wave of its best leaves
+is split at once. Both follow from the table's size alone, so threads change no sum and no choice.
+"""
 
 # ruff: noqa: NPY002  In kernels, `np.random` is a generator of the thread's own.
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pukeko.arrays import Bools, Floats, Ints
-from pukeko.kernels import borrowing_kernel, kernel
-from pukeko.learners.boosting.bins import MISSING_BIN, Bytes
+from pukeko.arrays import Floats, Ints
+from pukeko.kernels import Crew, borrowing_kernel, kernel
+from pukeko.learners.boosting.splits import (
+    GRADIENT,
+    HESSIAN,
+    MIN_HESSIAN,
+    ROWS,
+    Data,
+    Limits,
+    Nodes,
+    choose_split,
+)
 
 Rows = NDArray[np.uint32]
-Nodes = NDArray[np.void]
 
-# `cut` is the last bin that goes left, and `right` has a bit for each bin that goes right.
-NODE = np.dtype(
-    [
-        ("feature", np.int32),
-        ("first_child", np.int32),
-        ("cut", np.int32),
-        ("depth", np.int32),
-        ("gain", np.float64),
-        ("gradient", np.float64),
-        ("hessian", np.float64),
-        ("rows", np.float64),
-        ("right", np.uint8, 32),
-    ]
-)
-# The three sums that a histogram keeps for each bin.
-GRADIENT, HESSIAN, ROWS = range(3)
-MIN_HESSIAN = 1e-3
-MAX_BINS_TRIED_IN_FULL = 8
-# Added to a category's hessian when categories are ranked, so that rare ones stay in the middle.
-CATEGORY_SMOOTHING = 10.0
+# Each shard has histograms of its own to clear and add up, which only many rows repay.
+MIN_ROWS_TO_SHARD, ROWS_IN_A_SHARD, MAX_SHARDS = 20_000, 100_000, 16
+# A wave takes only leaves that would very likely have had their turn one by one: those with this
+# share of the best gain, up to this share of the splits that remain.
+WAVE_GAIN_SHARE, WAVE_SPLIT_SHARE, MAX_WAVE = 0.2, 0.5, 12
 
 
-class Data(NamedTuple):
-    """As in `Bins`. starts: (features + 1,) where each feature's bins lie in a histogram."""
+class Work(NamedTuple):
+    """What growing needs besides the tree itself.
 
-    cells: Bytes
-    starts: Ints
-    is_unordered: Bools
+    drawn: (rows,) in each shard's stretch, the round's sample and then the other rows.
+    rows, spare: (rows,) the same, in the order of the tree's leaves; and scratch.
+    spans: (nodes, shards, 4) a node's stretch of the sampled `rows`, then of the others.
+    histograms: (leaves, bins, 3). A larger child's is its parent's less its sibling's.
+    slots: (nodes,) which of them is each node's.
+    parts: (wave, shards - 1, bins, 3) what the shards after the first add to a histogram.
+    wave: the nodes that are being split.
+    """
 
+    drawn: Rows
+    rows: Rows
+    spare: Rows
+    spans: NDArray[np.int64]
+    histograms: Floats
+    slots: Ints
+    parts: Floats
+    wave: Ints
 
-class Limits(NamedTuple):
-    """random_cuts: a number offers one cut, drawn at random, in place of its best."""
-
-    max_leaves: int
-    max_depth: int
-    min_leaf: float
-    l2: float
-    feature_share: float
-    random_cuts: bool
+    @classmethod
+    def of(cls, data: Data, limits: Limits, is_shared: bool) -> "Work":
+        count, bins, nodes = len(data.cells), data.starts[-1], 2 * limits.max_leaves
+        shards, wave = 1, MAX_WAVE if is_shared else 1
+        if is_shared and count >= MIN_ROWS_TO_SHARD:
+            # A power of two, which the usual numbers of cores divide.
+            shards = min(2 ** max(count // ROWS_IN_A_SHARD, 2).bit_length() // 2, MAX_SHARDS)
+        spans = np.empty((nodes, shards, 4), dtype=np.int64)
+        edges = np.arange(shards + 1) * count // shards
+        spans[0, :, 0], spans[0, :, 3] = edges[:-1], edges[1:]
+        return cls(
+            drawn=np.empty(count, dtype=np.uint32),
+            rows=np.empty(count, dtype=np.uint32),
+            spare=np.empty(count, dtype=np.uint32),
+            spans=spans,
+            histograms=np.empty((limits.max_leaves, bins, 3)),
+            slots=np.zeros(nodes, dtype=np.int32),
+            parts=np.empty((wave, shards - 1, bins, 3)),
+            wave=np.empty(wave, dtype=np.int32),
+        )
 
 
 @kernel
-def grow(
-    data: Data,
-    limits: Limits,
-    slopes: Floats,
-    rows: Rows,
-    sampled: int,
-    histograms: Floats,
-    nodes: Nodes,
-    leaves: Ints,
-) -> int:
-    """Grow a tree on the first `sampled` of `rows` into `nodes`, and return how many it has.
+def grow(data: Data, limits: Limits, work: Work, slopes: Floats, nodes: Nodes) -> int:
+    """Grow a tree into `nodes`, on one shard and a leaf at a time, and return how many it has.
 
     slopes: (rows, 2) each row's gradient and hessian.
-    histograms: (leaves, bins, 3) scratch. A larger child's is its parent's less its sibling's.
-    leaves: (rows,) filled with the leaf that each row reaches, sampled or not.
     """
-    rows, spare = rows.copy(), np.empty_like(rows)
-    # Each node's stretch of the sampled rows, then of the others.
-    spans = np.empty((len(nodes), 4), dtype=np.int64)
-    spans[0, 0], spans[0, 1], spans[0, 2], spans[0, 3] = 0, sampled, sampled, len(rows)
-    slots = np.zeros(len(nodes), dtype=np.int64)
-    order, keys = np.empty(256, dtype=np.int64), np.empty(256)
-
-    root = nodes[0]
-    _fill(data, slopes, rows[:sampled], histograms[0])
-    root["gradient"] = histograms[0, : data.starts[1], GRADIENT].sum()
-    root["hessian"] = histograms[0, : data.starts[1], HESSIAN].sum()
-    root["rows"], root["depth"], root["first_child"] = sampled, 0, 0
-    _choose_split(data, limits, histograms[0], root, order, keys)
-
+    _fill_root(data, work, slopes, 0)
+    _examine_root(data, limits, work, nodes, -1)
     count = 1
-    while count + 2 < 2 * limits.max_leaves:
+    while _split_best(data, limits, work, nodes, count):
+        count += 2
+        is_last = count + 2 >= 2 * limits.max_leaves
+        _divide(data, work, slopes, nodes, is_last, 1, 1, 0)
+        if not is_last:
+            _examine_children(data, limits, work, nodes, -1, 0)
+    return count
+
+
+def grow_in_waves(
+    data: Data, limits: Limits, work: Work, slopes: Floats, nodes: Nodes, seed: int, crew: Crew
+) -> int:
+    """As `grow`, with each stage shared among a crew."""
+    shards = work.spans.shape[1]
+    crew.run(partial(_fill_root, data, work, slopes), shards)
+    _examine_root(data, limits, work, nodes, seed)
+    count = 1
+    while width := _split_best(data, limits, work, nodes, count):
+        count += 2 * width
+        is_last = count + 2 >= 2 * limits.max_leaves
+        pieces = shards if shards > 1 else width
+        crew.run(partial(_divide, data, work, slopes, nodes, is_last, width, pieces), pieces)
+        if not is_last:
+            crew.run(partial(_examine_children, data, limits, work, nodes, seed + count), width)
+    return count
+
+
+@borrowing_kernel
+def write_values(nodes: Nodes, limits: Limits, rate: float, values: Floats) -> None:
+    for at, node in enumerate(nodes):
+        values[at] = -rate * node["gradient"] / (node["hessian"] + limits.l2 + MIN_HESSIAN)
+
+
+@borrowing_kernel
+def add_tree(
+    work: Work, nodes: Nodes, values: Floats, scores: Floats, output: int, shard: int
+) -> None:
+    """Add the value of its leaf to the score of each row of a shard, sampled or not."""
+    for node in range(len(nodes)):
+        if nodes[node]["first_child"] == 0:
+            span, value = work.spans[node, shard], values[node]
+            for part in (0, 2):
+                for row in work.rows[span[part] : span[part + 1]]:
+                    scores[row, output] += value
+
+
+@borrowing_kernel
+def _fill_root(data: Data, work: Work, slopes: Floats, shard: int) -> None:
+    span = work.spans[0, shard]
+    rows, drawn = work.rows[span[0] : span[3]], work.drawn[span[0] : span[3]]
+    for at in range(len(rows)):
+        rows[at] = drawn[at]
+    _fill_part(data, work, slopes, 0, 0, shard)
+
+
+@kernel
+def _examine_root(data: Data, limits: Limits, work: Work, nodes: Nodes, seed: int) -> None:
+    """Total the root and choose its split. A negative seed goes on with the thread's draws."""
+    if seed >= 0:
+        np.random.seed(seed)
+    root, histogram = nodes[0], _gather(work, 0, 0)
+    root["gradient"] = histogram[: data.starts[1], GRADIENT].sum()
+    root["hessian"] = histogram[: data.starts[1], HESSIAN].sum()
+    root["rows"] = histogram[: data.starts[1], ROWS].sum()
+    root["depth"] = root["first_child"] = 0
+    choose_split(data, limits, histogram, root, np.empty(256, dtype=np.int64), np.empty(256))
+
+
+@borrowing_kernel
+def _split_best(data: Data, limits: Limits, work: Work, nodes: Nodes, count: int) -> int:
+    """Make the children of the next wave, after the first `count` nodes, and return its width."""
+    remaining = limits.max_leaves - (count + 1) // 2
+    most = min(int(np.ceil(WAVE_SPLIT_SHARE * remaining)), len(work.wave))
+    for place in range(most):
         parent = _best_leaf(nodes, count)
         if parent < 0:
-            break
-        _split(data, histograms[slots[parent]], nodes, parent, count)
-        for part in (0, 2):
-            start, end = spans[parent, part], spans[parent, part + 1]
-            middle = start + _partition(data, nodes[parent], rows[start:end], spare)
-            spans[count, part], spans[count, part + 1] = start, middle
-            spans[count + 1, part], spans[count + 1, part + 1] = middle, end
-        is_left_smaller = nodes[count]["rows"] <= nodes[count + 1]["rows"]
-        small, large = (count, count + 1) if is_left_smaller else (count + 1, count)
-        count += 2
-        if count + 2 >= 2 * limits.max_leaves:
-            break
-        slots[small], slots[large] = count // 2, slots[parent]
-        _fill(data, slopes, rows[spans[small, 0] : spans[small, 1]], histograms[slots[small]])
-        _subtract(histograms[slots[large]], histograms[slots[small]])
-        for child in (small, large):
-            _choose_split(data, limits, histograms[slots[child]], nodes[child], order, keys)
+            return place
+        if place and nodes[parent]["gain"] < WAVE_GAIN_SHARE * nodes[work.wave[0]]["gain"]:
+            return place
+        first, work.wave[place] = count + 2 * place, parent
+        _split(data, work.histograms[work.slots[parent]], nodes, parent, first)
+        small, large = _children_by_size(nodes, parent)
+        work.slots[small], work.slots[large] = first // 2 + 1, work.slots[parent]
+    return most
 
-    for node in range(count):
-        if nodes[node]["first_child"] == 0:
-            for part in (0, 2):
-                for row in rows[spans[node, part] : spans[node, part + 1]]:
-                    leaves[row] = node
-    return count
+
+@borrowing_kernel
+def _divide(
+    data: Data,
+    work: Work,
+    slopes: Floats,
+    nodes: Nodes,
+    is_last: bool,
+    width: int,
+    pieces: int,
+    piece: int,
+) -> None:
+    """Send rows to the wave's children, and count the smaller ones: one piece of that work."""
+    spans, shards = work.spans, work.spans.shape[1]
+    for task in range(piece, width * shards, pieces):
+        place, shard = divmod(task, shards)
+        parent = work.wave[place]
+        first = nodes[parent]["first_child"]
+        for part in (0, 2):
+            start, end = spans[parent, shard, part], spans[parent, shard, part + 1]
+            rows, spare = work.rows[start:end], work.spare[start:end]
+            middle = start + _partition(data, nodes[parent], rows, spare)
+            spans[first, shard, part], spans[first, shard, part + 1] = start, middle
+            spans[first + 1, shard, part], spans[first + 1, shard, part + 1] = middle, end
+        if not is_last:
+            _fill_part(data, work, slopes, _children_by_size(nodes, parent)[0], place, shard)
+
+
+@kernel
+def _examine_children(
+    data: Data, limits: Limits, work: Work, nodes: Nodes, seed: int, place: int
+) -> None:
+    """Choose the splits of the children of one node of the wave. seed: as in `_examine_root`."""
+    if seed >= 0:
+        np.random.seed(seed - place)
+    small, large = _children_by_size(nodes, work.wave[place])
+    _add(work.histograms[work.slots[large]], _gather(work, small, place), -1.0)
+    order, keys = np.empty(256, dtype=np.int64), np.empty(256)
+    for child in (small, large):
+        choose_split(data, limits, work.histograms[work.slots[child]], nodes[child], order, keys)
+
+
+@borrowing_kernel
+def _children_by_size(nodes: Nodes, parent: int) -> tuple[int, int]:
+    first = nodes[parent]["first_child"]
+    is_right_smaller = int(nodes[first + 1]["rows"] < nodes[first]["rows"])
+    return first + is_right_smaller, first + 1 - is_right_smaller
+
+
+@borrowing_kernel
+def _fill_part(data: Data, work: Work, slopes: Floats, node: int, place: int, shard: int) -> None:
+    histogram = work.parts[place, shard - 1] if shard else work.histograms[work.slots[node]]
+    span = work.spans[node, shard]
+    _fill(data, slopes, work.rows[span[0] : span[1]], histogram)
+
+
+@kernel
+def _gather(work: Work, node: int, place: int) -> Floats:
+    """Return a node's histogram, with every shard's part added."""
+    histogram: Floats = work.histograms[work.slots[node]]
+    for shard in range(work.parts.shape[1]):
+        _add(histogram, work.parts[place, shard], 1.0)
+    return histogram
 
 
 @borrowing_kernel
@@ -130,10 +250,10 @@ def _fill(data: Data, slopes: Floats, rows: Rows, histogram: Floats) -> None:
 
 
 @borrowing_kernel
-def _subtract(whole: Floats, part: Floats) -> None:
+def _add(whole: Floats, part: Floats, sign: float) -> None:
     flat, other = whole.reshape(-1), part.reshape(-1)
     for at in range(len(flat)):
-        flat[at] -= other[at]
+        flat[at] += sign * other[at]
 
 
 @borrowing_kernel
@@ -178,114 +298,3 @@ def _partition(data: Data, node: np.void, rows: Rows, spare: Rows) -> int:
     for at in range(right):
         rows[left + at] = spare[at]
     return int(left)
-
-
-@borrowing_kernel
-def _choose_split(
-    data: Data,
-    limits: Limits,
-    histogram: Floats,
-    node: np.void,
-    order: NDArray[np.int64],
-    keys: Floats,
-) -> None:
-    """Write the node's best split into it, with a gain of 0 if it has none."""
-    node["gain"] = 0.0
-    if node["rows"] < 2 * limits.min_leaf or node["depth"] >= limits.max_depth:
-        return
-    features = len(data.is_unordered)
-    wanted = max(round(limits.feature_share * features), 1)
-    for feature in range(features):
-        # Selection sampling: exactly `wanted` features compete (Knuth's algorithm S).
-        if np.random.random() * (features - feature) >= wanted:
-            continue
-        wanted -= 1
-        own = histogram[data.starts[feature] : data.starts[feature + 1]]
-        filled = _rank_bins(own, data.is_unordered[feature], node, order, keys)
-        if filled == 0:
-            continue
-        gain, last, missing_right = _best_cut(own, order[:filled], limits, node)
-        if gain > node["gain"]:
-            node["gain"], node["feature"] = gain, feature
-            _mark_right(node, order[:filled], last, missing_right, data.is_unordered[feature])
-
-
-@borrowing_kernel
-def _rank_bins(
-    bins: Floats, is_unordered: bool, node: np.void, order: NDArray[np.int64], keys: Floats
-) -> int:
-    """List the known bins that hold rows in `order`, and return how many there are.
-
-    Categories are ranked by their own best value, so that the best set is a first part of them.
-    """
-    filled = 0
-    for bin_ in range(1, len(bins)):
-        order[np.uint32(filled)] = bin_
-        filled += bins[bin_, ROWS] > 0
-    if is_unordered:
-        mean = node["gradient"] / (node["hessian"] + MIN_HESSIAN)
-        for done in range(filled):
-            bin_, at = order[done], done
-            hessian = bins[bin_, HESSIAN]
-            key = (bins[bin_, GRADIENT] - mean * hessian) / (hessian + CATEGORY_SMOOTHING)
-            while at and keys[at - 1] > key:
-                order[at], keys[at] = order[at - 1], keys[at - 1]
-                at -= 1
-            order[at], keys[at] = bin_, key
-    return filled
-
-
-@borrowing_kernel
-def _best_cut(
-    bins: Floats, order: NDArray[np.int64], limits: Limits, node: np.void
-) -> tuple[float, int, bool]:
-    """Return the gain, the last place in `order` that goes left, and whether missing goes right."""
-    total_gradient, total_hessian, total_rows = node["gradient"], node["hessian"], node["rows"]
-    unsplit = total_gradient**2 / (total_hessian + limits.l2 + MIN_HESSIAN)
-    best, best_last, missing_right = unsplit * (1 + 1e-9), -1, True
-    has_missing = bins[MISSING_BIN, ROWS] > 0
-    is_drawn = limits.random_cuts and len(order) > MAX_BINS_TRIED_IN_FULL
-    first = int(np.random.random() * (len(order) - 1)) if is_drawn else 0
-    for missing_left in range(1 + has_missing):
-        gradient = missing_left * bins[MISSING_BIN, GRADIENT]
-        hessian = missing_left * bins[MISSING_BIN, HESSIAN]
-        rows = missing_left * bins[MISSING_BIN, ROWS]
-        for place in range(len(order)):
-            bin_ = np.uint32(order[place])
-            gradient += bins[bin_, GRADIENT]
-            hessian += bins[bin_, HESSIAN]
-            rows += bins[bin_, ROWS]
-            if rows < limits.min_leaf or place < first:
-                continue
-            if total_rows - rows < limits.min_leaf:
-                break
-            left = hessian + limits.l2 + MIN_HESSIAN
-            right = total_hessian - hessian + limits.l2 + MIN_HESSIAN
-            # Compared without dividing, which is slow.
-            score = gradient**2 * right + (total_gradient - gradient) ** 2 * left
-            if score > best * left * right:
-                best, best_last = score / (left * right), place
-                missing_right = not missing_left if has_missing else 2 * rows < total_rows
-            if is_drawn:
-                break
-    return (best - unsplit if best_last >= 0 else 0.0), best_last, missing_right
-
-
-@borrowing_kernel
-def _mark_right(
-    node: np.void, order: NDArray[np.int64], last: int, missing_right: bool, is_unordered: bool
-) -> None:
-    """Set the node's `right` and `cut`. A category that no row here has goes as missing does."""
-    right = node["right"]
-    if is_unordered:
-        right[:] = 255 * missing_right
-        for place in range(len(order)):
-            if (place > last) != missing_right:
-                right[order[place] >> 3] ^= 1 << (order[place] & 7)
-        return
-    # Halfway across any empty bins; or past them all, if only missing goes right.
-    cut = (order[last] + order[last + 1] - 1) // 2 if last + 1 < len(order) else 255
-    node["cut"] = cut
-    for byte in range(32):
-        right[byte] = (255 << min(max(cut + 1 - 8 * byte, 0), 8)) & 255
-    right[0] |= missing_right

@@ -2,26 +2,19 @@
 
 # ruff: noqa: NPY002  In kernels, `np.random` is a generator of the thread's own.
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.features.encoding_fit import present_classes, standardized_target
-from pukeko.kernels import borrowing_kernel, kernel
+from pukeko.kernels import Crew, borrowing_kernel, kernel
 from pukeko.learners.bagged import Training
 from pukeko.learners.boosting.bins import Bins
 from pukeko.learners.boosting.forms import Trees, as_nodes
-from pukeko.learners.boosting.growth import (
-    GRADIENT,
-    HESSIAN,
-    MIN_HESSIAN,
-    NODE,
-    Data,
-    Limits,
-    Nodes,
-    grow,
-)
+from pukeko.learners.boosting.growth import Rows, Work, add_tree, grow, grow_in_waves, write_values
+from pukeko.learners.boosting.splits import GRADIENT, HESSIAN, NODE, Data, Limits, Nodes
 from pukeko.models.trees.booster import Booster, outputs_of
 from pukeko.table import Table
 from pukeko.table.folds import RowSplit
@@ -29,6 +22,8 @@ from pukeko.table.folds import RowSplit
 # A step is as many rounds as visit about so many cells, so that the clock is read often enough.
 MAX_ROUNDS_IN_A_STEP, CELLS_IN_A_STEP = 10, 30_000_000
 ROUNDS_OF_PATIENCE = 30
+# From this size, a lone booster is grown in the way that threads can share. Folds take one each.
+MIN_CELLS_TO_SHARE = 1_000_000
 # Short of time, the rate is raised until rounds times rate come to this.
 LEAST_TOTAL_RATE, FASTEST_RATE = 12.0, 0.3
 
@@ -80,6 +75,7 @@ class Boosting(Training):
         self._rngs = rng.spawn(len(splits))
         self._grown: list[list[Trees]] = [[] for _ in splits]
         self._kept = 0
+        self._is_shared = len(splits) == 1 and table.x.size >= MIN_CELLS_TO_SHARE
         affordable = CELLS_IN_A_STEP // (table.x.size * len(self._slots))
         self._rounds_in_a_step = min(max(affordable, 1), MAX_ROUNDS_IN_A_STEP)
         self.max_steps = -(-schedule.rounds // self._rounds_in_a_step)
@@ -98,7 +94,9 @@ class Boosting(Training):
         is_trained[train] = True
         seed = int(self._rngs[split].integers(2**32))
         step = Schedule(rounds, rate, False, schedule.row_share)
-        grown = _boost(self._data, self._limits, step, self._target, is_trained, scores, seed)
+        work = Work.of(self._data, self._limits, self._is_shared)
+        boost = _boost_in_waves if self._is_shared else _boost
+        grown = boost(self._data, self._limits, work, step, self._target, is_trained, scores, seed)
         self._grown[split].append(Trees(*grown))
         outputs = np.tile(self._baseline, (len(test), 1))
         outputs[:, self._slots] += self._unit * (scores[test] - self._start)
@@ -121,6 +119,7 @@ class Boosting(Training):
 def _boost(
     data: Data,
     limits: Limits,
+    work: Work,
     schedule: Schedule,
     target: _Target,
     is_trained: Bools,
@@ -132,46 +131,94 @@ def _boost(
     count, outputs = scores.shape
     nodes = np.zeros(schedule.rounds * outputs * 2 * limits.max_leaves, dtype=NODE)
     values, sizes = np.empty(len(nodes)), np.empty(schedule.rounds * outputs, dtype=np.int32)
-    histograms = np.empty((limits.max_leaves, data.starts[-1], 3))
-    slopes, rows = np.empty((outputs, count, 2)), np.empty(count, dtype=np.uint32)
-    leaves, filled = np.empty(count, dtype=np.int32), 0
+    slopes, filled = np.empty((outputs, count, 2)), 0
     for round_ in range(schedule.rounds):
-        sampled, others = 0, count
-        for row in range(count):
-            if is_trained[row] and (np.random.random() < schedule.row_share or not sampled):
-                rows[sampled] = row
-                sampled += 1
-                _write_slopes(target, scores, row, slopes)
-            else:
-                others -= 1
-                rows[others] = row
+        _draw_rows(work, schedule.row_share, target, is_trained, scores, slopes, -1, 0)
         for output in range(outputs):
-            tree = nodes[filled : filled + 2 * limits.max_leaves]
-            size = grow(data, limits, slopes[output], rows, sampled, histograms, tree, leaves)
-            for node in range(size):
-                curvature = tree[node]["hessian"] + limits.l2 + MIN_HESSIAN
-                values[filled + node] = -schedule.rate * tree[node]["gradient"] / curvature
-            for row in range(count):
-                scores[row, output] += values[np.uint32(filled + leaves[row])]
+            size = grow(data, limits, work, slopes[output], nodes[filled:])
+            tree, own = nodes[filled : filled + size], values[filled : filled + size]
+            write_values(tree, limits, schedule.rate, own)
+            add_tree(work, tree, own, scores, output, 0)
             sizes[round_ * outputs + output] = size
             filled += size
     return nodes[:filled].copy(), values[:filled].copy(), sizes
 
 
+def _boost_in_waves(
+    data: Data,
+    limits: Limits,
+    work: Work,
+    schedule: Schedule,
+    target: _Target,
+    is_trained: Bools,
+    scores: Floats,
+    seed: int,
+) -> tuple[Nodes, Floats, Ints]:
+    """As `_boost`, on as many threads as the budget allows."""
+    (count, outputs), shards = scores.shape, work.spans.shape[1]
+    slopes, trees, values = np.empty((outputs, count, 2)), [], []
+    draw = partial(_draw_rows, work, schedule.row_share, target, is_trained, scores, slopes)
+    seeds = np.random.default_rng(seed).integers(2**31, size=(schedule.rounds, outputs + 1))
+    with Crew() as crew:
+        for row_seed, *tree_seeds in seeds.tolist():
+            crew.run(partial(draw, row_seed), shards)
+            for output, tree_seed in enumerate(tree_seeds):
+                nodes = np.zeros(2 * limits.max_leaves, dtype=NODE)
+                size = grow_in_waves(data, limits, work, slopes[output], nodes, tree_seed, crew)
+                trees.append(nodes[:size])
+                values.append(np.empty(size))
+                write_values(trees[-1], limits, schedule.rate, values[-1])
+                crew.run(partial(add_tree, work, trees[-1], values[-1], scores, output), shards)
+    sizes = np.array([len(tree) for tree in trees], dtype=np.int32)
+    return np.concatenate(trees), np.concatenate(values), sizes
+
+
+@kernel
+def _draw_rows(
+    work: Work,
+    share: float,
+    target: _Target,
+    is_trained: Bools,
+    scores: Floats,
+    slopes: Floats,
+    seed: int,
+    shard: int,
+) -> None:
+    """Draw a round's sample of one shard, and write the slopes of those rows.
+
+    A negative seed goes on with the thread's draws.
+    """
+    if seed >= 0:
+        np.random.seed(seed + shard)
+    span, drawn = work.spans[0, shard], work.drawn
+    first, sampled, others = span[0], span[0], span[3]
+    for row in range(first, others):
+        is_drawn = is_trained[row] and ((np.random.random() < share) | (sampled == first))
+        # Both are written and one is kept, since a branch here could not be foreseen.
+        drawn[np.uint32(sampled)] = drawn[np.uint32(others - 1)] = row
+        sampled, others = sampled + is_drawn, others - 1 + is_drawn
+    _write_slopes(target, scores, drawn[first:sampled], slopes)
+    span[1] = span[2] = sampled
+
+
 @borrowing_kernel
-def _write_slopes(target: _Target, scores: Floats, row: int, slopes: Floats) -> None:
-    """Write a row's gradient and hessian of the loss for each output."""
-    y, weight, outputs = target.y[row], target.weights[row], scores.shape[1]
+def _write_slopes(target: _Target, scores: Floats, rows: Rows, slopes: Floats) -> None:
+    """Write some rows' gradients and hessians of the loss for each output."""
+    y, weights, outputs = target.y, target.weights, scores.shape[1]
     if not target.is_class:
-        slopes[0, row, GRADIENT], slopes[0, row, HESSIAN] = weight * (scores[row, 0] - y), weight
+        for row in rows:
+            slopes[0, row, GRADIENT] = weights[row] * (scores[row, 0] - y[row])
+            slopes[0, row, HESSIAN] = weights[row]
         return
     # A lone score is that of the second class, against 0 for the first.
     first = int(outputs == 1)
-    total = 1.0 * first
-    for output in range(outputs):
-        slopes[output, row, GRADIENT] = np.exp(min(max(scores[row, output], -300), 300))
-        total += slopes[output, row, GRADIENT]
-    for output in range(outputs):
-        probability = slopes[output, row, GRADIENT] / total
-        slopes[output, row, GRADIENT] = weight * (probability - (y == output + first))
-        slopes[output, row, HESSIAN] = weight * probability * (1 - probability)
+    for row in rows:
+        total = 1.0 * first
+        for output in range(outputs):
+            slopes[output, row, GRADIENT] = np.exp(min(max(scores[row, output], -300), 300))
+            total += slopes[output, row, GRADIENT]
+        for output in range(outputs):
+            probability = slopes[output, row, GRADIENT] / total
+            is_right = np.float64(y[row] == output + first)
+            slopes[output, row, GRADIENT] = weights[row] * (probability - is_right)
+            slopes[output, row, HESSIAN] = weights[row] * probability * (1 - probability)
