@@ -12,6 +12,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--browser",
+        choices=["chromium", "firefox"],
+        default="chromium",
+        help="What the console's tests run in. The tour of its views always runs in both.",
+    )
+
+
 @pytest.fixture(scope="session")
 def postgres():
     programs = find_postgres()

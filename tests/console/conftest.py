@@ -1,33 +1,25 @@
-import os
-import shutil
+from functools import cache, partial
 
 import pytest
 
 pytest.register_assert_rewrite("tests.console.browsing")
+from tests.console.browsers import launch  # noqa: E402
 from tests.console.browsing import Console  # noqa: E402
-
-# Chromium is to make no request of its own. Playwright adds --no-sandbox itself.
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 # Playwright keeps an event loop running in this thread, which other modules' tests must not meet.
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        assert not os.environ.get("CI"), "CI needs Chromium, and `chromium` is not on the PATH"
-        pytest.skip("Chromium is not installed, so the console is not tested")
+def browser_named():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        yield cache(partial(launch, playwright))
+
+
+@pytest.fixture
+def browser(request, browser_named):
+    """The one that `--browser` names, unless the test is parametrized by its own."""
+    return browser_named(getattr(request, "param", request.config.getoption("browser")))
 
 
 @pytest.fixture
