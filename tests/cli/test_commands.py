@@ -80,6 +80,12 @@ def test_reasons_effects_and_slices(pukeko, tree, loans):
     assert "--column" in pukeko("draw", tree["id"], "effect", "effect.svg", code=2).err
 
 
+def test_the_rows_of_a_cell_and_a_branch_of_a_tree(pukeko, api, tree):
+    matrix = api.read(f"/v1/evaluations/{tree['evaluation']}/confusion")["matrix"]
+    assert len(pukeko("cell", tree["id"], "yes", "no").out.splitlines()) == 1 + matrix[1][0]
+    assert len(pukeko("show", tree["id"], "--node", 1).out) < len(pukeko("show", tree["id"]).out)
+
+
 def test_predict(pukeko, api, tree, loans, tmp_path, monkeypatch):
     rows = api.read(f"/v1/datasets/{loans['id']}/rows", limit=400)["items"]
     labels = [prediction["label"] for prediction in api.predict(tree, rows)["predictions"]]

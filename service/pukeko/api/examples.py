@@ -74,6 +74,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "get_version_ready": _VERSION,
     "score_dataset": {"body": {"dataset": "ds_…"}, **_WAIT},
     "get_effect": {"feature": "income"},
+    "get_cell": {"actual": "yes", "predicted": "no"},
     "get_slices": {"by": "housing"},
     "get_boundary": {"x": "age", "y": "income"},
     "import_model": {

@@ -1,9 +1,10 @@
 """Uploading a dataset, and reading one back."""
 
 import asyncio
+import re
 from collections.abc import Iterator
-from pathlib import PurePath
 
+import numpy as np
 from pydantic import ConfigDict, Field
 
 from pukeko.app.catalogue import Description, Name, Tags
@@ -23,6 +24,7 @@ from pukeko.resources.datasets import DatasetAnswer, DatasetBrief, dataset_conte
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
 from pukeko.store.records import Content, NewResource, Window
+from pukeko.table import Dataset
 from pukeko.table.prepared import Roles, prepare_data
 
 Row = dict[str, str | int | float | None]
@@ -37,8 +39,16 @@ class UploadOptions(ReadOptions):
     wait: float = Field(default=0, description="No effect: an upload answers once it is read.")
 
 
+# At the end of a name, or before the word that tells a copy from its source: "loans.csv (scored)".
+_FILE_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,6}(\.gz|\.zip)?(?=$| \()")
+
+
 class RowPage(Items[Row]):
-    pass
+    rows: list[int] | None = Field(
+        default=None,
+        exclude_if=lambda rows: rows is None,
+        description="With `filled`: each item's place in the dataset, counted from 0.",
+    )
 
 
 class Attributes(Answer):
@@ -70,19 +80,34 @@ def _read(file: Upload, options: ReadOptions, limits: Limits, repository: Reposi
 
 
 def list_rows(
-    id: str, window: Window, as_written: bool, model: str | None, repository: Repository
+    id: str,
+    window: Window,
+    as_written: bool,
+    model: str | None,
+    filled: str | None,
+    repository: Repository,
 ) -> RowPage:
     total = repository.finished(DatasetBrief, id).rows or 0
     rows = slice(window.after or 0, (window.after or 0) + window.limit)
-    if model is not None and as_written:
-        raise InvalidInput("invalid_request", "Give either 'as_written' or 'model'.")
+    if as_written + (model is not None) + (filled is not None) > 1:
+        raise InvalidInput("invalid_request", "Give either 'as_written', 'model' or 'filled'.")
     dataset = repository.dataset(id)
+    if filled is not None:
+        return _filled_rows(dataset, filled, window)
     if model is not None:
         schema = repository.model(repository.finished(ModelBrief, model).id).schema
         items = records_as_read(schema, dataset, rows)
     else:
         items = (text_of(dataset, rows) if as_written else dataset.take(rows)).records()
     return RowPage(items=items, next=str(rows.stop) if rows.stop < total else None)
+
+
+def _filled_rows(dataset: Dataset, column: str, window: Window) -> RowPage:
+    start = window.after or 0
+    found = start + np.flatnonzero(~np.isnan(dataset[column][1][start:]))
+    shown, rest = found[: window.limit], found[window.limit :]
+    following = str(rest[0]) if len(rest) else None
+    return RowPage(items=dataset.take(shown).records(), rows=shown.tolist(), next=following)
 
 
 def score_columns(id: str, target: str | None, repository: Repository) -> Attributes:
@@ -103,5 +128,5 @@ def export(
     resource, dataset = repository.finished(DatasetBrief, id), repository.dataset(id)
     if as_written or (format == "csv" and resource.model):
         dataset = text_of(dataset)
-    stem = PurePath((resource.name or id).removesuffix(".gz")).stem or id
+    stem = _FILE_SUFFIX.sub("", resource.name or id) or id
     return write_dataset(dataset, format, stem), f"{stem}.{format}"

@@ -14,11 +14,12 @@ from pukeko.cli.summaries import effect_summary, fields, heading, slices_summary
 from pukeko.errors import InvalidInput, NotFound, quoted, suggestion
 
 if TYPE_CHECKING:
-    from pukeko.client import Client, Job, Resource
+    from pukeko.client import Client, Evaluation, Job, Resource
 
 app = typer.Typer(rich_help_panel="Look after")
 listings = typer.Typer(rich_help_panel="List")
 
+EvaluationId = Annotated[str, typer.Argument(help="An evaluation, or a model for its own.")]
 Id = Annotated[str, typer.Argument(help="Any id, or a model's alias.")]
 
 _TYPES: tuple[Any, ...] = ("numeric", "nominal", "date", "text")
@@ -94,7 +95,11 @@ def retype(
 
 
 @client_command(app)
-def show(client: "Client", id: Id) -> Result:
+def show(
+    client: "Client",
+    id: Id,
+    node: Annotated[int | None, typer.Option(help="Print a tree from this node down.")] = None,
+) -> Result:
     """Describe anything by its id. For a model, print what it learnt too."""
     from pukeko.client import Model, Resource
 
@@ -103,7 +108,7 @@ def show(client: "Client", id: Id) -> Result:
         record.wait()  # It has ended, so this only repeats its warnings.
     result = summary(record)
     if isinstance(record, Model) and record.status == "succeeded":
-        return Result(result.json, *result.parts, str(record.structure()))
+        return Result(result.json, *result.parts, str(record.structure(node=node)))
     return Result(result.json, *result.parts)
 
 
@@ -157,18 +162,30 @@ def effect(
 @client_command(app)
 def slices(
     client: "Client",
-    id: Annotated[str, typer.Argument(help="An evaluation, or a model for its own.")],
+    id: EvaluationId,
     by: Annotated[str | None, typer.Option(help="List every slice of this column.")] = None,
     bins: Annotated[int | None, typer.Option(help="Bands for numbers and dates.")] = None,
 ) -> Result:
     """Find the slices of the rows where a model does significantly worse."""
+    return slices_summary(_evaluation(client, id, "slices").slices(by, bins=bins))
+
+
+@client_command(app)
+def cell(client: "Client", id: EvaluationId, actual: str, predicted: str) -> Result:
+    """List the rows behind one cell of a confusion matrix, and what each counts as."""
+    rows = _evaluation(client, id, "confusion matrix").cell(actual, predicted)
+    records = json.loads(rows.to_json(orient="records"))
+    return Result({"items": records}, Table([*rows], [[*row.values()] for row in records]))
+
+
+def _evaluation(client: "Client", id: str, wanted: str) -> "Evaluation":
     from pukeko.client import Evaluation, Model
 
     record = _find(client, id)
     record = record.evaluation if isinstance(record, Model) else record
     if not isinstance(record, Evaluation):
-        raise _wrong_kind(record, "have no slices; evaluations and models do")
-    return slices_summary(record.slices(by, bins=bins))
+        raise _wrong_kind(record, f"have no {wanted}; evaluations and models do")
+    return record
 
 
 @client_command(app)

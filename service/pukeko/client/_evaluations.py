@@ -63,6 +63,10 @@ class Evaluation(Resource):
     def confusion(self) -> View:
         return View(self._session, self._route("confusion"), _matrix_frame)
 
+    def cell(self, actual: Label, predicted: Label) -> DataFrame:
+        """The rows behind one cell of the confusion matrix. `counts_as` adds up to its figure."""
+        return frame(self._session.items(self._route("cell"), actual=actual, predicted=predicted))
+
     def roc(self, positive: Label | None = None) -> View:
         return self._curve("roc", positive=positive)
 

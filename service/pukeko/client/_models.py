@@ -108,9 +108,11 @@ class Model(Resource):
         """A new model with this one's settings and labels, from other rows."""
         return train(self._session, data, None, {"from_model": self.id, **options}, wait)
 
-    def structure(self, *, depth: int | None = None, member: int | None = None) -> View:
+    def structure(
+        self, *, depth: int | None = None, member: int | None = None, node: int | None = None
+    ) -> View:
         """What was learnt. It prints as text, and draws itself in a notebook."""
-        params = {"depth": depth, "member": member}
+        params = {"depth": depth, "member": member, "node": node}
         return View(self._session, self._route("structure"), None, params)
 
     def importance(self) -> View:

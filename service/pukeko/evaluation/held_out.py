@@ -90,6 +90,17 @@ class HeldOut(PredictedRows):
         """How many units have a row outside the commonest class."""
         return len(np.unique(self.unit[self.codes != np.bincount(self.codes).argmax()]))
 
+    @cached_property
+    def known_classes(self) -> int:
+        """How many classes the model can answer. Those that only a test set has come last."""
+        if not any(notice.code == "unseen_class" for notice in self.notices):
+            return len(self.classes)
+        is_known = self.outputs.any(axis=0)
+        is_known[: self.label.max() + 1] = True
+        if self.splits.training_rows.any():
+            is_known |= self.splits.prior.any(axis=0)
+        return int(np.flatnonzero(is_known)[-1]) + 1
+
     def losses(self) -> Sums:
         """Add the losses of a baseline that knows only each split's prior."""
         losses, prior = super().losses(), self.splits.prior

@@ -108,7 +108,7 @@ class Scored:
     @cached_property
     def _labels(self) -> Ints:
         if self.costs is not None and self.metric == "expected_cost":
-            return cheapest(self.held.outputs, self.costs)
+            return cheapest(self.held.outputs, self.costs[:, : self.held.known_classes])
         return self.held.label
 
 

@@ -21,10 +21,12 @@ class View:
 
     depth: the levels of a tree, or None for the form's own choice.
     member: one member of an ensemble, counted from 0, or None for an overview.
+    node: the node of a tree to start from, where 0 is the root.
     """
 
     depth: int | None = None
     member: int | None = None
+    node: int = 0
 
 
 @dataclass(frozen=True, eq=False)

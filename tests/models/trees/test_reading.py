@@ -8,6 +8,7 @@ import pygraphviz
 import pytest
 from numpy.testing import assert_allclose
 
+from pukeko.errors import InvalidInput
 from pukeko.explain.trees.outline import DRAWN_NODES, MAX_DRAWN_BRANCHES
 from pukeko.models import View
 from pukeko.table.samples import mixed_table
@@ -98,6 +99,22 @@ def test_a_depth_limit_accounts_for_the_leaves_that_it_hides(large):
     tips = [tip for child in shown["children"] for tip in child["children"]]
     assert sum(tip["hidden_leaves"] for tip in tips) == large.size()["leaves"]
     assert large.text(View(depth=2)).count("leaves not shown") == len(tips)
+
+
+def test_a_folded_node_opens_as_the_part_of_the_tree_below_it(large):
+    def second_grandchild(root):
+        return root["children"][1]["children"][1]
+
+    tip = second_grandchild(large.structure(View(depth=2))["root"])
+    whole, part = large.structure(View())["root"], large.structure(View(node=tip["node"]))
+    assert part["root"]["children"] == second_grandchild(whole)["children"]
+    conditions = [whole["children"][1]["condition"]["text"], tip["condition"]["text"]]
+    assert [step["text"] for step in part["path"]] == conditions
+    assert large.text(View(node=tip["node"])).count(": ") - 2 == tip["hidden_leaves"]
+    drawn = pygraphviz.AGraph(large.dot(View(node=tip["node"])))
+    assert [node for node in drawn if not drawn.in_degree(node)] == [f"n{tip['node']}"]
+    with pytest.raises(InvalidInput, match="no node"):
+        large.text(View(node=large.size()["nodes"]))
 
 
 def test_a_large_tree_is_drawn_small_unless_more_is_asked_for(large):

@@ -65,9 +65,14 @@ async def list_rows(
         Name | None,
         Query(description="Give only this model's features, as it reads them from the text."),
     ] = None,
+    filled: Annotated[
+        str | None, Query(description="Only the rows with a value in this column, such as `error`.")
+    ] = None,
 ) -> Response:
     """In file order, with null for missing."""
-    return await json_response(context, partial(datasets.list_rows, id, window, as_written, model))
+    return await json_response(
+        context, partial(datasets.list_rows, id, window, as_written, model, filled)
+    )
 
 
 @router.get("/datasets/{id}/attributes", response_model=Attributes, responses=PICTURES)

@@ -13,6 +13,7 @@ from pukeko.app.evaluations import CostRequest
 from pukeko.charts import evaluations as charts
 from pukeko.charts.slices import slices_chart
 from pukeko.evaluation.views import curves
+from pukeko.evaluation.views.cell import Cell, cell
 from pukeko.evaluation.views.costs import CostView, cost_view
 from pukeko.evaluation.views.predictions import PredictionPage, prediction_page
 from pukeko.evaluation.views.residuals import Residuals, residuals
@@ -30,6 +31,15 @@ async def get_confusion(context: Reader, id: str, format: Format = "json") -> ob
     """Actual classes are rows, and predicted ones columns."""
     view = evaluations.view(id, curves.confusion)
     return await shown(context, view, charts.confusion_chart, format)
+
+
+@router.get("/cell", response_model=Cell)
+async def get_cell(
+    context: Reader, id: str, actual: str, predicted: str, limit: Limit = 100, after: After = None
+) -> object:
+    """The rows behind one cell of the confusion matrix, each once, with what it counts as."""
+    page = evaluations.view(id, cell, actual, predicted, limit, int(after or -1))
+    return await json_response(context, page)
 
 
 @router.get("/roc", response_model=curves.Roc, responses=PICTURES)

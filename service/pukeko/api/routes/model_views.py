@@ -48,9 +48,12 @@ async def get_structure(
     member: Annotated[
         int | None, Query(ge=0, le=100_000, description="One member of an ensemble, from 0.")
     ] = None,
+    node: Annotated[
+        int, Query(ge=0, description="Only the part of a tree from this `node` down.")
+    ] = 0,
 ) -> Response:
     """What was learnt: the tree, rules, tables, network or weights."""
-    part = View(depth, member)
+    part = View(depth, member, node)
     if format == "json":
         return await json_response(context, model_views.view(id, structure, part))
     if format == "text":

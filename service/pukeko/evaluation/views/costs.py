@@ -69,12 +69,13 @@ def cost_view(
     sign = 1.0 if utilities is None else -1.0
     pair = _two_classes(held, positive)
     best, curve = (None, []) if pair is None else _by_threshold(held, values, sign, *pair)
+    by_costs = cheapest(held.outputs, sign * values[:, : held.known_classes])
     return CostView(
         **_outcome(held, held.label, values).model_dump(),
         kind="cost" if utilities is None else "utility",
         classes=held.classes,
         positive=None if pair is None else held.classes[pair[0]],
-        expected_cost=_outcome(held, cheapest(held.outputs, sign * values), values),
+        expected_cost=_outcome(held, by_costs, values),
         best_threshold=best,
         curve=curve,
     )

@@ -29,27 +29,31 @@ def overview_text(model: Model) -> str:
 def _structure(model: Ensemble | TreeEnsemble, view: View) -> Json:
     if view.member is None:
         return overview(model)
-    return structure(_member(model, view.member), View(view.depth)) | {"member": view.member}
+    return structure(_member(model, view.member), _within(view)) | {"member": view.member}
 
 
 @as_text.register
 def _text(model: Ensemble | TreeEnsemble, view: View) -> str:
     if view.member is None:
         return overview_text(model)
-    return as_text(_member(model, view.member), View(view.depth))
+    return as_text(_member(model, view.member), _within(view))
 
 
 @as_dot.register
 def _dot(model: Ensemble | TreeEnsemble, view: View) -> str:
     if view.member is None:
         return text_panel(overview_text(model))
-    return as_dot(_member(model, view.member), View(view.depth))
+    return as_dot(_member(model, view.member), _within(view))
 
 
 def members_importance(model: Ensemble, weights: Floats) -> Floats:
     """(features,) the weighted sum of the members' shares, since their own scales differ."""
     shares: Floats = weights @ np.array([importance_shares(member) for member in model.members])
     return shares
+
+
+def _within(view: View) -> View:
+    return View(view.depth, node=view.node)
 
 
 def _member(model: Ensemble | TreeEnsemble, number: int) -> Model:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.errors import InvalidInput
 from pukeko.explain import dot
 from pukeko.explain.generic import as_dot, as_text, importance, structure
 from pukeko.explain.records import Node
@@ -17,7 +18,7 @@ from pukeko.explain.trees.branches import branch_json, branch_text, branch_words
 from pukeko.models import View
 from pukeko.models.model import Json
 from pukeko.models.trees.branches import Branch, branches_of
-from pukeko.models.trees.nodes import LEAF, Nodes, children, depths, impurity_falls, parents
+from pukeko.models.trees.nodes import LEAF, Nodes, children, impurity_falls, parents
 from pukeko.models.trees.soft import SoftTree
 from pukeko.models.trees.tree import Tree
 from pukeko.table import Schema
@@ -52,17 +53,21 @@ class Visit(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
-    """bands: those of a `SoftTree`."""
+    """bands: those of a `SoftTree`. root: the node that it starts from."""
 
     nodes: Nodes
     schema: Schema
     bands: Floats | None = None
+    root: int = 0
 
     @classmethod
-    def of(cls, model: Tree | SoftTree) -> "Outline":
-        if isinstance(model, SoftTree):
-            return cls(model.tree.nodes, model.schema, model.bands)
-        return cls(model.nodes, model.schema)
+    def of(cls, model: Tree | SoftTree, root: int = 0) -> "Outline":
+        tree, bands = (model.tree, model.bands) if isinstance(model, SoftTree) else (model, None)
+        if root >= (count := len(tree.nodes.test)):
+            raise InvalidInput(
+                "unknown_node", f"There is no node {root}. Choose from 0 to {count - 1}."
+            )
+        return cls(tree.nodes, model.schema, bands, root)
 
     def branches(self, node: int) -> list[Branch]:
         return branches_of(self.nodes, node, self.schema, self.bands)
@@ -96,14 +101,15 @@ class Outline:
                 continue
             entry["feature"] = self.schema.features[self.nodes.feature[node]].name
             if visit.folded:
-                entry["hidden_leaves"] = int(self._leaves_below[node])
+                entry |= {"node": node, "hidden_leaves": int(self._leaves_below[node])}
             elif visit.depth and visit.depth % NESTED_LEVELS == 0:
                 described[node] = {**entry, "children": []}
                 entry["subtree"] = len(subtrees)
                 subtrees.append(described[node])
             else:
                 entry["children"] = []
-        return {"root": described[0], "subtrees": subtrees}
+        whole = {"root": described[self.root], "subtrees": subtrees}
+        return whole | {"path": self._path_to_root()} if self.root else whole
 
     def dot(self, depth: int | None) -> str:
         statements, tips = [], 0
@@ -111,7 +117,7 @@ class Outline:
         hidden: set[int] = set()
         for visit in self._visits(self._drawn_depth(depth)):
             node, parent = visit.node, visit.parent
-            if node and (parent in hidden or node not in self._drawn_children(parent)):
+            if visit.depth and (parent in hidden or node not in self._drawn_children(parent)):
                 hidden.add(node)
                 undrawn[parent] = undrawn.get(parent, 0) + 1
                 continue
@@ -144,7 +150,7 @@ class Outline:
 
     def _visits(self, levels: int | None) -> Iterator[Visit]:
         """Each node before its children, down to `levels` tests from the root."""
-        waiting: list[tuple[int, int, int, Branch | None]] = [(0, 0, 0, None)]
+        waiting: list[tuple[int, int, int, Branch | None]] = [(self.root, self.root, 0, None)]
         while waiting:
             node, parent, depth, condition = waiting.pop()
             below = children(self.nodes, node)
@@ -153,6 +159,16 @@ class Outline:
             if below and not folded:
                 branches = zip(below, self.branches(node), strict=True)
                 waiting.extend(reversed([(child, node, depth + 1, to) for child, to in branches]))
+
+    def _path_to_root(self) -> list[Json]:
+        """The conditions that lead to `root`, each with the node that it leads to."""
+        above, node, path = parents(self.nodes), self.root, []
+        while node:
+            parent = int(above[node])
+            branch = self.branches(parent)[node - children(self.nodes, parent).start]
+            path.append({"node": node, **branch_json(branch)})
+            node = parent
+        return path[::-1]
 
     def _share(self, node: int) -> float:
         return float(self.nodes.share[node])
@@ -174,11 +190,14 @@ class Outline:
 
     def _drawn_depth(self, depth: int | None) -> int:
         """As many levels as asked for, or as stay legible, within what Graphviz lays out soon."""
-        drawn = np.minimum(self.nodes.branches, MAX_DRAWN_BRANCHES)
-        nodes_by_level = 1 + np.cumsum(np.bincount(depths(self.nodes), drawn))
-        most = DRAWN_NODES if depth is None else MAX_DRAWN_NODES
-        fitting = int((nodes_by_level <= most).sum())
-        return fitting if depth is None else min(depth, fitting)
+        room = (DRAWN_NODES if depth is None else MAX_DRAWN_NODES) - 1
+        level, levels = [self.root], 0
+        while level and levels != depth:
+            level = [int(child) for node in level for child in self._drawn_children(node)]
+            if (room := room - len(level)) < 0:
+                break
+            levels += 1
+        return levels
 
     def _drawn_children(self, node: int) -> range | list[int]:
         below = children(self.nodes, node)
@@ -222,13 +241,13 @@ def _structure(model: Tree | SoftTree, view: View) -> Json:
     return {
         "form": model.form,
         **model.size(),
-        **Outline.of(model).json(view.depth),
+        **Outline.of(model, view.node).json(view.depth),
     }
 
 
 @as_text.register
 def _text(model: Tree | SoftTree, view: View) -> str:
-    size, outline = model.size(), Outline.of(model).text(view.depth)
+    size, outline = model.size(), Outline.of(model, view.node).text(view.depth)
     title = (
         f"{model.tree.title} with soft thresholds" if isinstance(model, SoftTree) else model.title
     )
@@ -240,7 +259,7 @@ def _text(model: Tree | SoftTree, view: View) -> str:
 
 @as_dot.register
 def _dot(model: Tree | SoftTree, view: View) -> str:
-    return Outline.of(model).dot(view.depth)
+    return Outline.of(model, view.node).dot(view.depth)
 
 
 @importance.register
