@@ -95,7 +95,7 @@ class HeldOut(PredictedRows):
         """How many classes the model can answer. Those that only a test set has come last."""
         if not any(notice.code == "unseen_class" for notice in self.notices):
             return len(self.classes)
-        is_known = self.outputs.any(axis=0)
+        is_known = self.outputs.max(axis=0) > 0
         is_known[: self.label.max() + 1] = True
         if self.splits.training_rows.any():
             is_known |= self.splits.prior.any(axis=0)
