@@ -27,7 +27,7 @@ def test_changed_bytes_are_noticed(store):
 
 def test_a_jobs_half_written_blob_is_swept_once_the_job_has_ended(store):
     job = submit(store).job
-    store.queue.claim(MINUTE)
+    store.leases.claim(MINUTE)
     store.blobs.stage(b"half", job)
     store.blobs.sweep()
     assert count(store, tables.chunks) == 1

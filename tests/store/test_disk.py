@@ -87,7 +87,7 @@ def test_a_blob_leaves_the_room_that_a_delete_needs(open_store, file, disk):
 def test_a_jobs_result_waits_for_room_and_the_job_says_so(open_store, file, disk):
     store = open_store(f"sqlite:///{file}")
     job_id = submit(store).job
-    store.queue.claim(MINUTE)
+    store.leases.claim(MINUTE)
     disk.free = 0
     with ThreadPoolExecutor(1) as worker:
         try:

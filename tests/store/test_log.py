@@ -19,7 +19,7 @@ from pukeko.resources.log.writing import Destination, packed
 from pukeko.resources.models import schema_content
 from pukeko.resources.repository import Repository
 from pukeko.store import tables
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 from pukeko.store.records import Content, NewResource
 from pukeko.table import Column, Schema
 from tests.store.drafts import MINUTE, PROGRESS, count, point, submit
@@ -104,11 +104,11 @@ def test_periods_follow_the_calendar(logging, period, expected):
 
 def test_a_job_logs_once_and_only_if_it_succeeds(store, logging):
     jobs = [submit(store).job for _ in range(2)]
-    lease = store.queue.claim(MINUTE)
+    lease = store.leases.claim(MINUTE)
     _, second_try = (logging.log.append(logging.batch(1), jobs[0]) for _ in range(2))
     logging.log.append(logging.batch(2), jobs[1])
     assert logging.rows() == []
-    store.queue.succeed(lease, Outcome(Content(), logged=[second_try]), PROGRESS)
+    store.leases.succeed(lease, Outcome(Content(), logged=[second_try]), PROGRESS)
     store.queue.cancel(jobs[1])
     assert logging.rows() == [(1, None)] and count(store, tables.log_batches) == 1
 

@@ -166,7 +166,7 @@ def test_many_callers_share_pgbouncers_sessions(postgres, pgbouncer, open_store,
     def work(number):
         dataset = make(store, data=b"%d" % number)
         submit(store, [dataset.id])
-        return int(store.blobs.read(dataset.id, "rows")), store.queue.claim(MINUTE).job_id
+        return int(store.blobs.read(dataset.id, "rows")), store.leases.claim(MINUTE).job_id
 
     numbers, claimed = zip(*threads.map(work, range(40)), strict=True)
     assert numbers == tuple(range(40)) and len(set(claimed)) == 40

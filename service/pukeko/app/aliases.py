@@ -87,7 +87,7 @@ class _Move(NamedTuple):
 
 
 async def point(context: Context, name: str, request: AliasRequest, force: bool) -> AliasAnswer:
-    if name.startswith(PREFIXES["model"] + "_") or name == "import":
+    if name.startswith(MODEL_ID_START) or name == "import":
         raise InvalidInput(
             "reserved_name", f"{quoted(name)} would be taken for an id or a route. Choose another."
         )

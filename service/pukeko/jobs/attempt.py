@@ -13,7 +13,8 @@ from pukeko.jobs.turns import Share, Turns
 from pukeko.jobs.workers import Workers
 from pukeko.settings import Settings
 from pukeko.store import Store
-from pukeko.store.queue import WAITING, Lease
+from pukeko.store.leases import Lease
+from pukeko.store.queue import WAITING
 from pukeko.store.records import Json
 
 Item = TypeVar("Item")

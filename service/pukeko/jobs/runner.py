@@ -13,7 +13,8 @@ from pukeko.jobs.turns import Ledger, Share, Turns
 from pukeko.jobs.workers import Workers
 from pukeko.settings import Settings
 from pukeko.store import Store
-from pukeko.store.queue import WAITING, Outcome
+from pukeko.store.leases import Outcome
+from pukeko.store.queue import WAITING
 
 RunJob = Callable[[Attempt], Awaitable[Outcome]]
 
@@ -104,7 +105,7 @@ class Runner:
         await asyncio.wait(tasks)
         with suppress(Unavailable):  # Then their leases lapse.
             for attempt in unfinished:
-                await asyncio.to_thread(self._store.queue.release, attempt.lease)
+                await asyncio.to_thread(self._store.leases.release, attempt.lease)
         await self.workers.close()
 
     async def renew(self) -> None:
@@ -113,7 +114,7 @@ class Runner:
         if active := dict(self._active):
             held = [(attempt.lease, attempt.progress) for attempt in active]
             try:
-                standing = await asyncio.to_thread(self._store.queue.renew, held, self._lease_time)
+                standing = await asyncio.to_thread(self._store.leases.renew, held, self._lease_time)
             except Unavailable as outage:
                 if not self._renewal_failed:
                     logger.warning("A job is waiting. %s", outage)
@@ -144,13 +145,13 @@ class Runner:
             most = MAX_JOBS_A_SLOT * self.workers.slots
             return min((p for p in projects if held[p] < most), key=self._ledger.rank, default=None)
 
-        if not (project := choose(await in_database(self._store.queue.waiting_projects, mine))):
+        if not (project := choose(await in_database(self._store.leases.waiting_projects, mine))):
             return False
         await self._turns.take(Share(project=project, ledger=self._ledger))
         lease = None
         try:
             if not self._draining:
-                lease = await in_database(self._store.queue.claim, self._lease_time, mine, choose)
+                lease = await in_database(self._store.leases.claim, self._lease_time, mine, choose)
         finally:
             if lease is None:
                 self._turns.give_back()
@@ -162,13 +163,13 @@ class Runner:
         return lease is not None
 
     async def _run_attempt(self, attempt: Attempt) -> None:
-        lease, queue = attempt.lease, attempt.store.queue
+        lease, leases = attempt.lease, attempt.store.leases
         about = {"job": lease.job_id, "resource": lease.resource_id, "attempt": lease.attempt}
         about |= {"project": lease.tenant.project, "key": lease.tenant.name}
         try:
             outcome = await self._outcome(attempt)
             attempt.done = attempt.total
-            if await in_database(queue.succeed, lease, outcome, attempt.progress):
+            if await in_database(leases.succeed, lease, outcome, attempt.progress):
                 logger.info("A job succeeded.", extra=about)
             return
         except PukekoError as error:
@@ -176,7 +177,7 @@ class Runner:
         except Exception as error:
             logger.exception("A job's plan failed.", extra=about)
             failure = WorkFailed("task_failed", f"The job failed with {type(error).__name__}.")
-        await in_database(queue.fail, lease, failure)
+        await in_database(leases.fail, lease, failure)
         logger.warning("A job failed.", extra=about | {"code": failure.code})
 
     async def _outcome(self, attempt: Attempt) -> Outcome:

@@ -8,6 +8,7 @@ from pukeko.store.blobs import Blobs
 from pukeko.store.database import Database
 from pukeko.store.events import Events
 from pukeko.store.keys import Keys
+from pukeko.store.leases import Leases
 from pukeko.store.log import Log
 from pukeko.store.projects import Projects
 from pukeko.store.queue import Queue
@@ -33,6 +34,7 @@ class Store:
         self.resources = Resources(database)
         self.blobs = Blobs(database)
         self.queue = Queue(database, self.events)
+        self.leases = Leases(database, self.queue)
         self.aliases = Aliases(database, self.events)
         self.log = Log(database)
         self.keys = Keys(database)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from pukeko.store import audit
+from pukeko.store import audit, locks
 from pukeko.store.database import Database
 from pukeko.store.events import Events
 from pukeko.store.listings import matches_words
@@ -86,7 +87,11 @@ class Aliases:
 
         seen: the alias that the change was worked out from. If it is no longer so, return None.
         """
-        with self._database.write() as connection:
+        models = [version.model] if version else []
+        with self._database.write(
+            locks.alias(self._database.project, name),
+            found=partial(locks.families, ids=models, shared=True),
+        ) as connection:
             if _find(connection, name) != seen:
                 return None
             changes = settings | {"updated_at": now()}
@@ -132,7 +137,8 @@ class Aliases:
             )
 
     def remove(self, name: str) -> None:
-        with self._database.write() as connection:
+        # The whole project, since its log goes too, and any job may have batches in that.
+        with self._database.write(locks.project(self._database.project)) as connection:
             if _find(connection, name) is None:
                 raise not_found("alias", name)
             connection.execute(delete(aliases).where(_named(connection, name)))
@@ -176,7 +182,7 @@ class Aliases:
     ) -> None:
         """revise: takes the last health, and returns the next and any new drift to tell of."""
         mine = aliases.c.serial == serial
-        with self._database.write() as connection:
+        with self._database.write(locks.log(serial)) as connection:
             health, drift = revise(connection.scalar(select(aliases.c.health).where(mine)))
             stored = connection.execute(update(aliases).where(mine).values(health=health))
             if drift and stored.rowcount:

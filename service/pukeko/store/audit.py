@@ -10,6 +10,8 @@ from pukeko.store.records import Json, Page, Window, newest_first
 from pukeko.store.tables import audit, now
 from pukeko.store.tenancy import own, project_of, tenant_of
 
+_INSERT = insert(audit)
+
 
 @dataclass(frozen=True)
 class Change:
@@ -60,4 +62,4 @@ def record_in(
     **details: object,
 ) -> None:
     change = Change(now(), tenant_of(connection).name, action, subject, name, project, details)
-    connection.execute(insert(audit).values(vars(change)))
+    connection.execute(_INSERT, vars(change))

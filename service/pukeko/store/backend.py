@@ -1,11 +1,13 @@
 """What SQLite and Postgres each provide, and what they share."""
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 from sqlalchemy import Connection, Engine
 
 from pukeko.errors import Unavailable
+from pukeko.store.locks import Lock
 
 # `Database` says what each is for.
 Purpose = Literal["read", "write", "scratch", "snapshot"]
@@ -18,7 +20,10 @@ ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_
 class Backend(Protocol):
     engine: Engine
 
-    def transaction(self, purpose: Purpose) -> AbstractContextManager[Connection]: ...
+    def transaction(
+        self, purpose: Purpose, locks: Collection[Lock]
+    ) -> AbstractContextManager[Connection]:
+        """locks: those that a writer needs. With none, it is the only writer."""
 
     def ping(self, connection: Connection) -> None: ...
 

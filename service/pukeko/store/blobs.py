@@ -7,12 +7,14 @@ seconds. A blob is staged first, and the transaction that makes its resource att
 import zlib
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
     Table,
+    bindparam,
     delete,
     exists,
     insert,
@@ -25,6 +27,7 @@ from tenacity import Retrying, retry_if_exception_type, wait_exponential
 
 from pukeko.errors import Conflict, NotFound, Unavailable
 from pukeko.problems import error_record
+from pukeko.store import locks
 from pukeko.store.database import Database
 from pukeko.store.projects import require_bytes
 from pukeko.store.records import new_id
@@ -34,6 +37,12 @@ from pukeko.store.tenancy import own
 CHUNK_BYTES = 4 * 2**20
 STAGING_TIME = timedelta(hours=1)
 RETRY_PAUSES = wait_exponential(multiplier=0.25, max=15)
+
+_ATTACH = (
+    update(blobs)
+    .where(blobs.c.id == bindparam("blob"), ~blobs.c.condemned)
+    .values(job_id=None, kept_until=None)
+)
 
 
 class Blobs:
@@ -57,7 +66,7 @@ class Blobs:
         """Give a finished resource a blob, unless it has one in that role already."""
         self._write(staged := new_id("blob"), data, None)
         taken = exists().where(blobs.c.resource_id == resource_id, blobs.c.role == role)
-        with self._database.write() as connection:
+        with self._database.write(found=partial(locks.families, ids=[resource_id])) as connection:
             if connection.scalar(select(exists().where(resources.c.id == resource_id) & ~taken)):
                 attach(connection, resource_id, {role: staged})
 
@@ -91,7 +100,7 @@ class Blobs:
 
     def abandon(self, blob_ids: list[str]) -> None:
         """Delete those of these staged blobs that were not attached to a resource."""
-        with self._database.write() as connection:
+        with self._database.write(locks.STAGING) as connection:
             connection.execute(
                 update(blobs).where(blobs.c.id.in_(blob_ids)).values(kept_until=None)
             )
@@ -105,7 +114,7 @@ class Blobs:
         with self._database.connect() as connection:
             if not connection.scalar(select(exists().where(unwanted))):
                 return
-        with self._database.write() as connection:
+        with self._database.write(locks.STAGING) as connection:
             condemn = update(blobs).where(unwanted).values(condemned=True)
             condemned = connection.scalars(condemn.returning(blobs.c.id)).all()
         for blob_id in condemned:
@@ -149,7 +158,7 @@ class Blobs:
 
     def _set_hindrance(self, job_id: str, outage: Unavailable | None) -> None:
         running = update(jobs).where(jobs.c.id == job_id, jobs.c.status == "running")
-        with self._database.write() as connection:
+        with self._database.scratch() as connection:
             connection.execute(running.values(error=outage and error_record(outage)))
 
     def _erase(self, blob_id: str) -> None:
@@ -165,12 +174,8 @@ class Blobs:
 
 def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) -> None:
     for role, blob_id in staged.items():
-        attached = connection.execute(
-            update(blobs)
-            .where(blobs.c.id == blob_id, ~blobs.c.condemned)
-            .values(resource_id=resource_id, role=role, job_id=None, kept_until=None)
-        )
-        if not attached.rowcount:
+        attachment = {"blob": blob_id, "resource_id": resource_id, "role": role}
+        if not connection.execute(_ATTACH, attachment).rowcount:
             raise _swept()
 
 

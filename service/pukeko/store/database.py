@@ -1,6 +1,6 @@
 """Connections and transactions that behave alike on SQLite and Postgres."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 
@@ -15,8 +15,11 @@ from sqlalchemy.exc import (
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from pukeko.errors import InvalidInput
+from pukeko.store import locks
 from pukeko.store.backend import Backend, Purpose, unavailable
+from pukeko.store.locks import Lock
 from pukeko.store.sqlite import Sqlite
+from pukeko.store.tables import DEFAULT_PROJECT
 from pukeko.store.tenancy import SERVICE, Tenant
 
 _OUTAGES = (OperationalError, InterfaceError, PoolTimeout)
@@ -31,6 +34,10 @@ class Database:
         self.is_sqlite = isinstance(self.backend, Sqlite)
         self.tenant = SERVICE
 
+    @property
+    def project(self) -> str:
+        return self.tenant.project or DEFAULT_PROJECT
+
     def for_tenant(self, tenant: Tenant) -> "Database":
         """Return the same connections, held to a tenant's project."""
         database = copy(self)
@@ -41,16 +48,31 @@ class Database:
         """Open a connection for reading."""
         return self._transaction("read")
 
-    def write(self) -> AbstractContextManager[Connection]:
-        """Open a write transaction. Only one runs at a time, on Postgres as on SQLite.
+    @contextmanager
+    def write(
+        self, *needed: Lock, found: Callable[[Connection], set[Lock]] | None = None
+    ) -> Iterator[Connection]:
+        """Open a write transaction that holds these locks, or with none the whole database.
 
-        What a transaction has read then holds until it commits, so no caller needs to think about
-        races. These transactions are short: blobs are written outside them.
+        What it reads of the locked things then holds until it commits, so its queries need not
+        think about races. These transactions are short: blobs are written outside them.
+
+        found: reads which other locks it needs. It is asked again once they are held, and the
+        transaction starts afresh until it finds no more.
         """
-        return self._transaction("write")
+        held = set(needed)
+        if needed or found:
+            held.add(locks.project(self.project).shared())
+        while True:
+            with self._transaction("write", held) as connection:
+                more = set() if found is None or self.is_sqlite else found(connection) - held
+                if not more:
+                    yield connection
+                    return
+            held |= more
 
     def scratch(self) -> AbstractContextManager[Connection]:
-        """Open a connection for a write that depends on no earlier read and is not acknowledged."""
+        """Open a transaction that takes no locks, for a write that nobody is told has been made."""
         return self._transaction("scratch")
 
     def snapshot(self) -> AbstractContextManager[Connection]:
@@ -85,9 +107,9 @@ class Database:
         self.backend.close()
 
     @contextmanager
-    def _transaction(self, purpose: Purpose) -> Iterator[Connection]:
+    def _transaction(self, purpose: Purpose, held: Collection[Lock] = ()) -> Iterator[Connection]:
         try:
-            with self.backend.transaction(purpose) as connection:
+            with self.backend.transaction(purpose, held) as connection:
                 yield connection.execution_options(tenant=self.tenant)
         except (DBAPIError, PoolTimeout) as error:
             # SQLite raises the plain DatabaseError for a file that is damaged, or no database.

@@ -8,31 +8,26 @@ Finished work needs no inputs: a model predicts without its dataset. These need 
 - a part of another resource: the cascade leaves the owner without it.
 """
 
-from sqlalchemy import Connection, delete, select, update
+from functools import partial
+
+from sqlalchemy import Connection, delete, exists, select, update
 
 from pukeko.errors import Conflict, Option, listed
-from pukeko.store import Store, audit
+from pukeko.store import Store, audit, locks
+from pukeko.store.locks import Lock
+from pukeko.store.queue import JOBS, Job, as_job
 from pukeko.store.records import UNFINISHED, Kind, Resource
 from pukeko.store.resources import fetch
 from pukeko.store.tables import alias_versions, aliases, jobs, resources, sources
+from pukeko.store.tenancy import project_of
 
 
 def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool) -> None:
     """Delete a resource. Its own job, if still running, loses its lease and stops."""
-    with store.database.write() as connection:
-        resource = fetch(connection, kind, resource_id)
-        made_from_it = resources.c.id.in_(
-            select(sources.c.resource_id).where(sources.c.source_id == resource.id)
-        )
-        unfinished = connection.execute(
-            select(jobs.c.id, jobs.c.resource_id)
-            .join(resources)
-            .where(made_from_it, jobs.c.status.in_(UNFINISHED))
-        ).all()
-        later_evaluations = select(resources.c.id).where(
-            made_from_it, resources.c.kind == "evaluation", resources.c.owner_id.is_(None)
-        )
-        evaluations = list(connection.scalars(later_evaluations)) if kind == "model" else []
+    id = store.resources.get(kind, resource_id).id  # It may have been named by an alias.
+    with store.database.write(locks.family(id), found=partial(_locks, kind, id)) as connection:
+        resource = fetch(connection, kind, id)
+        unfinished, evaluations = _dependents(connection, kind, id)
         names = list(
             connection.scalars(select(aliases.c.name).where(aliases.c.model_id == resource.id))
         )
@@ -65,7 +60,7 @@ def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool
             )
 
         for job in unfinished:
-            store.queue.end(connection, job.id, "cancelled")
+            store.queue.end(connection, job, "cancelled")
         _take_from_owner(connection, resource)
         along = {
             "aliases": names,
@@ -75,6 +70,26 @@ def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool
         details = {what: ids for what, ids in along.items() if ids}
         audit.record(connection, f"{kind}.deleted", resource.id, resource.name, **details)
         connection.execute(delete(resources).where(resources.c.id.in_([resource.id, *evaluations])))
+
+
+def _dependents(connection: Connection, kind: Kind, id: str) -> tuple[list[Job], list[str]]:
+    """Return the unfinished jobs that read a resource, and a model's later evaluations."""
+    made_from_it = resources.c.id.in_(
+        select(sources.c.resource_id).where(sources.c.source_id == id)
+    )
+    unfinished = JOBS.join_from(jobs, resources).where(made_from_it, jobs.c.status.in_(UNFINISHED))
+    later_evaluations = select(resources.c.id).where(
+        made_from_it, resources.c.kind == "evaluation", resources.c.owner_id.is_(None)
+    )
+    evaluations = list(connection.scalars(later_evaluations)) if kind == "model" else []
+    return list(map(as_job, connection.execute(unfinished))), evaluations
+
+
+def _locks(kind: Kind, id: str, connection: Connection) -> set[Lock]:
+    if connection.scalar(select(exists().where(aliases.c.model_id == id))):
+        return {locks.project(project_of(connection))}  # As for any deletion of an alias.
+    unfinished, evaluations = _dependents(connection, kind, id)
+    return locks.families(connection, [id, *(job.resource_id for job in unfinished), *evaluations])
 
 
 def _take_from_owner(connection: Connection, part: Resource) -> None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
+from pukeko.store import locks
 from pukeko.store.database import Database
 from pukeko.store.records import Json, new_id
 from pukeko.store.tables import events, now
@@ -42,7 +43,7 @@ class Events:
             if not connection.scalar(select(exists().where(is_due))):
                 return None
         oldest = select(*(events.c[field.name] for field in fields(Event))).where(is_due)
-        with self._database.write() as connection:
+        with self._database.write(locks.EVENTS) as connection:
             if row := connection.execute(oldest.order_by(events.c.serial).limit(1)).first():
                 ours = update(events).where(events.c.id == row.id)
                 connection.execute(ours.values(due_at=now() + duration))

@@ -10,6 +10,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from pukeko.errors import InvalidInput
+from pukeko.store import locks
 from pukeko.store.audit import record_in
 from pukeko.store.database import Database
 from pukeko.store.projects import fetch_project
@@ -72,7 +73,7 @@ class Keys:
             raise InvalidInput("invalid_request", "The key would have expired already.")
         secret_hash = hash_secret(secret.encode())
         same = _KEYS.where(keys.c.secret_hash == secret_hash)
-        with self._database.write() as connection:
+        with self._database.write(locks.KEYS) as connection:
             if grant.project is not None:
                 fetch_project(connection, grant.project)
             if connection.execute(same).first() is None:
@@ -98,7 +99,7 @@ class Keys:
     def revoke(self, key_id: str) -> None:
         if all(key.id != key_id for key in self.all()):
             raise not_found("key", key_id)
-        with self._database.write() as connection:
+        with self._database.write(locks.KEYS) as connection:
             _revoke(connection, keys.c.id == key_id)
 
     def note_use(self, last_used: Mapping[str, datetime]) -> None:

@@ -3,12 +3,12 @@
 import struct
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
 from pukeko.errors import InvalidInput, quoted, suggestion
-from pukeko.store.records import Filters, Kind, Page, Window
+from pukeko.store.records import MODEL_ID_START, Filters, Kind, Page, Window
 from pukeko.store.tables import SORTED_METRICS, aliases, listings, resources, sources, tags
-from pukeko.store.tenancy import own
+from pukeko.store.tenancy import own, own_by_parameter, owning
 
 NEWEST_FIRST = "-created_at"
 
@@ -17,15 +17,22 @@ _LAST = 1.7e308
 _SERIAL_BITS = 63
 _DOUBLE = struct.Struct(">d")
 
+_LISTED = select(
+    *(resources.c[name] for name in ("serial", "project", "kind", "name", "description", "fields"))
+).where(resources.c.id == bindparam("resource"), resources.c.listed)
+_TAGS = select(tags.c.tag).where(tags.c.resource_id == bindparam("resource"))
+_INSERT = insert(listings)
+_UPDATE = update(listings).where(listings.c.resource == bindparam("serial"))
+_ALIASED = select(aliases.c.model_id).where(
+    aliases.c.name == bindparam("name"), own_by_parameter(aliases)
+)
 
-def relist(connection: Connection, resource_id: str) -> None:
+
+def relist(connection: Connection, resource_id: str, *, is_new: bool = False) -> None:
     """Bring a resource's listing up to date with it."""
-    names = ("serial", "project", "kind", "name", "description", "fields")
-    query = select(*(resources.c[name] for name in names))
-    row = connection.execute(query.where(resources.c.id == resource_id, resources.c.listed)).first()
-    if row is None:
+    if (row := connection.execute(_LISTED, {"resource": resource_id}).first()) is None:
         return
-    own_tags = connection.scalars(select(tags.c.tag).where(tags.c.resource_id == resource_id))
+    own_tags = connection.scalars(_TAGS, {"resource": resource_id})
     metrics, target = row.fields.get("metrics") or {}, row.fields.get("target")
     listing = {
         "resource": row.serial,
@@ -36,8 +43,8 @@ def relist(connection: Connection, resource_id: str) -> None:
         "words": "\n".join([row.name or "", *own_tags, row.description or ""]).casefold(),
         **{metric: metrics.get(metric) for metric in SORTED_METRICS},
     }
-    connection.execute(delete(listings).where(listings.c.resource == row.serial))
-    connection.execute(insert(listings), listing)
+    if is_new or not connection.execute(_UPDATE, listing | {"serial": row.serial}).rowcount:
+        connection.execute(_INSERT, listing)
 
 
 def find(
@@ -112,8 +119,9 @@ def _resource_conditions(connection: Connection, filters: Filters) -> list[Colum
 
 def model_named(connection: Connection, name: str) -> str:
     """Return the id of an alias's model, or else the name itself."""
-    aliased = select(aliases.c.model_id).where(aliases.c.name == name, own(connection, aliases))
-    return connection.scalar(aliased) or name
+    if name.startswith(MODEL_ID_START):  # No alias may.
+        return name
+    return connection.scalar(_ALIASED, owning(connection, name=name)) or name
 
 
 def _cursor(row: Sequence[float]) -> int:

@@ -7,13 +7,15 @@ writer that still finds the serial it read knows that the rows are where they we
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from pukeko.store import audit
+from pukeko.store import audit, locks
 from pukeko.store.database import Database
+from pukeko.store.locks import Lock
 from pukeko.store.records import new_id
 from pukeko.store.tables import aliases, log_batches, log_outcomes, now
 
@@ -22,6 +24,7 @@ Part = Literal["lookup", "answers", "cells", "outcomes"]
 _BATCHES_AT_ONCE = 8
 _JOINED = log_batches.outerjoin(log_outcomes)
 _IS_SHOWN = log_batches.c.job_id.is_(None)
+_DISCARD = delete(log_batches).where(log_batches.c.job_id == bindparam("job"))
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class Log:
         self, serial: int, revise: Callable[[bytes | None], Outcomes], count: int
     ) -> bool:
         """Store `count` outcomes. Return False, and change nothing, if the batch is gone."""
-        with self._database.write() as connection:
+        with self._database.write(found=partial(_log_locks, [serial])) as connection:
             if (old := _outcomes(connection, [serial])) is None:
                 return False
             connection.execute(delete(log_outcomes).where(log_outcomes.c.batch == serial))
@@ -127,7 +130,7 @@ class Log:
         carry: takes their outcomes as they are now, and returns the new batch's.
         erased: how many of their rows it lacks.
         """
-        with self._database.write() as connection:
+        with self._database.write(found=partial(_log_locks, serials)) as connection:
             if (old := _outcomes(connection, serials)) is None:
                 return False
             if erased:
@@ -178,7 +181,12 @@ def publish(connection: Connection, job_id: str, serials: Sequence[int]) -> None
 
 
 def discard(connection: Connection, job_id: str) -> None:
-    connection.execute(delete(log_batches).where(log_batches.c.job_id == job_id))
+    connection.execute(_DISCARD, {"job": job_id})
+
+
+def _log_locks(serials: Collection[int], connection: Connection) -> set[Lock]:
+    logs = select(log_batches.c.alias).where(log_batches.c.serial.in_(serials)).distinct()
+    return set(map(locks.log, connection.scalars(logs)))
 
 
 def _audit(connection: Connection, action: str, serial: int, rows: int) -> None:

@@ -4,9 +4,10 @@ A pooler may give each transaction another session, so nothing here outlasts a t
 prepared statement, no `SET` without `LOCAL`, and no session lock.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
+from hashlib import blake2b
+from typing import Any, cast
 
 from psycopg import ProgrammingError, errors
 from sqlalchemy import URL, Connection, create_engine, event
@@ -14,10 +15,12 @@ from sqlalchemy.exc import DBAPIError
 
 from pukeko.errors import InvalidInput, PukekoError
 from pukeko.store.backend import ENGINE_OPTIONS, LOCK_WAIT_SECONDS, Purpose, unavailable
-from pukeko.store.silence import SilenceWatch
+from pukeko.store.locks import Lock
+from pukeko.store.silence import SilenceWatch, WatchedConnection
 
-WRITE_LOCK = 0x70756B656B6F  # Any number will do; this one spells our name.
-# A frozen replica must not hold the write lock against the others.
+# Every writer holds it: alone, or shared. Any number will do; this one spells our name.
+DATABASE_LOCK = 0x70756B656B6F
+# A frozen replica must not hold its locks against the others.
 STALLED_WRITER_SECONDS = 8
 READ_ONLY = "it is read-only."
 
@@ -31,11 +34,11 @@ class Postgres:
         event.listen(self.engine, "do_connect", self._connect)
 
     @contextmanager
-    def transaction(self, purpose: Purpose) -> Iterator[Connection]:
+    def transaction(self, purpose: Purpose, locks: Collection[Lock]) -> Iterator[Connection]:
         self._watch.refuse_if_silent()
         try:
             with self.engine.begin() as connection:
-                _open(connection, purpose)
+                _open(connection, purpose, locks)
                 yield connection
         except DBAPIError as error:
             if explained := _explain(error.orig):
@@ -60,7 +63,7 @@ class Postgres:
             raise InvalidInput("bad_database_url", detail) from error
 
 
-def _open(connection: Connection, purpose: Purpose) -> None:
+def _open(connection: Connection, purpose: Purpose, locks: Collection[Lock]) -> None:
     # Under a stricter default, a writer would not see what was committed while it waited its turn.
     isolation, idle_seconds = "READ COMMITTED", STALLED_WRITER_SECONDS
     if purpose == "snapshot":
@@ -71,13 +74,27 @@ def _open(connection: Connection, purpose: Purpose) -> None:
         f"SET LOCAL idle_in_transaction_session_timeout = '{idle_seconds}s';"
         f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'"
     ).scalar()
-    driver: Any = connection.connection.driver_connection
+    driver = connection.connection.driver_connection
     if read_only == "on":
         # It would stay read-only after a failover has ended, so it does not go back to the pool.
         connection.detach()
     if purpose == "write":
-        with driver.allowing(LOCK_WAIT_SECONDS):
-            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+        with cast(WatchedConnection, driver).allowing(LOCK_WAIT_SECONDS):
+            connection.exec_driver_sql(_taking(locks))
+
+
+def _taking(locks: Collection[Lock]) -> str:
+    """Return SQL that takes the locks in the order of their numbers."""
+    alone = {_number(lock) for lock in locks if not lock.is_shared} if locks else {DATABASE_LOCK}
+    return ";".join(
+        f"SELECT pg_advisory_xact_lock{'' if number in alone else '_shared'}({number})"
+        for number in (DATABASE_LOCK, *sorted(set(map(_number, locks))))
+    )
+
+
+def _number(lock: Lock) -> int:
+    """Two names that came to one number would only wait for each other."""
+    return int.from_bytes(blake2b(lock.name.encode(), digest_size=8).digest(), signed=True)
 
 
 def _explain(error: BaseException | None) -> PukekoError | None:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, fields
 from datetime import datetime
 
-from sqlalchemy import Connection, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select, update
 
 from pukeko.errors import Conflict, Option, TooLarge, TooMany, quoted
+from pukeko.store import locks
 from pukeko.store.audit import record_in
 from pukeko.store.database import Database
+from pukeko.store.locks import Lock
 from pukeko.store.records import Json, Page, Window, newest_first, not_found
 from pukeko.store.tables import (
     DEFAULT_PROJECT,
@@ -35,6 +37,7 @@ class Project:
 
 
 _PROJECTS = select(projects.c.serial, *(projects.c[field.name] for field in fields(Project)))
+_NAMED = _PROJECTS.where(projects.c.name == bindparam("name"))
 
 
 class Projects:
@@ -42,7 +45,7 @@ class Projects:
         self._database = database
 
     def add(self, name: str, settings: Json) -> Project:
-        with self._database.write() as connection:
+        with self._database.write(locks.project(name)) as connection:
             if connection.scalar(select(exists().where(projects.c.name == name))):
                 raise Conflict("project_exists", f"There is a project {quoted(name)} already.")
             made = {"name": name, "created_at": now(), "created_by": tenant_of(connection).name}
@@ -75,7 +78,7 @@ class Projects:
             return _stored_bytes(connection, name), _queued_jobs(connection, name)
 
     def change(self, name: str, settings: Json) -> Project:
-        with self._database.write() as connection:
+        with self._database.write(locks.project(name)) as connection:
             fetch_project(connection, name)
             if settings:
                 connection.execute(update(projects).where(projects.c.name == name).values(settings))
@@ -84,7 +87,7 @@ class Projects:
 
     def remove(self, name: str, cascade: bool) -> None:
         """Its running jobs lose their leases, and stop. Its keys are revoked."""
-        with self._database.write() as connection:
+        with self._database.write(locks.project(name), locks.KEYS) as connection:
             fetch_project(connection, name)
             if name == DEFAULT_PROJECT:
                 raise Conflict("default_project", f"The project {quoted(name)} always stays.")
@@ -108,15 +111,26 @@ class Projects:
 
 
 def fetch_project(connection: Connection, name: str) -> Project:
-    query = _PROJECTS.where(projects.c.name == name, known(connection, projects.c.name))
-    if not name.isprintable() or (row := connection.execute(query).first()) is None:
+    tenant = tenant_of(connection)
+    may_know = name.isprintable() and (name == tenant.project or not tenant.is_bound)
+    if not may_know or (row := connection.execute(_NAMED, {"name": name}).first()) is None:
         raise not_found("project", name)
     return Project(*row[1:])
 
 
-def require_bytes(connection: Connection, more: int, name: str | None = None) -> None:
-    """Refuse to go on unless the project, by default the tenant's, has room for `more` bytes."""
-    project = fetch_project(connection, name or project_of(connection))
+def usage_locks(connection: Connection) -> set[Lock]:
+    """In a project with limits, those who add to it take turns. Else two could take one place."""
+    project = fetch_project(connection, project_of(connection))
+    has_limits = project.max_bytes is not None or project.max_queued_jobs is not None
+    return {locks.usage(project.name)} if has_limits else set()
+
+
+def require_bytes(connection: Connection, more: int) -> None:
+    """Refuse to go on unless the tenant's project has room for `more` bytes."""
+    _require_bytes(connection, fetch_project(connection, project_of(connection)), more)
+
+
+def _require_bytes(connection: Connection, project: Project, more: int) -> None:
     if project.max_bytes is None:
         return
     if (stored := _stored_bytes(connection, project.name)) + more > project.max_bytes:
@@ -127,7 +141,7 @@ def require_bytes(connection: Connection, more: int, name: str | None = None) ->
         )
 
 
-def require_queue_place(connection: Connection) -> None:
+def require_room_for_job(connection: Connection) -> None:
     project = fetch_project(connection, project_of(connection))
     most = project.max_queued_jobs
     if most is not None and _queued_jobs(connection, project.name) >= most:
@@ -136,6 +150,7 @@ def require_queue_place(connection: Connection) -> None:
             f"The project {quoted(project.name)} may have {most:,} jobs waiting. Try again when "
             "some have run, or have its 'max_queued_jobs' raised.",
         )
+    _require_bytes(connection, project, 1)
 
 
 def _stored_bytes(connection: Connection, name: str) -> int:

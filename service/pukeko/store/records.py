@@ -27,6 +27,7 @@ PREFIXES = {
     "event": "evt",
     "batch": "batch",
 }
+MODEL_ID_START = PREFIXES["model"] + "_"
 
 Item = TypeVar("Item")
 

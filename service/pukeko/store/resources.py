@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
 
 from pukeko.errors import Conflict, InvalidInput, NotFound
-from pukeko.store import audit, listings
+from pukeko.store import audit, listings, locks
 from pukeko.store.blobs import attach
 from pukeko.store.database import Database
-from pukeko.store.projects import require_bytes
+from pukeko.store.locks import Lock
+from pukeko.store.projects import require_bytes, usage_locks
 from pukeko.store.records import (
     UNFINISHED,
     Content,
@@ -26,12 +27,26 @@ from pukeko.store.records import (
     not_found,
 )
 from pukeko.store.tables import DEFAULT_PROJECT, jobs, now, resources, sources, tags
-from pukeko.store.tenancy import own, project_of, stamp
+from pukeko.store.tenancy import own, own_by_parameter, owning, project_of, stamp
 
 _BRIEF = select(
     *(column for column in resources.c if column.name != "bulky_fields"), jobs.c.id.label("job")
 ).outerjoin_from(resources, jobs)
 _WHOLE = _BRIEF.add_columns(resources.c.bulky_fields)
+
+# Building a statement costs several times as much as running it, so every job's are built once.
+IS_UNFINISHED = or_(*(resources.c.status == status for status in UNFINISHED))
+_IS_NAMED = resources.c.id == bindparam("resource")
+UPDATE_RESOURCE = update(resources).where(_IS_NAMED)
+_NAMED = _WHOLE.where(_IS_NAMED, own_by_parameter(resources))
+_EXISTING = select(resources.c.id).where(
+    resources.c.id.in_(bindparam("ids", expanding=True)), own_by_parameter(resources)
+)
+_UNFINISHED = _EXISTING.where(IS_UNFINISHED)
+_SO_FAR = select(resources.c.fields, resources.c.bulky_fields).where(_IS_NAMED, IS_UNFINISHED)
+_TAGS = select(tags).where(tags.c.resource_id.in_(bindparam("ids", expanding=True)))
+_TAGS = _TAGS.order_by(tags.c.position)
+_INSERT, _INSERT_SOURCE = insert(resources), insert(sources)
 
 
 class Resources:
@@ -43,7 +58,8 @@ class Resources:
     ) -> list[Resource]:
         """Create all the resources or none. A repeated request returns what the first created."""
         made = []
-        with self._database.write() as connection:
+        requested = request_locks(self._database, idempotency)
+        with self._database.write(*requested, found=usage_locks) as connection:
             for position, draft in enumerate(drafts):
                 earlier = find_repeat(connection, idempotency, position)
                 made.append(earlier or add(connection, draft, idempotency, position))
@@ -64,15 +80,13 @@ class Resources:
 
     def existing(self, ids: Collection[str]) -> set[str]:
         with self._database.connect() as connection:
-            wanted = resources.c.id.in_(ids), own(connection, resources)
-            return set(connection.scalars(select(resources.c.id).where(*wanted)))
+            return set(connection.scalars(_EXISTING, owning(connection, ids=list(ids))))
 
     def unfinished(self, ids: Collection[str]) -> dict[str, bool]:
         """Return True under each of these that is queued or running."""
-        wanted = resources.c.id.in_(ids) & resources.c.status.in_(UNFINISHED)
         with self._database.connect() as connection:
-            query = select(resources.c.id).where(wanted, own(connection, resources))
-            return dict.fromkeys(connection.scalars(query), True)
+            found = connection.scalars(_UNFINISHED, owning(connection, ids=list(ids)))
+            return dict.fromkeys(found, True)
 
     def page(
         self, kind: Kind, filters: Filters, window: Window, sort: str = listings.NEWEST_FIRST
@@ -96,9 +110,9 @@ class Resources:
 
     def relabel(self, kind: Kind, resource_id: str, changes: Json) -> Resource:
         """Update a resource's labels. `changes` holds any of "name", "description" and "tags"."""
-        with self._database.write() as connection:
-            old = fetch(connection, kind, resource_id)
-            resource_id = old.id
+        named = self.get(kind, resource_id)  # Perhaps by an alias, which may move.
+        with self._database.write(locks.family(named.owner or named.id)) as connection:
+            old = fetch(connection, kind, resource_id := named.id)
             if texts := {
                 name: changes[name] for name in ("name", "description") if name in changes
             }:
@@ -118,9 +132,8 @@ def fetch(connection: Connection, kind: Kind, resource_id: str) -> Resource:
     if resource_id.isprintable():  # Postgres cannot even compare text that holds a NUL.
         if kind == "model":
             resource_id = listings.model_named(connection, resource_id)
-        query = _WHOLE.where(resources.c.id == resource_id, resources.c.kind == kind)
-        found = connection.execute(query.where(own(connection, resources))).first()
-    if found is None:
+        found = connection.execute(_NAMED, owning(connection, resource=resource_id)).first()
+    if found is None or found.kind != kind:
         raise not_found(kind, resource_id)
     return _with_tags(connection, [found])[0]
 
@@ -137,6 +150,10 @@ def require_succeeded(resource: Resource) -> Resource:
         reason = f"failed: {resource.error['detail']}" if resource.error else "was cancelled."
         raise Conflict("no_result", f"{subject} has no result, because its job {reason}")
     return resource
+
+
+def request_locks(database: Database, idempotency: Idempotency | None) -> list[Lock]:
+    return [locks.request(database.project, idempotency.key)] if idempotency else []
 
 
 def find_repeat(
@@ -174,58 +191,42 @@ def add(
 
 
 def insert_draft(connection: Connection, draft: NewResource, **columns: str) -> None:
-    connection.execute(
-        insert(resources).values(
-            id=draft.id,
-            kind=draft.kind,
-            name=draft.name,
-            status=draft.status,
-            error=draft.error,
-            listed=draft.listed,
-            created_at=now(),
-            fields=draft.content.fields,
-            bulky_fields=draft.content.bulky_fields,
-            description=draft.description,
-            **stamp(connection),
-            **columns,
-        )
-    )
+    names = ("id", "kind", "name", "status", "error", "listed", "description")
+    row = {name: getattr(draft, name) for name in names} | {
+        "created_at": now(),
+        "fields": draft.content.fields,
+        "bulky_fields": draft.content.bulky_fields,
+    }
+    connection.execute(_INSERT, row | stamp(connection) | columns)
     _add_tags(connection, draft.id, draft.tags)
     if draft.listed:
-        listings.relist(connection, draft.id)
+        listings.relist(connection, draft.id, is_new=True)
     for source_id in set(draft.sources):
-        connection.execute(insert(sources).values(resource_id=draft.id, source_id=source_id))
+        connection.execute(_INSERT_SOURCE, {"resource_id": draft.id, "source_id": source_id})
     attach(connection, draft.id, draft.content.blobs)
     for part in draft.parts:
         insert_draft(connection, part, owner_id=draft.id)
 
 
 def require_sources(connection: Connection, draft: NewResource) -> None:
-    for source_id in set(draft.sources):
-        is_there = exists().where(resources.c.id == source_id, own(connection, resources))
-        if not connection.scalar(select(is_there)):
-            raise NotFound("deleted", f"{source_id} has just been deleted.")
+    there = connection.scalars(_EXISTING, owning(connection, ids=list(draft.sources)))
+    if gone := set(draft.sources) - set(there):
+        raise NotFound("deleted", f"{min(gone)} has just been deleted.")
 
 
 def advance(
     connection: Connection, resource_id: str, status: Status, content: Content, error: Json | None
 ) -> None:
     """Add `content` to an unfinished resource. One that is finished, or gone, is left alone."""
-    mine = (resources.c.id == resource_id) & resources.c.status.in_(UNFINISHED)
-    old = connection.execute(
-        select(resources.c.fields, resources.c.bulky_fields).where(mine)
-    ).first()
-    if old is not None:
-        connection.execute(
-            update(resources)
-            .where(mine)
-            .values(
-                status=status,
-                error=error,
-                fields=old.fields | content.fields,
-                bulky_fields=old.bulky_fields | content.bulky_fields,
-            )
-        )
+    named = {"resource": resource_id}
+    if (old := connection.execute(_SO_FAR, named).first()) is not None:
+        changes = {
+            "status": status,
+            "error": error,
+            "fields": old.fields | content.fields,
+            "bulky_fields": old.bulky_fields | content.bulky_fields,
+        }
+        connection.execute(UPDATE_RESOURCE, named | changes)
         attach(connection, resource_id, content.blobs)
         listings.relist(connection, resource_id)
 
@@ -242,9 +243,8 @@ def _add_tags(connection: Connection, resource_id: str, tag_names: Sequence[str]
 
 
 def _with_tags(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Resource]:
-    query = select(tags).where(tags.c.resource_id.in_([row.id for row in rows]))
     tag_names = defaultdict(list)
-    for tagging in connection.execute(query.order_by(tags.c.position)):
+    for tagging in connection.execute(_TAGS, {"ids": [row.id for row in rows]}):
         tag_names[tagging.resource_id].append(tagging.tag)
     return [_resource(row, tag_names[row.id]) for row in rows]
 

@@ -3,7 +3,8 @@
 import logging
 import shutil
 import sqlite3
-from collections.abc import Iterator
+import threading
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event, select
 
 from pukeko.store.backend import ENGINE_OPTIONS, LOCK_WAIT_SECONDS, Purpose, unavailable
+from pukeko.store.locks import Lock
 
 # The log is cut back to this after it has grown, as it does during a backup.
 LOG_BYTES = 16 * 2**20
@@ -19,14 +21,10 @@ RESERVE_BYTES = 2 * LOG_BYTES
 # Other writers wait while so many pages are given back.
 SHRINK_PAGES = 512
 
-_OPENINGS: dict[Purpose, tuple[str, ...]] = {
-    "read": (),
-    "write": ("PRAGMA synchronous=FULL", "BEGIN IMMEDIATE"),
-    # No wait for the disk: the next `write` flushes the log, and a power cut before then ends the
-    # writer too.
-    "scratch": ("PRAGMA synchronous=NORMAL",),
-    "snapshot": ("BEGIN",),
-}
+# A `scratch` does not wait for the disk: the next `write` flushes the log, and a power cut before
+# then ends the writer too.
+_SYNCHRONOUS: dict[Purpose, str] = {"write": "FULL", "scratch": "NORMAL"}
+_BEGINNINGS: dict[Purpose, str] = {"write": "BEGIN IMMEDIATE", "snapshot": "BEGIN"}
 
 logger = logging.getLogger(__name__)
 
@@ -36,13 +34,31 @@ class Sqlite:
         options = {"timeout": LOCK_WAIT_SECONDS}
         self.engine = create_engine(url, connect_args=options, **ENGINE_OPTIONS)
         event.listen(self.engine, "connect", _set_up)
+        self._writing = threading.Lock()
 
     @contextmanager
-    def transaction(self, purpose: Purpose) -> Iterator[Connection]:
-        with self.engine.begin() as connection:
-            for statement in _OPENINGS[purpose]:
-                connection.exec_driver_sql(statement)
+    def transaction(self, purpose: Purpose, locks: Collection[Lock]) -> Iterator[Connection]:
+        with self._turn(purpose), self.engine.begin() as connection:
+            setting = _SYNCHRONOUS.get(purpose)
+            if setting and connection.info.get("synchronous") != setting:
+                connection.exec_driver_sql(f"PRAGMA synchronous={setting}")
+                connection.info["synchronous"] = setting
+            if purpose in _BEGINNINGS:
+                connection.exec_driver_sql(_BEGINNINGS[purpose])
             yield connection
+
+    @contextmanager
+    def _turn(self, purpose: Purpose) -> Iterator[None]:
+        """Queue this process's writers here. SQLite would have them sleep, and try again."""
+        if purpose != "write":
+            yield
+            return
+        if not self._writing.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise unavailable("database is locked")
+        try:
+            yield
+        finally:
+            self._writing.release()
 
     def ping(self, connection: Connection) -> None:
         connection.execute(select(1))

@@ -7,7 +7,7 @@ and tasks are only ever handed a store with a tenant, so they cannot reach anoth
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, true
+from sqlalchemy import ColumnElement, Connection, Table, Text, bindparam, func, true
 
 from pukeko.store.tables import DEFAULT_PROJECT
 
@@ -39,6 +39,15 @@ def project_of(connection: Connection) -> str:
 def own(connection: Connection, table: Table) -> ColumnElement[bool]:
     project = tenant_of(connection).project
     return true() if project is None else table.c.project == project
+
+
+def own_by_parameter(table: Table) -> ColumnElement[bool]:
+    """As `own`, for a statement that is built once. It is then run with `owning`."""
+    return table.c.project == func.coalesce(bindparam("tenant", type_=Text), table.c.project)
+
+
+def owning(connection: Connection, **parameters: object) -> dict[str, object]:
+    return parameters | {"tenant": tenant_of(connection).project}
 
 
 def known(connection: Connection, project: ColumnElement[str]) -> ColumnElement[bool]:

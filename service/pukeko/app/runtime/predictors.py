@@ -8,13 +8,11 @@ from typing import NamedTuple, cast
 from pukeko.resources.repository import Repository, SizedCache
 from pukeko.serving.predictor import Predictor
 from pukeko.store.aliases import Alias
-from pukeko.store.records import PREFIXES, not_found
+from pukeko.store.records import MODEL_ID_START, not_found
 from pukeko.store.tenancy import Tenant
 
 # A project, and a name or an id in it.
 _Address = tuple[str | None, str]
-
-_ID_START = PREFIXES["model"] + "_"
 
 
 class Served(NamedTuple):
@@ -50,7 +48,7 @@ class Predictors:
 
     async def alias(self, tenant: Tenant, name: str) -> Alias | None:
         """Return None for a model's id. An alias may be so new that only the database has it."""
-        if name.startswith(_ID_START):
+        if name.startswith(MODEL_ID_START):
             return None
         if (alias := self._aliases.get((tenant.project, name))) is None:
             alias = await asyncio.to_thread(

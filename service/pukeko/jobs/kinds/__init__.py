@@ -13,7 +13,7 @@ from pukeko.jobs.kinds.score import ScoreJob
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.sweep import SweepJob
 from pukeko.jobs.kinds.train import TrainJob
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 
 _SPECS: tuple[type[JobSpec], ...] = (
     TrainJob,

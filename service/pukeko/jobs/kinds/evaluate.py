@@ -18,7 +18,7 @@ from pukeko.jobs.kinds.study import Study
 from pukeko.learners import Learner, parse_learner
 from pukeko.resources.evaluations import evaluation_content
 from pukeko.resources.repository import Repository
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 from pukeko.store.records import Content, Json
 
 

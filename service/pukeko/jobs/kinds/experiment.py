@@ -13,7 +13,7 @@ from pukeko.jobs.attempt import Attempt, in_database
 from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 from pukeko.store.records import UNFINISHED, Content
 
 
@@ -38,7 +38,7 @@ class ExperimentJob(JobSpec):
         return Outcome(Content())
 
     async def _fill(self, attempt: Attempt, number: int, cell: Cell) -> None:
-        record = partial(attempt.store.queue.advance_part, attempt.lease, cell.evaluation)
+        record = partial(attempt.store.leases.advance_part, attempt.lease, cell.evaluation)
         await in_database(record, "running")
         try:
             about = f"Cell {number} of {len(self.cells)}: "

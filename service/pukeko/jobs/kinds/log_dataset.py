@@ -16,8 +16,8 @@ from pukeko.resources.datasets import dataset_content
 from pukeko.resources.log.reading import Span, outcomes_of, signatures
 from pukeko.resources.models import ModelAnswer
 from pukeko.resources.repository import Repository
+from pukeko.store.leases import Outcome
 from pukeko.store.log import Part
-from pukeko.store.queue import Outcome
 from pukeko.store.records import Content
 
 

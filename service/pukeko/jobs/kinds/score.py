@@ -23,7 +23,7 @@ from pukeko.resources.repository import Repository
 from pukeko.serving.predictor import Predicted, PredictOptions
 from pukeko.serving.replies import with_predictions
 from pukeko.serving.top_reasons import NO_REASONS, TopReasons, reason_cells, top_reasons
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 
 # A batch is a task: it bounds a model's memory, shows as progress, and can go to any worker.
 BATCH_ROWS = 50_000

@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from pukeko.jobs.attempt import Attempt
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 from pukeko.store.records import Json, NewResource
 
 

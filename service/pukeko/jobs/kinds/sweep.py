@@ -12,7 +12,7 @@ from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
 from pukeko.resources.experiments import SweepAnswer
 from pukeko.resources.repository import Repository
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 from pukeko.store.records import Content
 
 

@@ -20,7 +20,7 @@ from pukeko.notices import Notice, collect_notices
 from pukeko.resources.evaluations import EvaluationAnswer
 from pukeko.resources.models import ModelAnswer, model_content
 from pukeko.resources.repository import Repository
-from pukeko.store.queue import Outcome
+from pukeko.store.leases import Outcome
 from pukeko.store.records import Content, NewResource
 
 
