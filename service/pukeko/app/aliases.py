@@ -24,7 +24,7 @@ from pukeko.resources.models import ModelAnswer, ModelBrief
 from pukeko.resources.references import ensure_reference
 from pukeko.resources.repository import Repository
 from pukeko.store.aliases import Alias, NewVersion
-from pukeko.store.records import PREFIXES, Idempotency, Json, Window
+from pukeko.store.records import MODEL_ID_START, Idempotency, Json, Window
 from pukeko.table import Schema
 from pukeko.validation import Body
 
