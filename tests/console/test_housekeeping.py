@@ -80,11 +80,10 @@ def test_reading_options_reach_the_server_and_warnings_show(console, api):
 def test_an_export_that_holds_rows_is_saved_only_after_a_warning(console, api, loans):
     model, saved = api.train(loans, "knn", evaluation=None), []
     console.page.on("download", lambda download: saved.append(download))
-    console.visit(f"/models/{model['id']}")
+    console.visit(f"/models/{model['id']}/export")
     warning = console.dialog.filter(has_text="holds the training rows")
     for choice in ("Cancel", "Download anyway"):
-        console.press("Export")
-        console.press("Download", console.dialog)
+        console.press("Download for pukeko")
         expect(warning).to_be_visible()
         assert saved == []
         with console.page.expect_download() if choice != "Cancel" else nullcontext():
@@ -106,13 +105,14 @@ def test_a_model_is_renamed_exported_tested_and_deleted(console, api):
     expect(console.main.locator("h1")).to_have_text("Prêts")
     assert set(api.read(route)["tags"]) == {"live", "audited"}
 
-    console.press("Export")
-    console.field("Format").select_option("sql")
+    console.follow("Export")
     with console.page.expect_download() as download:
-        console.press("Download", console.dialog)
+        console.press("Download for SQL")
     assert download.value.suggested_filename == "Prêts.sql"
-    assert download.value.path().read_text() == api.get(f"{route}/export?format=sql").text
+    sql = api.get(f"{route}/export?format=sql&dialect=postgres").text
+    assert download.value.path().read_text() == sql
 
+    console.follow("Results")
     console.press("Test on a dataset")
     console.field("Dataset").select_option(dataset["id"])
     console.press("Test", console.dialog)

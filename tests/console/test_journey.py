@@ -81,11 +81,11 @@ def test_a_cell_of_the_confusion_matrix_opens_its_rows(console, api, loans, tree
     records = api.read(f"/v1/datasets/{loans['id']}/rows", limit=400)["items"]
 
     console.visit(f"/models/{tree['id']}")
-    console.press(f"{len(missed)} rows of yes predicted no")
+    console.press(f"{len(missed)} of yes predicted no")
     console.page.reload()
     console.press("Show more")
     console.settle()
-    shown = [(int(row[0]), int(row[2])) for row in console.rows("Rows of the cell")]
+    shown = [(int(row[0]), int(row[3])) for row in console.rows("Rows of the cell")]
     assert shown == [(row, records[row]["age"]) for row in missed[:20]]
 
     console.follow("Try it")
@@ -115,7 +115,7 @@ def test_dragging_the_threshold_prices_it(console, api, tree):
     assert 0.79 < threshold < 0.81 and cost_at(threshold) > best["total"]
     expect(console.stat("Cost")).to_have_text(str(cost_at(threshold)))
 
-    expect(console.page).to_have_url(re.compile(f"threshold={threshold}"))
+    expect(console.page).to_have_url(re.compile(f"threshold=.*{threshold}"))
     console.page.reload()
     expect(console.stat("Cost")).to_have_text(str(cost_at(threshold)))
 
@@ -123,7 +123,7 @@ def test_dragging_the_threshold_prices_it(console, api, tree):
     expect(console.stat("Cost")).to_have_text("292")
     console.follow("Try a row at this threshold")
     expect(console.main.locator(".verdict")).to_have_text("lateyes")
-    console.press("Answer the likeliest")
+    console.press("Let the model decide")
     expect(console.main.locator(".verdict")).to_have_text("lateno")
 
 

@@ -4,10 +4,12 @@ import { callsPanel } from "./components/calls-panel.js";
 import { offerKeyDialog } from "./components/key-dialog.js";
 import { emptyState, failure } from "./components/messages.js";
 import { page } from "./components/page.js";
-import { identify } from "./lib/access.js";
+import { caller, identify } from "./lib/access.js";
 import { currentPath, onAddress, refresh } from "./lib/address.js";
 import { beginView } from "./lib/api.js";
 import { button, fill, linkButton } from "./lib/dom.js";
+import { aliasView } from "./views/alias.js";
+import { aliasesView } from "./views/aliases.js";
 import { compareView } from "./views/compare.js";
 import { datasetView } from "./views/dataset.js";
 import { datasetsView } from "./views/datasets.js";
@@ -18,6 +20,10 @@ import { jobsView } from "./views/jobs.js";
 import { modelView } from "./views/model.js";
 import { modelsView } from "./views/models.js";
 import { newExperimentView } from "./views/new-experiment.js";
+import { promoteView } from "./views/promote.js";
+import { sweepView } from "./views/sweep.js";
+import { sweepsView } from "./views/sweeps.js";
+import { teamView } from "./views/team.js";
 import { trainView } from "./views/train.js";
 
 // A pattern, the section that it belongs to, and a view that takes the pattern's groups.
@@ -29,10 +35,16 @@ const ROUTES = [
   [/^\/models\/(\w[\w.-]*)(?:\/(\w+))?$/, "models", modelView],
   [/^\/evaluations\/([\w-]+)(?:\/(\w+))?$/, "models", evaluationView],
   [/^\/compare$/, "models", compareView],
+  [/^\/aliases$/, "aliases", aliasesView],
+  [/^\/aliases\/(\w[\w.-]*)(?:\/(\w+))?$/, "aliases", aliasView],
+  [/^\/promote$/, "aliases", promoteView],
   [/^\/experiments$/, "experiments", experimentsView],
   [/^\/experiments\/new$/, "experiments", newExperimentView],
   [/^\/experiments\/([\w-]+)$/, "experiments", experimentView],
+  [/^\/sweeps$/, "experiments", sweepsView],
+  [/^\/sweeps\/([\w-]+)$/, "experiments", sweepView],
   [/^\/jobs$/, "jobs", jobsView],
+  [/^\/(projects|keys|changes)$/, null, teamView],
   [/^/, null, unknownView],
 ];
 
@@ -52,6 +64,7 @@ async function show() {
     .catch(failedView);
   if (left.aborted) return;
 
+  showProject();
   const isFirst = !main.querySelector("h1");
   const cameByTab = document.activeElement.closest(".tabs");
   fill(main, content);
@@ -65,6 +78,16 @@ async function show() {
     scrollTo(0, 0);
     focusHeading();
   }
+}
+
+/** Work in another project than the default one must never be mistaken for work in that. */
+function showProject() {
+  const project = caller()?.project ?? "default";
+  const label = fill(
+    document.querySelector("#team span"),
+    project === "default" ? "Team" : project,
+  );
+  label.parentElement.title = `Projects and keys. You are in the project ${project}.`;
 }
 
 async function unknownView() {

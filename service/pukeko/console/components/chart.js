@@ -36,8 +36,8 @@ async function loadVega() {
   return window.vegaEmbed;
 }
 
-/** A card with the picture of `call()`. */
-export function chartCard(call) {
+/** A card with the picture of `call()`. `edit(spec)` gives the spec to draw in place of the API's. */
+export function chartCard(call, edit = (spec) => spec) {
   const as = (format) => ({ ...call(), query: { ...call().query, format } });
   const left = viewSignal();
   let drawn = null;
@@ -47,7 +47,8 @@ export function chartCard(call) {
   });
 
   const element = region(async () => {
-    const [embed, { title, ...spec }] = await Promise.all([loadVega(), read(as("vega-lite"))]);
+    const [embed, whole] = await Promise.all([loadVega(), read(as("vega-lite"))]);
+    const { title, ...spec } = edit(whole);
 
     const plot = h("div.picture", { role: "img", ariaLabel: title.text });
     drawn?.finalize();

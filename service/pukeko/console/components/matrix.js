@@ -1,31 +1,39 @@
 // Tables with a row for each actual class and a column for each predicted one.
 
 import { h } from "../lib/dom.js";
-import { count, counted } from "../lib/format.js";
+import { count, number } from "../lib/format.js";
 import { scroller } from "./table.js";
 
+const MAX_ROOMY = 4;
+const MAX_DENSE = 12;
+
 /** `cell(actual, predicted)` takes the places of two classes. */
-export function classMatrix(label, classes, cell) {
+export function classMatrix(label, classes, cell, answers = classes) {
   const title = (name, scope) => h("th", { scope, title: name }, h("bdi", name));
   const head = h(
     "thead",
-    h("tr", h("td"), h("th.axis", { colSpan: classes.length, scope: "colgroup" }, "Predicted")),
+    h("tr", h("td"), h("th.axis", { colSpan: answers.length, scope: "colgroup" }, "Predicted")),
     h(
       "tr",
       h("th.axis", { scope: "col" }, "Actual"),
-      classes.map((name) => title(name, "col")),
+      answers.map((name) => title(name, "col")),
     ),
   );
   const rows = classes.map((name, actual) =>
     h(
       "tr",
       title(name, "row"),
-      classes.map((_, predicted) => h("td", cell(actual, predicted))),
+      answers.map((_, predicted) => h("td", cell(actual, predicted))),
     ),
   );
-  const look = classes.length > 4 ? "matrix.dense" : "matrix";
-  return scroller(label, h(`table.${look}`, head, h("tbody", rows)));
+  const grid = h("table.matrix", head, h("tbody", rows));
+  grid.classList.toggle("dense", classes.length > MAX_ROOMY);
+  grid.classList.toggle("large", classes.length > MAX_DENSE);
+  return scroller(label, grid);
 }
+
+/** Weights and repeats make fractions, and a small one must not pass for 0. */
+export const amount = (rows) => (rows < 0.1 ? number(Number(rows.toPrecision(1))) : count(rows));
 
 /** Shaded by the share of the actual class. With `onPick`, each cell with rows is a button. */
 export function confusionMatrix({ classes, matrix }, onPick) {
@@ -34,10 +42,12 @@ export function confusionMatrix({ classes, matrix }, onPick) {
     const rows = matrix[actual][predicted];
     const look = `cell.${actual === predicted ? "right" : "wrong"}`;
     const style = { "--share": rows / (totals[actual] || 1) };
-    if (!onPick || !rows) return h(`span.${look}`, { style }, count(rows));
-    const ariaLabel = `${counted(rows, "row")} of ${classes[actual]} predicted ${classes[predicted]}`;
+    if (!rows && classes.length > MAX_DENSE) return null;
+    if (!onPick || !rows) return h(`span.${look}`, { style }, amount(rows));
+    const title = `${amount(rows)} of ${classes[actual]} predicted ${classes[predicted]}`;
     const onclick = () => onPick(actual, predicted);
     const value = `${actual},${predicted}`;
-    return h(`button.${look}`, { type: "button", style, ariaLabel, value, onclick }, count(rows));
+    const props = { type: "button", style, title, ariaLabel: title, value, onclick };
+    return h(`button.${look}`, props, amount(rows));
   });
 }

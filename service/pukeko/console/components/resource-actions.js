@@ -37,7 +37,7 @@ export function renameButton(path, resource) {
   );
 }
 
-const confirmExport = (notices) =>
+export const confirmExport = (notices) =>
   ask({
     title: "Before you download",
     body: warnings(notices),

@@ -30,7 +30,7 @@ export const href = (path, query) => `#${withQuery(path, query)}`;
 export function remember(choices) {
   const { pathname, searchParams } = current();
   history.replaceState(
-    null,
+    history.state,
     "",
     href(pathname, { ...Object.fromEntries(searchParams), ...choices }),
   );

@@ -3,7 +3,7 @@
 // A call is { method, path, query, body, file }, with `path` below /v1.
 
 import { withQuery } from "./address.js";
-import { forgetCalls, noteCall } from "./calls.js";
+import { curl, forgetCalls, noteCall } from "./calls.js";
 import { currentKey, currentProject } from "./key.js";
 import { ApiError } from "./problems.js";
 
@@ -28,6 +28,8 @@ export const viewSignal = () => view.signal;
 
 // Relative to the page, so that the console also works behind a proxy's path prefix.
 const urlOf = ({ path, query }) => new URL(withQuery(`v1${path}`, query), document.baseURI);
+
+export const curlFor = (call) => curl({ ...call, url: urlOf(call) });
 
 /** Lists a call among those behind the view, in place of an earlier one to the same route. */
 export const showCall = (call) => noteCall({ ...call, url: urlOf(call) });

@@ -16,13 +16,13 @@ export function forgetCalls() {
 
 export function noteCall(call) {
   const { method = "GET", path, query } = call;
-  commands.set([method, path, query?.format, query?.chart].join(" "), curl(call));
+  commands.set([method, call.slot ?? path, query?.format, query?.chart].join(" "), curl(call));
   listener([...commands.values()]);
 }
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
-function curl({ method = "GET", url, body, file, streams }) {
+export function curl({ method = "GET", url, body, file, streams }) {
   const words = ["curl"];
   if (streams) words.push("-N");
   if (method !== "GET" && !(method === "POST" && (body || file))) words.push("-X", method);

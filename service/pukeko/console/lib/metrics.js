@@ -22,6 +22,9 @@ export const metricTitle = (name) => METRICS.get(name)?.[0] ?? words(name);
 
 export const metricValue = (name, value) => (METRICS.get(name)?.[1] ?? fixed)(value);
 
+/** An interval, such as "81.0% to 88.2%". */
+export const metricRange = (name, ends) => ends?.map((end) => metricValue(name, end)).join(" to ");
+
 export const metricOptions = (metrics) =>
   Object.keys(metrics).map((name) => [name, metricTitle(name)]);
 

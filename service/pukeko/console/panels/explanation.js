@@ -3,7 +3,7 @@
 import { bars, signedBars } from "../components/bars.js";
 import { dataColumns, table } from "../components/table.js";
 import { h } from "../lib/dom.js";
-import { count, number, percent } from "../lib/format.js";
+import { count, counted, number, percent } from "../lib/format.js";
 
 const MAX_ITEMS = 10;
 const LONGEST_VALUE = 60;
@@ -40,7 +40,18 @@ function contributions(data) {
     name: `${feature} = ${shortened(`${value ?? "missing"}`)}`,
     value: contribution,
   }));
-  return items.length > 0 && [caption(data), signedBars(items)];
+  return items.length > 0 && [caption(data), signedBars(items), sum(data)];
+}
+
+/** The contributions lead from the answer with nothing known to this row's. */
+function sum({ baseline, score, scale, contributions: all }) {
+  const write = scale === "probability" ? percent : number;
+  const hidden = all.length - MAX_ITEMS;
+  const together = hidden > 0 ? `With ${counted(hidden, "smaller one")}, they` : "Together they";
+  return h(
+    "p.note",
+    `${together} lead from ${write(baseline)}, with no column known, to ${write(score)}.`,
+  );
 }
 
 function caption({ label, against, scale, method, sampling_error: error }) {

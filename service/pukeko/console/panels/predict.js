@@ -1,44 +1,46 @@
 // Try a row: type its values, and see the answer and the reason as they change.
 
 import { bars } from "../components/bars.js";
-import { datasetOptions } from "../components/dataset-list.js";
-import { ask } from "../components/dialog.js";
-import { field, numberIn, option, select } from "../components/fields.js";
+import { field, numberIn, option } from "../components/fields.js";
 import { failure, warnings } from "../components/messages.js";
 import { card, columns } from "../components/page.js";
+import { quoted } from "../components/prose.js";
 import { region } from "../components/region.js";
-import { choice, go, jsonChoice, refresh, remember } from "../lib/address.js";
-import { change, lookUp, read } from "../lib/api.js";
+import { choice, jsonChoice, remember } from "../lib/address.js";
+import { lookUp, read } from "../lib/api.js";
 import { button, fill, h, newId, whenSettled } from "../lib/dom.js";
-import { fixed, number, percent } from "../lib/format.js";
+import { number, percent } from "../lib/format.js";
 import { explanation } from "./explanation.js";
 
 const MAX_CLASSES = 8;
 const MAX_SUGGESTIONS = 1000;
 
-export async function predictPanel(model, dataset, datasets) {
+export async function predictPanel({ model, dataset, decision }) {
   // The server reads the row, as it did when the model was tested on it.
   const rowAt = async (after, id = dataset?.id) =>
     id && (await lookUp(`/datasets/${id}/rows`, { after, limit: 1, model: model.id }))?.items[0];
   const editor = rowEditor(model.features);
-  editor.set(jsonChoice("row") ?? (await rowAt(choice("at"), choice("dataset") ?? undefined)) ?? {});
-  const rule = {
-    threshold: jsonChoice("threshold") ?? undefined,
-    costs: jsonChoice("costs") ?? undefined,
-  };
+  editor.set(
+    jsonChoice("row") ?? (await rowAt(choice("at"), choice("dataset") ?? undefined)) ?? {},
+  );
+  // What the list that this row was opened from said of it.
+  let [tested, answered] = [choice("tested"), choice("answered")];
 
   const answer = region(async () => {
-    const body = { rows: [editor.value()], explain: true, ...rule };
+    const body = { rows: [editor.value()], explain: true, ...decision.rule() };
     const result = await read({ method: "POST", path: `/models/${model.id}/predict`, body });
     const [prediction] = result.predictions;
     return [
       warnings(result.warnings),
       verdict(model, prediction),
+      tested != null && testNotice(tested, prediction.label),
+      answered != null && answered !== prediction.label && otherRuleNotice(answered),
       h("h3", "Why"),
       explanation(prediction.explanation, model),
     ];
   });
   answer.ariaLive = "polite";
+  decision.onChange(answer.reload);
 
   const form = h(
     "form.fields.compact",
@@ -47,7 +49,8 @@ export async function predictPanel(model, dataset, datasets) {
   );
   function update() {
     if (!form.reportValidity()) return;
-    remember({ row: editor.value(), dataset: null, at: null });
+    tested = answered = null;
+    remember({ row: editor.value(), dataset: null, at: null, tested, answered });
     answer.reload();
   }
   form.addEventListener("input", whenSettled(form, update));
@@ -64,12 +67,34 @@ export async function predictPanel(model, dataset, datasets) {
     dataset && button("Random row", () => load(rowAt(Math.floor(Math.random() * dataset.rows)))),
     button("Clear", () => load({})),
   ];
-  const forAll =
-    datasets.length > 0 && button("Predict a dataset", () => score(model, datasets, rule));
   return columns(
     card({ title: "The row", note: "An empty value counts as missing.", tools }, form),
-    card({ title: "The answer", tools: forAll }, ruleNotice(rule), answer),
+    card({ title: "The answer" }, answer),
   );
+}
+
+/** For a row that was opened from a test, whose answers came from other models. */
+function testNotice(tested, label) {
+  const outcome = label === tested ? "so its probabilities may differ" : "so the two can disagree";
+  return h(
+    "div.message",
+    h(
+      "p",
+      "In the test this row was called ",
+      quoted(tested),
+      ", by a model that was trained for the test. This answer is the finished model's, which has ",
+      `learnt from this very row, ${outcome}. Judge the model by the test.`,
+    ),
+  );
+}
+
+function otherRuleNotice(answered) {
+  const text = [
+    "In the dataset this row was answered ",
+    quoted(answered),
+    ", by another threshold or other costs. The probabilities are the same.",
+  ];
+  return h("div.message", h("p", text));
 }
 
 function rowEditor(features) {
@@ -123,32 +148,4 @@ function verdict({ target, classes }, { label, value, probabilities }) {
     classes.length > 0 &&
       bars((classes.length > MAX_CLASSES ? likeliest.slice(0, MAX_CLASSES) : classes).map(bar)),
   ];
-}
-
-function ruleNotice({ threshold, costs }) {
-  if (!threshold && !costs) return null;
-  const [[label, bar] = []] = Object.entries(threshold ?? {});
-  const text = threshold
-    ? ["Answering “", h("bdi", label), `” from a probability of ${fixed(bar)} up.`]
-    : "Answering the class of least expected cost.";
-  const drop = () => {
-    remember({ threshold: null, costs: null });
-    refresh();
-  };
-  return h("div.message", h("p", text), button("Answer the likeliest", drop));
-}
-
-function score(model, datasets, rule) {
-  const list = select(datasetOptions(datasets));
-  const call = () => ({
-    method: "POST",
-    path: `/models/${model.id}/score`,
-    body: { dataset: list.value, ...rule },
-  });
-  return ask({
-    title: "Predict a dataset",
-    body: field("Dataset", list, "Its rows and their predictions become a new dataset, to export."),
-    verb: "Predict",
-    act: async () => go(`/datasets/${(await change(call())).id}/rows`),
-  });
 }

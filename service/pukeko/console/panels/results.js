@@ -5,13 +5,12 @@ import { card, columns, disclosure, stat } from "../components/page.js";
 import { table } from "../components/table.js";
 import { h } from "../lib/dom.js";
 import { count, counted, fixed, percent, protocolName } from "../lib/format.js";
-import { leadingMetrics, metricTitle, metricValue } from "../lib/metrics.js";
-import { confusionExplorer } from "./confusion.js";
+import { leadingMetrics, metricRange, metricTitle, metricValue } from "../lib/metrics.js";
+import { confusionExplorer, MAX_CLASSES_AT_A_GLANCE } from "./confusion.js";
 
 export function resultsPanel(evaluation, source) {
   const { id, protocol, rows, classes, metrics, baseline } = evaluation;
-  const interval = (name) =>
-    evaluation.intervals[name]?.map((end) => metricValue(name, end)).join(" to ");
+  const interval = (name) => metricRange(name, evaluation.intervals[name]);
   const floor = (name) => metricValue(name, baseline.metrics[name]);
   const tile = (name) =>
     stat(
@@ -38,7 +37,9 @@ export function resultsPanel(evaluation, source) {
   );
   if (!classes.length)
     return [summary, chartCard(() => ({ path: `/evaluations/${id}/residuals` }))];
-  const { matrix, pickedRows } = confusionExplorer(source);
+  const { matrix, pickedRows } = confusionExplorer(evaluation, source);
+  if (classes.length > MAX_CLASSES_AT_A_GLANCE)
+    return [summary, matrix, pickedRows, byClass(evaluation)];
   return [summary, columns(matrix, byClass(evaluation)), pickedRows];
 }
 

@@ -1,6 +1,5 @@
-// What a model learnt, as a picture or as text, and which features it leans on.
+// What a model learnt, as a picture or as text.
 
-import { bars } from "../components/bars.js";
 import { chartCard } from "../components/chart.js";
 import { drawing } from "../components/drawing.js";
 import { field, inlineField, numberIn, numberInput, select } from "../components/fields.js";
@@ -9,17 +8,16 @@ import { region } from "../components/region.js";
 import { scroller } from "../components/table.js";
 import { choice, remember } from "../lib/address.js";
 import { get, readText } from "../lib/api.js";
-import { h, whenSettled } from "../lib/dom.js";
-import { modelName, percent } from "../lib/format.js";
+import { button, h, whenSettled } from "../lib/dom.js";
+import { modelName } from "../lib/format.js";
 
-const MAX_FEATURES = 20;
 const FORMS = [
   ["picture", "Picture"],
   ["text", "Text"],
 ];
 
 export function structurePanel(model) {
-  return [learntCard(model), importanceCard(model), regionsCard(model)];
+  return [learntCard(model), regionsCard(model)];
 }
 
 function learntCard(model) {
@@ -32,18 +30,30 @@ function learntCard(model) {
   form.addEventListener("input", () => (chosenForm = form.value));
   const depth = whole("depth", "Automatic");
   const member = whole("member", "Overview", parts && parts - 1);
+  let node = Number(choice("node")) || null;
+
+  async function openNode(number) {
+    node = number || null;
+    remember({ node });
+    await content.reload();
+    content.querySelector(".scroller")?.focus({ preventScroll: true });
+    content.scrollIntoView({ block: "nearest" });
+  }
 
   const content = region(async () => {
-    const query = { depth: numberIn(depth), member: numberIn(member) };
+    const query = { depth: numberIn(depth), member: numberIn(member), node };
     const path = `/models/${model.id}/structure`;
     // The picture of any other model, and of an ensemble as a whole, is only its text in a box.
     const isDrawn =
       (leaves ?? rules ?? edges ?? weights) != null && (!parts || query.member != null);
     form.value = chosenForm ?? (isDrawn ? "picture" : "text");
-    if (form.value === "picture")
-      return drawing({ path, query }, `What ${modelName(model)} learnt`);
+    const above = node && (await get(path, { ...query, depth: 0 })).path;
+    const trail = above && trailTo(above, openNode);
+    if (form.value === "picture") {
+      return [trail, await drawing({ path, query }, `What ${modelName(model)} learnt`, openNode)];
+    }
     const text = await readText({ path, query: { ...query, format: "text" } });
-    return scroller("The model as text", h("pre.listing", text));
+    return [trail, scroller("The model as text", h("pre.listing", text))];
   });
 
   const tools = h(
@@ -54,30 +64,25 @@ function learntCard(model) {
   );
   const update = () => {
     if (!depth.reportValidity() || !member.reportValidity()) return;
-    remember({ as: chosenForm, depth: depth.value, member: member.value });
+    remember({ as: chosenForm, depth: depth.value, member: member.value, node });
     content.reload();
   };
+  member.addEventListener("input", () => (node = null));
   tools.addEventListener("input", whenSettled(tools, update));
   return card({ title: "What it learnt", tools }, content);
 }
 
-function importanceCard({ id }) {
-  const weights = region(async () => {
-    const { items } = await get(`/models/${id}/importance`);
-    const heaviest = items[0]?.importance;
-    if (!heaviest) return h("p.note", "This model uses none of its features.");
-    const bar = ({ name, importance }) => ({
-      name,
-      share: importance / heaviest,
-      text: percent(importance),
-    });
-    const hidden = items.length - MAX_FEATURES;
-    return [
-      bars(items.slice(0, MAX_FEATURES).map(bar)),
-      hidden > 0 && h("p.note", `and ${hidden} more`),
-    ];
-  });
-  return card({ title: "Feature importance", note: "Each feature's share of the model." }, weights);
+/** The conditions that lead to the branch that is shown. Each goes back up to its place. */
+function trailTo(path, onOpen) {
+  const steps = [{ node: 0, text: "The whole tree" }, ...path];
+  const step = ({ node, text }, at) =>
+    h(
+      "li",
+      at === path.length
+        ? h("strong", h("bdi", text))
+        : button(h("bdi", text), () => onOpen(node), "quiet"),
+    );
+  return h("nav", { ariaLabel: "The way to this branch" }, h("ol.trail", steps.map(step)));
 }
 
 /** Drawn only once it is opened, as it takes thousands of predictions. */

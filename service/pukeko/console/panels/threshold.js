@@ -2,9 +2,8 @@
 
 import { confusionMatrix } from "../components/matrix.js";
 import { card, stat } from "../components/page.js";
-import { choice, href, remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
-import { button, fill, h, linkButton, svg, whenSettled } from "../lib/dom.js";
+import { button, fill, h, linkButton, svg } from "../lib/dom.js";
 import { fixed, number, percent } from "../lib/format.js";
 
 // The API thins the curve of an evaluation with more cuts than this.
@@ -13,7 +12,7 @@ const MAX_EXACT_CUTS = 1000;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 /** view: the answer of the cost route, for two classes. */
-export async function thresholdCard({ id, model, rows }, view, costs) {
+export async function thresholdCard({ id, model, rows, decision }, view, costs) {
   const { positive, best_threshold: best } = view;
   const { points } = await get(`/evaluations/${id}/roc`, { positive });
   const outcomeOf = outcomes(view, costs);
@@ -29,9 +28,9 @@ export async function thresholdCard({ id, model, rows }, view, costs) {
   const slider = h("input", { type: "range", min: 0, max: 1, step: 0.001, ariaLabel: "Threshold" });
   const figures = h("dl.stats");
   const matrix = h("div");
-  const tryIt = model && linkButton("Try a row at this threshold", "");
+  const tryIt = model && linkButton("Try a row at this threshold", `#/models/${model.id}/predict`);
   let current = 0;
-  const keep = whenSettled(slider, () => remember({ threshold: current }));
+  const move = (bar) => decision.set({ by: "threshold", threshold: { [positive]: bar } });
 
   function show(threshold) {
     const outcome = outcomeAt(threshold);
@@ -46,18 +45,17 @@ export async function thresholdCard({ id, model, rows }, view, costs) {
       stat("Precision", percent(outcome.precision)),
     );
     fill(matrix, confusionMatrix(outcome));
-    if (model)
-      tryIt.href = href(`/models/${model.id}/predict`, { threshold: { [positive]: threshold } });
   }
 
-  function move(threshold) {
-    show(threshold);
-    keep();
+  function follow() {
+    const chosen = decision.threshold?.[positive];
+    show(Number.isFinite(chosen) && chosen >= 0 ? chosen : best.threshold);
   }
 
   slider.addEventListener("input", () => move(slider.valueAsNumber));
-  const chosen = parseFloat(choice("threshold"));
-  show(chosen >= 0 ? chosen : best.threshold);
+  tryIt?.addEventListener("click", () => move(current));
+  decision.onChange(() => slider.isConnected && follow());
+  follow();
 
   const note = [
     best.held_out_mean != null &&

@@ -13,11 +13,15 @@ import {
   tagBadges,
 } from "../components/resource-actions.js";
 import { dataColumns, listing } from "../components/table.js";
+import { may } from "../lib/access.js";
 import { choice, href, remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { h, link, linkButton } from "../lib/dom.js";
 import { counted, fixed, nameOf } from "../lib/format.js";
+import { answersPanel } from "../panels/answers.js";
 import { columnsPanel } from "../panels/columns.js";
+import { quickStart } from "../panels/quick-start.js";
+import { splitPanel } from "../panels/split.js";
 import { modelTable } from "./models.js";
 
 const MAX_COLUMNS_IN_ROWS = 100;
@@ -54,12 +58,14 @@ export async function datasetView(id, tab) {
   };
   if (!isReady) return page(head, unfinishedWork(dataset, "Predicting"));
   const tabs = [
+    dataset.model && ["answers", "Answers", () => answersPanel(dataset)],
     ["columns", "Columns", () => columnsPanel(dataset)],
     ["rows", "Rows", () => rowsPanel(dataset)],
     ["relevance", "Relevance", () => relevancePanel(dataset)],
     ["models", "Models", () => modelsPanel(dataset)],
+    may("write") && ["split", "Split", () => splitPanel(dataset)],
   ];
-  return page(head, warnings(dataset.warnings), await tabbed(path, tabs, tab));
+  return page(head, warnings(dataset.warnings), quickStart(dataset), await tabbed(path, tabs, tab));
 }
 
 const trainButton = ({ id }) =>

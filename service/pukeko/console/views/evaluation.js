@@ -5,21 +5,30 @@ import { warnings } from "../components/messages.js";
 import { page, tabbed } from "../components/page.js";
 import { unfinishedWork } from "../components/progress.js";
 import { deleteButton, renameButton } from "../components/resource-actions.js";
-
+import { ruleNotice } from "../components/rule.js";
 import { get, lookUp } from "../lib/api.js";
+import { decisionOf } from "../lib/decision.js";
 import { h, link } from "../lib/dom.js";
 import { modelName, nameOf, protocolName } from "../lib/format.js";
 import { describeLearner, loadAlgorithms } from "../lib/learners.js";
 import { costsPanel } from "../panels/costs.js";
 import { curvesPanel } from "../panels/curves.js";
 import { resultsPanel } from "../panels/results.js";
+import { slicesPanel } from "../panels/slices.js";
 
-/** source: the evaluation's `id`, and its `model` and `dataset` where those still exist. */
+/** A tab that names the rule in force above its content. `reach` is as for `ruleNotice`. */
+export const ruledTab = ({ model, decision }, name, title, reach, show) => [
+  name,
+  title,
+  async () => [model?.classes.length > 0 && ruleNotice(decision, reach), await show()],
+];
+
+/** source: the evaluation's `id`, a `decision`, and the `model` and `dataset` if they exist. */
 export function evaluationTabs(source, classes) {
-  if (!classes.length) return [];
   return [
-    ["curves", "Curves", () => curvesPanel(source)],
-    ["costs", "Costs", () => costsPanel(source)],
+    ruledTab(source, "slices", "Slices", "figures", () => slicesPanel(source)),
+    classes.length > 0 && ["curves", "Curves", () => curvesPanel(source)],
+    classes.length > 0 && ruledTab(source, "costs", "Costs", "elsewhere", () => costsPanel(source)),
   ];
 }
 
@@ -32,7 +41,8 @@ export async function evaluationView(id, tab) {
   ]);
   const model = evaluation.model && (await lookUp(`/models/${evaluation.model}`));
   const dataset = datasets.find((each) => each.id === evaluation.dataset);
-  const title = evaluation.name ?? (evaluation.protocol ? protocolName(evaluation.protocol) : id);
+  const title =
+    evaluation.name ?? (evaluation.protocol ? protocolName(evaluation.protocol) : "Evaluation");
   const thenGoTo = model ? `/models/${model.id}` : "/models";
   const head = {
     title,
@@ -47,9 +57,10 @@ export async function evaluationView(id, tab) {
     ],
   };
   if (evaluation.status !== "succeeded") return page(head, unfinishedWork(evaluation, "Testing"));
-  const source = { id, model, dataset };
+  const source = { id, model, dataset, decision: decisionOf(model ?? evaluation) };
+  const results = () => [warnings(evaluation.warnings), resultsPanel(evaluation, source)];
   const tabs = [
-    ["results", "Results", () => [warnings(evaluation.warnings), resultsPanel(evaluation, source)]],
+    ruledTab(source, "results", "Results", "figures", results),
     ...evaluationTabs(source, evaluation.classes),
   ];
   return page(head, await tabbed(path, tabs, tab));

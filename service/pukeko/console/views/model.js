@@ -7,24 +7,25 @@ import { field, select } from "../components/fields.js";
 import { emptyState, warnings } from "../components/messages.js";
 import { card, page, tabbed } from "../components/page.js";
 import { unfinishedWork } from "../components/progress.js";
-import {
-  deleteButton,
-  exportButton,
-  renameButton,
-  tagBadges,
-} from "../components/resource-actions.js";
+import { joined } from "../components/prose.js";
+import { deleteButton, renameButton, tagBadges } from "../components/resource-actions.js";
 import { table } from "../components/table.js";
+import { may } from "../lib/access.js";
 import { go, href } from "../lib/address.js";
 import { change, everything, get } from "../lib/api.js";
+import { decisionOf } from "../lib/decision.js";
 import { button, h, link, linkButton } from "../lib/dom.js";
 import { duration, modelName, moment, nameOf, protocolName, size } from "../lib/format.js";
 import { learnerNote, loadAlgorithms } from "../lib/learners.js";
-
+import { effectsPanel } from "../panels/effects.js";
 import { evidencePanel } from "../panels/evidence.js";
+import { exportsPanel } from "../panels/exports.js";
 import { predictPanel } from "../panels/predict.js";
 import { resultsPanel } from "../panels/results.js";
+import { scoringPanel } from "../panels/scoring.js";
 import { structurePanel } from "../panels/structure.js";
-import { evaluationTabs } from "./evaluation.js";
+import { noticesOf, summaryPanel } from "../panels/summary.js";
+import { evaluationTabs, ruledTab } from "./evaluation.js";
 import { resultCell } from "./models.js";
 
 // Only an imported network has no learner.
@@ -38,11 +39,13 @@ export async function modelView(id, tab) {
     loadAlgorithms(),
     readyDatasets(),
   ]);
+  const aliases = await everything("/aliases", { model: model.id });
   const dataset = datasets.find((each) => each.id === model.dataset);
   const isReady = model.status === "succeeded";
   const title = modelName(model);
   const consequence = "Its own evaluation goes with it.";
-  const retrain = (text) => model.learner && linkButton(text, href("/train", { from: model.id }));
+  const retrain = (text) =>
+    model.learner && may("write") && linkButton(text, href("/train", { from: model.id }));
   const head = {
     title,
     back: ["Models", "#/models"],
@@ -56,42 +59,43 @@ export async function modelView(id, tab) {
       ),
       model.size && size(model.size),
       model.fit_seconds != null && `Fitted in ${duration(model.fit_seconds)}`,
+      aliases.length > 0 && h("span", "In production as ", joined(aliases.map(aliasLink))),
       tagBadges(model),
     ],
     actions: [
       renameButton(`/models/${model.id}`, model),
-      isReady && exportButton(`${path}/export`, formatsOf(model)),
       deleteButton(`/models/${model.id}`, { name: title, consequence, thenGoTo: "/models" }),
       isReady && dataset && linkButton("Compare", `#/datasets/${dataset.id}/models`),
       retrain("Train another"),
+      isReady &&
+        may("write") &&
+        linkButton("Put in production", href("/promote", { model: model.id }), "primary"),
     ],
   };
   if (!isReady)
     return page(head, unfinishedWork(model, "Training", retrain("Change the settings")));
 
-  const source = { id: model.evaluation, model, dataset };
+  const source = { id: model.evaluation, model, dataset, decision: decisionOf(model) };
   const tabs = [
-    ["results", "Results", () => results(source, datasets)],
-    ["structure", "Structure", () => structurePanel(model)],
+    ruledTab(source, "summary", "Summary", "figures", () => summaryPanel(source, aliases)),
+    ruledTab(source, "results", "Results", "figures", () => results(source, datasets)),
     ...(model.evaluation ? evaluationTabs(source, model.classes) : []),
-    ["predict", "Try a row", () => predictPanel(model, dataset, datasets)],
+    ["effects", "Effects", () => effectsPanel(model)],
+    ["structure", "Structure", () => structurePanel(model)],
+    ruledTab(source, "predict", "Try a row", "here", () => predictPanel(source)),
+    ruledTab(source, "score", "Predict a dataset", "here", () =>
+      scoringPanel({ ...source, datasets }),
+    ),
     isNetwork(model) && ["evidence", "Evidence", () => evidencePanel(model)],
+    ruledTab(source, "export", "Export", "export", () => exportsPanel(model)),
   ];
-  return page(head, await tabbed(path, tabs, tab));
+  // Whoever chose a learner has come for its figures.
+  const first = model.learner?.algorithm === "auto" ? "summary" : "results";
+  return page(head, await tabbed(path, tabs, tab ?? first));
 }
 
+const aliasLink = ({ name }) => link(name, `#/aliases/${name}`);
 const datasetLink = (dataset) => link(nameOf(dataset), `#/datasets/${dataset.id}`);
-
-const FORMATS = {
-  pukeko: "pukeko, to import on another server",
-  onnx: "ONNX, to run without pukeko",
-  sql: "SQL expression",
-  bif: "BIF",
-  xmlbif: "XMLBIF",
-  joblib: "joblib, a scikit-learn estimator",
-};
-
-const formatsOf = ({ formats }) => (formats ?? ["pukeko"]).map((name) => [name, FORMATS[name]]);
 
 async function results(source, datasets) {
   const { model } = source;
@@ -99,10 +103,9 @@ async function results(source, datasets) {
     source.id && get(`/evaluations/${source.id}`),
     everything("/evaluations", { model: model.id }),
   ]);
-  const notices = [...model.warnings, ...(own?.warnings ?? [])];
   const advice = "Test it on a dataset to see how well it does.";
   return [
-    warnings([...new Map(notices.map((notice) => [notice.message, notice])).values()]),
+    warnings(noticesOf(model, own)),
     own ? resultsPanel(own, source) : emptyState("This model has no evaluation of its own", advice),
     otherTests(
       model,
@@ -146,7 +149,7 @@ function otherTests(model, evaluations, datasets) {
     {
       title: "Tests on other rows",
       note: "Newer rows show whether the model still holds.",
-      tools: datasets.length > 0 && button("Test on a dataset", test),
+      tools: may("write") && datasets.length > 0 && button("Test on a dataset", test),
     },
     evaluations.length > 0 && table("Tests on other rows", columns, evaluations),
   );
