@@ -70,9 +70,18 @@ def test_attributes_are_scored_and_drawn(api):
     assert "concern" in problem(api.get(route, params={"target": "concerns"}), 422)
 
 
+def test_attributes_are_scored_against_the_quarters_of_a_number(api):
+    rows = (f"{'abcd'[at // 10]},{'xy'[at % 2]},{at + 0.5}" for at in range(40))
+    dataset = api.upload("\n".join(["quarter,noise,price", *rows]))
+    scores = api.read(f"/v1/datasets/{dataset['id']}/attributes")
+    assert scores["bands"] == ["(-inf, 10]", "(10, 20]", "(20, 30]", "(30, inf)"]
+    assert [round(item["gain"], 9) for item in scores["items"]] == [2, 0]
+
+    lopsided = api.upload("size,price\nsmall,0.5\n" + "large,9.5\n" * 30)
+    assert api.read(f"/v1/datasets/{lopsided['id']}/attributes")["items"][0]["gain"] > 0
+
+
 def test_a_numeric_target_has_no_classes_to_follow(api, loans):
-    scoring = api.get(f"/v1/datasets/{loans['id']}/attributes", params={"target": "income"})
-    assert "is a number" in problem(scoring, 422)
     assert "is a number" in problem(discretize(api, loans, target="income"), 422)
     body = {"dataset": loans["id"], "target": "income"}
     learner = {"algorithm": "discretized", "base": {"algorithm": "cart"}, "method": "mdl"}

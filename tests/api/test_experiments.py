@@ -82,6 +82,21 @@ def test_a_failed_cell_fails_alone(api, loans):
     assert [line["dataset"] for line in answer(ranking(api, done, metric="r2"))["datasets"]] == [1]
 
 
+def test_the_ranking_survives_deleting_its_cells_and_its_dataset(api):
+    dataset = api.upload(name="short-lived")
+    learners = [*named("zero_r", "c45"), {"algorithm": "unruly", "act": "raise"}]
+    body = {"datasets": [dataset["id"]], "learners": learners, "protocol": THREE_FOLDS}
+    done = api.finish("/v1/experiments", body)
+    before, ranked = cells(api, done), answer(ranking(api, done))
+    for cell in before[1::-1]:
+        assert api.delete(f"/v1/evaluations/{cell['evaluation']}?cascade=true").status_code == 204
+        problem(api.get(f"/v1/evaluations/{cell['evaluation']}"), 404)
+    assert api.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
+    assert answer(ranking(api, done)) == ranked
+    assert cells(api, done) == [cell | {"evaluation": None} for cell in before]
+    assert api.ended(done, "experiments") == done and done["dataset_names"] == ["short-lived"]
+
+
 def test_a_mistake_in_the_request_is_refused_whole(api, loans):
     def submit(**body):
         return api.post("/v1/experiments", json={"learners": named("c45"), **body})

@@ -49,6 +49,25 @@ def test_columns_take_the_roles_that_they_are_given(api, small):
     assert api.predict(regression, [{"size": 1}])["predictions"] == [{"value": pytest.approx(1)}]
 
 
+def test_a_model_tells_what_was_asked_for(api, loans, tree):
+    plain = {"features": None, "ignore": [], "default_evaluation": True, "evaluation": None}
+    assert tree["requested"] == plain
+    asked = api.train(loans, ignore=["age"], evaluation={"method": "bootstrap", "rounds": 2})
+    assert asked["requested"] == plain | {
+        "ignore": ["age"],
+        "default_evaluation": False,
+        "evaluation": {"method": "bootstrap", "rounds": 2},
+    }
+
+
+def test_a_dataset_marks_the_columns_that_training_takes_for_ids(api):
+    rows = (f"{at},K-{at},{at % 7},{'ny'[at % 2]}" for at in range(1, 41))
+    dataset = api.upload("\n".join(["ticket,code,size,ok", *rows]))
+    marked = [column["name"] for column in dataset["columns"] if column.get("id_like")]
+    warnings = api.train(dataset, evaluation=None)["warnings"]
+    assert marked == [each["column"] for each in warnings] == ["ticket", "code"]
+
+
 def test_from_model_carries_the_settings_to_new_rows(api, small):
     learner = {"algorithm": "c45", "min_leaf": 3}
     first = api.train(small, learner, target="kind", features=["size"], seed=5, evaluation=None)

@@ -17,7 +17,8 @@ from pukeko.charts.render import LONGEST_SIDE, render_chart
 from pukeko.charts.slices import slices_chart
 from pukeko.evaluation.comparison.compare import compare
 from pukeko.evaluation.comparison.entries import Entry
-from pukeko.evaluation.comparison.ranking import Cell, rank
+from pukeko.evaluation.comparison.grid import Cell
+from pukeko.evaluation.comparison.ranking import rank
 from pukeko.evaluation.summary import summarize
 from pukeko.evaluation.sweeps import SweepCurve, SweepPoint
 from pukeko.evaluation.training import training_facts

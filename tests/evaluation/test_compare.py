@@ -160,13 +160,16 @@ def test_other_folds_of_the_same_rows_are_compared_unpaired():
 @pytest.mark.parametrize(
     ("other", "words"),
     [
-        (generated(0, rows=100), "different rows"),
-        (generated(1), "different rows"),
-        (replace(generated(0), target="other"), "different targets"),
-        (generated(0, weighted=True), "weigh their test rows differently"),
+        (generated(0, rows=100), "different rows.*'dataset'"),
+        (generated(1), "different rows.*'dataset'"),
+        (
+            replace(generated(0), target="other"),
+            "different targets.*only those that predict the same.$",
+        ),
+        (generated(0, weighted=True), "weigh their test rows differently.*the same weights"),
         (replace(generated(0), protocol={"method": "training_set"}), "only one was estimated"),
     ],
 )
 def test_unlike_results_are_refused(other, words):
-    with pytest.raises(InvalidInput, match=f"{words}.*'dataset'"):
+    with pytest.raises(InvalidInput, match=words):
         pair(generated(0), other)

@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
-from scipy.stats import friedmanchisquare
+from scipy.stats import friedmanchisquare, rankdata
+from sklearn.metrics import accuracy_score, f1_score, r2_score, recall_score
 
-from pukeko.evaluation.comparison.ranking import Cell, Weights, leaders, rank
+from pukeko.evaluation.comparison.grid import Cell
+from pukeko.evaluation.comparison.ranking import Weights, leaders, rank
 from pukeko.evaluation.comparison.ranking_tables import ranking_csv, ranking_markdown
 from pukeko.evaluation.summary import summarize
 from tests.data import EXAMPLES
@@ -57,6 +59,26 @@ def test_with_no_metric_success_is_the_mean_over_four():
         for metric in ("tpr", "tnr", "accuracy", "f1")
     ]
     assert by_learner(ranked(BENCHMARK), "success_rank") == approx(np.mean(each, axis=0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_by_places_success_follows_the_mean_rank(seed):
+    accuracies = np.random.default_rng(seed).integers(12, 19, (6, 5)) / 20
+    ranking = ranked(accuracies, metric="accuracy", scale="places")
+    means = rankdata(-accuracies, axis=1).mean(axis=0)
+    assert by_learner(ranking, "success_rank") == approx((5 - means) / 4)
+    assert [item.mean_rank for item in ranking.items] == approx(sorted(means))
+
+
+def test_overall_is_one_score_for_classes_and_for_numbers():
+    held, y = right_where(np.arange(100) % 7 > 1, folds=5), np.arange(10.0)
+    of_classes, of_numbers = summarize(held), summarize(held_out(y, y + 1))
+    ranking = rank([Cell(0, 0, of_classes), Cell(1, 0, of_numbers)], "de", "A", "overall")
+    positive = held.classes.index(of_classes.positive)
+    actual, said = held.codes == positive, held.label == positive
+    measures = [score(actual, said) for score in (recall_score, accuracy_score, f1_score)]
+    expected = [np.mean([*measures, recall_score(~actual, ~said)]), r2_score(y, y + 1)]
+    assert [line.scores[0] for line in ranking.datasets] == approx(expected)
 
 
 def test_weighing_time_favours_the_fast():

@@ -54,6 +54,7 @@ def test_words_are_found_in_any_label_and_letter_case_and_mean_only_themselves(s
         "_": [rows],
         "100": [rows, sure],
         "q1 sure": [],
+        "C45 churn rows": [rows],
         "\\": [],
     }
     assert {q: listed(store, q=q) for q in expected} == expected

@@ -119,7 +119,7 @@ async def _filters(
     name: Annotated[Name | None, Query(description="The whole name.")] = None,
     tag: Annotated[Name | None, Query()] = None,
     q: Annotated[
-        Name | None, Query(description="Words that must all be in its name, tags or description.")
+        Name | None, Query(description="Words that must all be in its labels, algorithm or target.")
     ] = None,
     algorithm: Annotated[Name | None, Query(description="Such as c45.")] = None,
     target: Annotated[Name | None, Query(description="The column that is predicted.")] = None,

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from pydantic import Field
+from pydantic_core import to_jsonable_python
 
 from pukeko.learners import algorithms
 from pukeko.resources.base import Answer
@@ -20,6 +21,9 @@ class Algorithm(Answer):
     parameters: dict[str, Any] = Field(
         description='A JSON Schema. A parameter of the format "learner" takes any learner.'
     )
+    regression_defaults: dict[str, Any] = Field(
+        description="The defaults that take the place of the schema's for a numeric target."
+    )
 
 
 @cache
@@ -33,4 +37,5 @@ def describe_algorithm(name: str) -> Algorithm:
         summary=" ".join((inspect.getdoc(learner) or "").split("\n\n")[0].split()),
         tasks=list(learner.tasks),
         parameters=learner.model_json_schema(),
+        regression_defaults=to_jsonable_python(dict(learner.regression_defaults)),
     )

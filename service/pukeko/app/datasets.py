@@ -13,7 +13,7 @@ from pukeko.app.runtime.context import Context
 from pukeko.charts.features import attributes_chart
 from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
-from pukeko.features.attribute_scores import AttributeScore, score_attributes
+from pukeko.features.attribute_scores import AttributeScore, score_attributes, with_banded_target
 from pukeko.io import ReadOptions, read_file
 from pukeko.io.as_written import records_as_read, text_of
 from pukeko.io.limits import Limits
@@ -53,6 +53,9 @@ class RowPage(Items[Row]):
 
 class Attributes(Answer):
     target: str
+    bands: list[str] | None = Field(
+        description="The ranges that a numeric target was cut into, to serve as its classes."
+    )
     items: list[AttributeScore] = Field(description="In column order.")
     bayes_error: BayesError
 
@@ -113,8 +116,12 @@ def _filled_rows(dataset: Dataset, column: str, window: Window) -> RowPage:
 def score_columns(id: str, target: str | None, repository: Repository) -> Attributes:
     repository.finished(DatasetBrief, id)
     table = prepare_data(repository.dataset(id), Roles(target=target, derive=())).table
+    bands = None
+    if not table.schema.classes:
+        table = with_banded_target(table)
+        bands = list(table.schema.classes)
     scores, error = score_attributes(table), estimate_bayes_error(table)
-    return Attributes(target=table.schema.target.name, items=scores, bayes_error=error)
+    return Attributes(target=table.schema.target.name, bands=bands, items=scores, bayes_error=error)
 
 
 def draw_scores(scores: Attributes) -> Chart:

@@ -6,8 +6,9 @@ from typing import Literal
 
 from pukeko.charts import style as s
 from pukeko.charts.style import Chart
-from pukeko.evaluation.comparison.ranking import HEAVIEST_WEIGHT, Ranking
+from pukeko.evaluation.comparison.ranking import HEAVIEST_WEIGHT
 from pukeko.evaluation.comparison.significance import LEVEL
+from pukeko.evaluation.comparison.standings import Ranking
 
 RankingChart = Literal["ranks", "critical_difference", "z", "frontier"]
 
@@ -78,9 +79,8 @@ def _z(view: Ranking) -> Chart:
 
 
 def _frontier(view: Ranking) -> Chart:
-    """Draw a line for each learner and a panel for each count, with the unbeaten ones on top."""
+    """Draw a line for each learner and a panel for each count, in the ranking's order."""
     ranked = [item for item in view.items if item.unbeaten is not None]
-    ranked.sort(key=lambda item: (not item.unbeaten, item.mean_rank))
     labels = s.names(item.name for item in ranked)
     y = s.category("name", labels) | {"axis": None}
     height = s.BAND * max(len(ranked), 2)
@@ -149,7 +149,8 @@ def _by_standing(beaten: str) -> Chart:
 
 def _critical_difference(view: Ranking) -> Chart:
     """Draw Demšar's diagram: learners along a rank axis, with the better half on the left."""
-    ranked = sorted((i.mean_rank, i.name) for i in view.items if i.mean_rank is not None)
+    placed = [(i.mean_rank, i.name) for i in view.items if i.mean_rank is not None]
+    ranked = sorted(placed, key=lambda pair: pair[0])  # Those that tie keep the ranking's order.
     ranks, last = [rank for rank, _ in ranked], max(len(ranked), 2)
     difference, p_value = view.friedman.critical_difference, view.friedman.p_value
     # Nemenyi's is a post-hoc test, so it separates learners only if Friedman's is significant.

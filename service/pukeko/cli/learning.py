@@ -167,6 +167,9 @@ def experiment(
     protocol: given.Protocol = None,
     folds: given.Folds = None,
     metric: given.Metric = None,
+    by_places: Annotated[
+        bool, typer.Option("--by-places", help="Count every place, not only the best and worst.")
+    ] = False,
     accuracy_weight: Weight = 1,
     time_weight: Weight = 0,
     memory_weight: Weight = 0,
@@ -195,6 +198,7 @@ def experiment(
         return summary(made)
     ranking = made.ranking(
         metric=metric,
+        scale="places" if by_places else "extremes",
         accuracy_weight=accuracy_weight,
         time_weight=time_weight,
         memory_weight=memory_weight,

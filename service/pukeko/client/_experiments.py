@@ -30,6 +30,7 @@ class Experiment(Resource):
         self,
         *,
         metric: str | None = None,
+        scale: Literal["extremes", "places"] = "extremes",
         accuracy_weight: float = 1,
         time_weight: float = 0,
         memory_weight: float = 0,
@@ -40,11 +41,13 @@ class Experiment(Resource):
         """The learners, best `z` first, with Friedman's test.
 
         The weights, from 0 to 2, say how much each count matters to `z`.
+        scale: whether a rank counts only being best or worst on a dataset, or every place.
         baseline: the place of the learner that wins are counted against.
         chart: the picture that the view draws.
         """
         options = {
             "metric": metric,
+            "scale": scale,
             "accuracy_weight": accuracy_weight,
             "time_weight": time_weight,
             "memory_weight": memory_weight,

@@ -7,8 +7,18 @@ from scipy.special import chdtrc, entr
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted
 from pukeko.features.class_cuts import best_gain_place
-from pukeko.features.discretizers import SortedColumn, cross_weights, midpoint, sorted_columns
+from pukeko.features.discretizers import (
+    SortedColumn,
+    binned_column,
+    cross_weights,
+    find_cuts,
+    midpoint,
+    sorted_columns,
+)
+from pukeko.table.schema import Schema
 from pukeko.table.table import Table
+
+TARGET_BANDS = 4
 
 
 class AttributeScore(BaseModel):
@@ -28,6 +38,18 @@ class AttributeScore(BaseModel):
         description="Of `chi_square`, unadjusted, and so optimistic for a chosen cut."
     )
     cut: float | str | None = Field(description="For a number or a date, the cut of best gain.")
+
+
+def with_banded_target(table: Table) -> Table:
+    """The table with its numeric target cut into classes of about as many rows each."""
+    target, order = table.schema.target, np.argsort(table.y)
+    no_labels = np.zeros(len(table), dtype=np.int32)
+    cells = SortedColumn(target, table.y[order], no_labels, table.weights[order], 1)
+    cuts = find_cuts(cells, "equal_depth", TARGET_BANDS)
+    if not len(cuts):  # Nearly all rows have the greatest value.
+        cuts = np.unique(table.y)[-2:-1]
+    schema = Schema(table.schema.features, binned_column(target, cuts))
+    return Table(schema, table.x, np.searchsorted(cuts, table.y).astype(np.float64), table.weights)
 
 
 def score_attributes(table: Table) -> list[AttributeScore]:

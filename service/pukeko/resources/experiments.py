@@ -5,7 +5,7 @@ from pydantic import Field, JsonValue
 from pukeko.evaluation.sweeps import SweepCurve, SweepPoint
 from pukeko.learners.registry import LearnerJson
 from pukeko.notices import Notice
-from pukeko.resources.base import Private, ResourceAnswer
+from pukeko.resources.base import ResourceAnswer
 from pukeko.store.records import Json
 from pukeko.table.prepared import Roles
 
@@ -22,7 +22,7 @@ class ExperimentAnswer(ResourceAnswer, title="Experiment"):
     protocol: Json | None
     seed: int
     warnings: list[Notice]
-    dataset_names: Private[list[str]]
+    dataset_names: list[str] = Field(description="What each dataset was called when it began.")
 
 
 class SweepBrief(ResourceAnswer):

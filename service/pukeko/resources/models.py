@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from pukeko.evaluation.summary import Metrics
 from pukeko.export.formats import ModelFormat, formats_of
@@ -32,6 +32,15 @@ class Feature(Answer):
     def column(self) -> Column:
         values = tuple(self.values or ())
         return Column(self.name, self.type, values, bool(self.ordered), self.reading)
+
+
+class Request(Answer, title="ModelRequest"):
+    """What training was asked for, where the model's other fields do not tell."""
+
+    features: list[str] | None
+    ignore: list[str]
+    default_evaluation: bool = Field(description="Whether `evaluation` was left out.")
+    evaluation: Json | None = Field(description="The protocol, without any list of folds.")
 
 
 class ModelBrief(ResourceAnswer):
@@ -69,6 +78,19 @@ class ModelAnswer(ModelBrief, title="Model"):
     target_reading: Private[Reading] = Reading()
     # The `Study` that it was trained by. It is not parsed here, as its plug-in may be gone.
     settings: Private[Json | None] = None
+
+    @computed_field(description="Null unless it was trained from data.")  # type: ignore[prop-decorator]
+    @property
+    def requested(self) -> Request | None:
+        if not self.settings:
+            return None
+        roles, protocol = self.settings["roles"], self.settings["protocol"]
+        return Request(
+            features=roles["features"],
+            ignore=roles["ignore"],
+            default_evaluation=self.settings["default_evaluation"],
+            evaluation=protocol and {n: v for n, v in protocol.items() if n != "assignment"},
+        )
 
     def columns(self) -> list[Column]:
         """Return its features, and then its target."""

@@ -5,7 +5,8 @@ Finished work needs no inputs: a model predicts without its dataset. These need 
 - an input of unfinished work: the cascade cancels that work and does not delete it;
 - a model with aliases, or with evaluations requested after training: the cascade deletes them;
 - a model of an alias's earlier version: the version stays, and cannot be rolled back to;
-- a part of another resource: the cascade leaves the owner without it.
+- a part of another resource: the cascade leaves the owner without it. An experiment keeps the
+  figures of such a cell, so that its ranking stands.
 """
 
 from functools import partial
@@ -46,7 +47,7 @@ def delete_resource(store: Store, kind: Kind, resource_id: str, *, cascade: bool
             (
                 [resource.owner] if resource.owner else [],
                 "its owner {}",
-                "leaves the owner without",
+                "leaves the owner without it",
             ),
         ]
         if not cascade and (blockers := [need for need in needs if need[0]]):
@@ -93,7 +94,15 @@ def _locks(kind: Kind, id: str, connection: Connection) -> set[Lock]:
 
 
 def _take_from_owner(connection: Connection, part: Resource) -> None:
-    owner = resources.c.id == part.owner
-    fields = connection.scalar(select(resources.c.fields).where(owner))
-    if fields and fields.get(part.kind) == part.id:
-        connection.execute(update(resources).where(owner).values(fields=fields | {part.kind: None}))
+    is_owner = resources.c.id == part.owner
+    query = select(resources.c.kind, resources.c.fields, resources.c.bulky_fields).where(is_owner)
+    if (owner := connection.execute(query).first()) is None:
+        return
+    change = update(resources).where(is_owner)
+    if owner.fields.get(part.kind) == part.id:
+        connection.execute(change.values(fields=owner.fields | {part.kind: None}))
+    if owner.kind == "experiment":
+        status = "cancelled" if part.status in UNFINISHED else part.status
+        figures = {"id": part.id, "status": status, "error": part.error, "fields": part.fields}
+        kept = [*owner.bulky_fields.get("deleted_cells", ()), figures]
+        connection.execute(change.values(bulky_fields=owner.bulky_fields | {"deleted_cells": kept}))

@@ -91,7 +91,9 @@ def matches_words(text: ColumnElement[str], query: str | None) -> list[ColumnEle
 
 
 def _listing_conditions(filters: Filters) -> list[ColumnElement[bool]]:
-    found = matches_words(listings.c.words, filters.q)
+    # An unnamed model is known by its algorithm and its target.
+    algorithm, target = (func.coalesce(listings.c[name], "") for name in ("algorithm", "target"))
+    found = matches_words(listings.c.words + "\n" + algorithm + "\n" + target, filters.q)
     if filters.algorithm:
         found.append(listings.c.algorithm == filters.algorithm)
     if filters.target:

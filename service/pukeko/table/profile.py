@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pukeko.arrays import Floats
 from pukeko.table.dataset import Dataset
+from pukeko.table.identifiers import is_row_id
 from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, ColumnType
 
@@ -45,6 +46,9 @@ class ColumnProfile(BaseModel):
     counts: list[int] | None = _where_it_applies("How many rows have each of `values`.")
     ordered: bool | None = _where_it_applies("Whether the order of `values` has meaning.")
     distinct: int | None = _where_it_applies("How many different strings a text column holds.")
+    id_like: bool | None = _where_it_applies(
+        "It looks like a row id, so training leaves it out unless `features` names it."
+    )
 
 
 def profile(dataset: Dataset) -> list[ColumnProfile]:
@@ -69,6 +73,7 @@ def _profile(column: Column, cells: Floats) -> ColumnProfile:
         type=column.type,
         missing=len(cells) - len(known),
         reading=column.reading,
+        id_like=is_row_id(column, cells) or None,
         **facts,
     )
 

@@ -23,6 +23,8 @@ from pukeko.app.rankings import CellAnswer
 from pukeko.charts.rankings import RankingChart, ranking_chart
 from pukeko.evaluation.comparison import ranking
 from pukeko.evaluation.comparison.ranking_tables import ranking_csv, ranking_markdown
+from pukeko.evaluation.comparison.scales import Scale
+from pukeko.evaluation.comparison.standings import Ranking
 from pukeko.resources.base import Items
 from pukeko.resources.experiments import ExperimentAnswer
 from pukeko.store.records import Status, Window
@@ -55,7 +57,7 @@ async def list_cells(
 
 @router.get(
     "/experiments/{id}/ranking",
-    response_model=ranking.Ranking,
+    response_model=Ranking,
     responses=also(*MEDIA_TYPES.values(), VEGA_LITE, "text/csv", "text/markdown"),
 )
 async def rank_learners(
@@ -63,8 +65,15 @@ async def rank_learners(
     id: str,
     metric: Annotated[
         str | None,
-        Query(description="Default: success is the mean over TPR, TNR, accuracy and F1."),
+        Query(
+            description="Any metric, or `overall`: the mean of TPR, TNR, accuracy and F1, and R² "
+            "for a number. Default: success is the mean of those four's own."
+        ),
     ] = None,
+    scale: Annotated[
+        Scale,
+        Query(description="What a rank counts: only being best or worst, or every place."),
+    ] = "extremes",
     accuracy_weight: Weight = 1,
     time_weight: Weight = 0,
     memory_weight: Weight = 0,
@@ -75,7 +84,7 @@ async def rank_learners(
 ) -> object:
     """The learners across the datasets whose cells have all ended."""
     weights = ranking.Weights(accuracy_weight, time_weight, memory_weight, readability_weight)
-    view = partial(rankings.rank, id, metric, weights, baseline)
+    view = partial(rankings.rank, id, metric, weights, baseline, scale)
     if format == "csv" or format == "markdown":
         table = ranking_csv if format == "csv" else ranking_markdown
         return await text_response(context, views.then(view, table), f"text/{format}")

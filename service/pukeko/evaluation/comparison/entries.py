@@ -12,6 +12,8 @@ from pukeko.evaluation.held_out import HeldOut
 MAX_ENTRIES = 20
 
 _USE_A_DATASET = "Compare models with 'dataset', which first tests them all on the same rows."
+_SAME_TARGET = "Compare only those that predict the same."
+_SAME_WEIGHTS = "Compare only those with the same weights, or test on a dataset that has none."
 
 
 def parts_of(size: Mapping[str, int]) -> float:
@@ -56,29 +58,30 @@ def require_comparable(entries: Sequence[Entry]) -> None:
     first = entries[0]
     for other in entries[1:]:
         if reason := _why_not_alike(first.held, other.held):
-            raise InvalidInput(
-                "not_comparable", f"{first.name} and {other.name} {reason}. {_USE_A_DATASET}"
-            )
+            raise InvalidInput("not_comparable", f"{first.name} and {other.name} {reason}")
 
 
 def _why_not_alike(a: HeldOut, b: HeldOut) -> str | None:
+    """The reason, and the way out."""
     if (a.target, a.task) != (b.target, b.task):
         return (
             f"predict different targets: {quoted(a.target)} by {a.task}, and "
-            f"{quoted(b.target)} by {b.task}"
+            f"{quoted(b.target)} by {b.task}. {_SAME_TARGET}"
         )
     if not np.array_equal(a.distinct_rows, b.distinct_rows):
-        return "were tested on different rows"
+        return f"were tested on different rows. {_USE_A_DATASET}"
     # Two models may code the same labels differently.
     known = {label: code for code, label in enumerate(a.classes)}
     recoded = np.array([known.get(label, -1) for label in b.classes])
     actual, weight = np.zeros((2, a.distinct_rows[-1] + 1))
     actual[a.row], weight[a.row] = a.actual, a.weight
     if not np.array_equal(actual[b.row], recoded[b.codes] if b.classes else b.actual):
-        return "were tested on different rows"
+        return f"were tested on different rows. {_USE_A_DATASET}"
     if not np.array_equal(weight[b.row], b.weight):
-        return "weigh their test rows differently"
-    for method in ("training_set", "bootstrap"):
+        return f"weigh their test rows differently. {_SAME_WEIGHTS}"
+    for method, how in (("training_set", "its training rows"), ("bootstrap", "the bootstrap")):
         if (a.method == method) != (b.method == method):
-            return f"cannot be set side by side, as only one was estimated by {method}"
+            return (
+                f"cannot be set side by side, as only one was estimated by {how}. {_USE_A_DATASET}"
+            )
     return None

@@ -3,8 +3,8 @@
 import re
 
 from pukeko.errors import printable
-from pukeko.evaluation.comparison.ranking import Rank, Ranking
 from pukeko.evaluation.comparison.significance import LEVEL
+from pukeko.evaluation.comparison.standings import Rank, Ranking
 from pukeko.io.writers import write_csv_rows
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
