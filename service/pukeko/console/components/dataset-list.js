@@ -1,15 +1,26 @@
+import { may } from "../lib/access.js";
 import { everything } from "../lib/api.js";
 import { linkButton } from "../lib/dom.js";
-import { counted, nameOf } from "../lib/format.js";
+import { counted, moment, nameOf } from "../lib/format.js";
 import { emptyState } from "./messages.js";
 
 export const readyDatasets = () => everything("/datasets", { status: "succeeded" });
 
-export const datasetOptions = (datasets) =>
-  datasets.map((dataset) => [dataset.id, `${nameOf(dataset)} (${counted(dataset.rows, "row")})`]);
+/** A copy may have its source's name and rows, so namesakes also say when they were made. */
+export function datasetOptions(datasets) {
+  const byName = Map.groupBy(datasets, nameOf);
+  return datasets.map((dataset) => {
+    const origin = `${dataset.source ? "a copy" : "added"}, ${moment(dataset.created_at)}`;
+    const facts = [
+      counted(dataset.rows, "row"),
+      ...(byName.get(nameOf(dataset)).length > 1 ? [origin] : []),
+    ];
+    return [dataset.id, `${nameOf(dataset)} (${facts.join(", ")})`];
+  });
+}
 
 export function noDatasets() {
-  const upload = linkButton("Add a dataset", "#/datasets", "primary");
+  const upload = may("write") && linkButton("Add a dataset", "#/datasets", "primary");
   return emptyState(
     "There is nothing to learn from yet",
     "Upload a table, or pick a sample.",

@@ -23,6 +23,13 @@ export function select(options, value, onchange) {
   return element;
 }
 
+/** One that stays blank, and stops its form, where `value` is not among the options. */
+export function requiredSelect(options, value, onchange) {
+  const element = select([["", "Choose…"], ...options], value, onchange);
+  element.options[0].disabled = element.required = true;
+  return element;
+}
+
 export function option(entry) {
   const [value, text] = Array.isArray(entry) ? entry : [entry, entry];
   return h("option", { value }, text);
@@ -36,13 +43,13 @@ export const numberInput = (props) => h("input", { type: "number", step: "any", 
 
 export const numberIn = (input) => (input.value === "" ? null : input.valueAsNumber);
 
-/** A button that opens the file chooser. */
-export function fileButton(text, onfile, look = "") {
-  const input = h("input", { type: "file", hidden: true });
+/** A button that opens the file chooser. With `multiple`, `onfile` may be given several. */
+export function fileButton(text, onfile, look = "", { multiple = false } = {}) {
+  const input = h("input", { type: "file", hidden: true, multiple });
   input.addEventListener("change", () => {
-    const [file] = input.files;
+    const files = [...input.files];
     input.value = ""; // The same file can then be chosen again, as after an error.
-    if (file) onfile(file);
+    if (files.length) onfile(...files);
   });
   const opener = h(
     "button",

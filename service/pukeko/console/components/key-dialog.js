@@ -3,8 +3,9 @@
 import { covers } from "../lib/access.js";
 import { onRefusedKey, read } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
-import { currentKey, storeKey, storeProject } from "../lib/key.js";
+import { currentKey, storeKey } from "../lib/key.js";
 import { ApiError } from "../lib/problems.js";
+import { forgetAll } from "../lib/tab-storage.js";
 import { ask } from "./dialog.js";
 import { field } from "./fields.js";
 import { errorMessage } from "./messages.js";
@@ -29,8 +30,7 @@ export function offerKeyDialog(opener, onChange) {
   opener.hidden = !currentKey();
   opener.addEventListener("click", async () => {
     const signOut = button("Sign out", () => {
-      storeKey(null);
-      storeProject(null);
+      forgetAll();
       // A fresh page holds nothing that the key was shown.
       location.reload();
     });

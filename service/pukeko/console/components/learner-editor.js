@@ -1,20 +1,19 @@
 // Choosing a learner and its parameters, some of which are learners in turn.
 //
-// catalogue: { algorithms, task }. With a task, only the algorithms that can do it are offered.
+// catalogue: { algorithms, task, classes, columns }. With a task, only the algorithms that can do it
+// are offered, with their defaults for it. The names of classes and columns fill lists and maps.
 
 import { button, fill, h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
-import { parametersOf } from "../lib/learners.js";
+import { brief, parametersOf, suits, withoutDefaults } from "../lib/learners.js";
 import { field, option } from "./fields.js";
 import { disclosure } from "./page.js";
-import { helpText, schemaField, shapesOf } from "./schema-field.js";
+import { hintFor } from "./parameter-hints.js";
+import { shapesOf } from "./schema-controls.js";
+import { helpText, schemaField } from "./schema-field.js";
 
 // The order of the list, from the models that are easiest to read. A plug-in's family comes last.
 const FAMILIES = ["trees", "rules", "bayes", "linear", "neighbours", "svm", "neural", "ensembles"];
-
-function suits({ algorithms, task }, name) {
-  return algorithms.has(name) && (!task || algorithms.get(name).tasks.includes(task));
-}
 
 const plainLearner = ({ task }) => ({ algorithm: task === "regression" ? "cart" : "c45" });
 
@@ -32,46 +31,92 @@ function algorithmList(catalogue, optional) {
 }
 
 export function learnerEditor(catalogue, initial, { title = "Algorithm", optional = false } = {}) {
+  const { algorithms, task } = catalogue;
   const list = algorithmList(catalogue, optional);
   const summary = h("span");
   const settings = h("div.stack");
-  let editors = [];
+  const editors = new Map();
   let folded = null;
 
-  function show(learner) {
-    const algorithm = catalogue.algorithms.get(learner?.algorithm);
-    list.value = algorithm?.name ?? "";
-    fill(summary, helpText(algorithm?.summary));
-    editors = (algorithm ? parametersOf(algorithm) : []).map(([name, schema]) => ({
+  function add(algorithm, name, schema, value) {
+    const peer = (other) => editors.get(other)?.value();
+    const learner = (inner, label) => learnerEditor(catalogue, inner, { title: label });
+    const hint = hintFor(name, catalogue, peer, learner);
+    const place = { definitions: algorithm.parameters.$defs, learner, ...hint };
+    const editor = parameterEditor(
+      catalogue,
       name,
-      ...parameterEditor(catalogue, name, schema, name in learner ? learner[name] : schema.default),
-    }));
+      schema,
+      hint.fit ? hint.fit(value) : value,
+      place,
+    );
+    const follow = () =>
+      editor.element.replaceWith(add(algorithm, name, schema, editor.value()).element);
+    editors.set(name, { ...editor, follow: hint.fit && follow });
+    return editor;
+  }
+
+  function show(learner) {
+    const algorithm = algorithms.get(learner?.algorithm);
+    list.value = algorithm?.name ?? "";
+    fill(
+      summary,
+      helpText(algorithm?.summary),
+      !task && algorithm && defaultsForNumbers(algorithm, algorithms),
+    );
+    editors.clear();
+    for (const [name, schema] of algorithm ? parametersOf(algorithm, task) : []) {
+      add(algorithm, name, schema, name in learner ? learner[name] : schema.default);
+    }
     const elements = (nested) =>
-      editors.filter((editor) => Boolean(editor.isNested) === nested).map(({ element }) => element);
+      [...editors.values()]
+        .filter((editor) => Boolean(editor.isNested) === nested)
+        .map(({ element }) => element);
     const plain = elements(false);
-    const wasOpen = folded?.open;
+    const changed = Object.keys((algorithm && withoutDefaults(learner, algorithms, task)) ?? {});
+    const isOpen =
+      folded?.open || changed.some((name) => editors.has(name) && !editors.get(name).isNested);
     folded = disclosure(`Parameters (${plain.length})`, h("div.fields", plain));
-    folded.open = wasOpen;
-    fill(settings, plain.length > 0 && folded, elements(true));
+    folded.open = isOpen;
+    // The inner learners come first where other parameters are about them.
+    const nested = h("div.stack", { onchange: followInner }, elements(true));
+    const parts = [plain.length > 0 && folded, nested.children.length > 0 && nested];
+    fill(settings, [...editors.values()].some((editor) => editor.follow) ? parts.reverse() : parts);
+  }
+
+  /** Only a choice of algorithm, or a member more or less, changes what the others can be. */
+  function followInner({ target }) {
+    if (!target.matches(".learner > .field > select, .learners")) return;
+    for (const { follow } of [...editors.values()]) if (follow) follow();
   }
 
   list.addEventListener("change", () => show({ algorithm: list.value }));
   if (suits(catalogue, initial?.algorithm)) show(initial);
   else show(optional ? null : plainLearner(catalogue));
 
-  const parameters = () => Object.fromEntries(editors.map(({ name, value }) => [name, value()]));
+  const parameters = () =>
+    Object.fromEntries([...editors].map(([name, { value }]) => [name, value()]));
   return {
     element: h("div.stack.learner", field(title, list, summary), settings),
     value: () => (list.value ? { algorithm: list.value, ...parameters() } : null),
   };
 }
 
-function parameterEditor(catalogue, name, schema, initial) {
-  const { shapes, optional } = shapesOf(schema);
+function defaultsForNumbers({ regression_defaults: defaults }, algorithms) {
+  const settings = Object.entries(defaults).map(
+    ([name, value]) => `${words(name).toLowerCase()} ${brief(withoutDefaults(value, algorithms))}`,
+  );
+  return (
+    settings.length > 0 && ` Unless you change them, a numeric target gets: ${settings.join("; ")}.`
+  );
+}
+
+function parameterEditor(catalogue, name, schema, initial, place) {
+  const { shapes, optional } = shapesOf(schema, place.definitions);
   const isList = shapes[0].items?.format === "learner";
-  if (!isList && shapes[0].format !== "learner") return schemaField(name, schema, initial);
+  if (!isList && shapes[0].format !== "learner") return schemaField(name, schema, initial, place);
   const { element, value } = isList
-    ? learnerListEditor(catalogue, initial ?? [], "Member")
+    ? learnerListEditor(catalogue, Array.isArray(initial) ? initial : [], "Member")
     : learnerEditor(catalogue, initial, { title: `${words(name)} algorithm`, optional });
   const about = [h("legend", words(name)), h("p.note", helpText(schema.description))];
   return { element: h("fieldset.nested", about, element), value, isNested: true };
@@ -107,7 +152,7 @@ export function learnerListEditor(catalogue, initial, noun) {
   }
 
   const adder = button(`Add a ${noun.toLowerCase()}`, () => add().querySelector("select").focus());
-  const suitable = initial.filter((learner) => suits(catalogue, learner.algorithm));
+  const suitable = initial.filter((learner) => suits(catalogue, learner?.algorithm));
   for (const learner of suitable.length ? suitable : [null]) add(learner);
   return {
     element: h("div.stack", list, h("div.actions", adder)),

@@ -12,7 +12,7 @@ const LONGEST_PAGE = 1000;
  * An element with `reload()`.
  *
  * query: an object, or a function that gives one. frame(list): what stands around the table, such
- * as a card. empty: what stands in place of both while there are no items. prepare(items): loads
+ * as a card. empty: what stands in place of both while there are no items, or a function that gives it. prepare(items): loads
  * what the cells need besides, and may give other items to show. onShow(items): after each change.
  */
 export async function liveList(options) {
@@ -47,7 +47,8 @@ export async function liveList(options) {
     rows = new Map(entries.map(([key, item]) => [key, rows.get(key) ?? row(columns, item)]));
     keepingFocus(body, () => arrange(body, [...rows.values()]));
     more.hidden = !hasMore;
-    if (!items.length && empty !== undefined) fill(content, empty);
+    const instead = typeof empty === "function" ? empty() : empty;
+    if (!items.length && instead !== undefined) fill(content, instead);
     else if (framed.parentElement !== content) fill(content, framed);
     onShow?.(items);
   }

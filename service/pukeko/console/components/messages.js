@@ -35,6 +35,24 @@ export function emptyState(title, advice, action) {
   return h("div.empty", h("h2", title), advice && h("p", advice), action);
 }
 
+/** What stands in for a form that the key may not send. */
+export const readOnly = (what) =>
+  emptyState(
+    "Your key may only read",
+    `It takes a key that may write to ${what}. Press “Key” to use another.`,
+  );
+
+/** Something to know that is no fault. points: sentences to list below it. */
+export function notice(text, points = [], action = null) {
+  const list =
+    points.length > 0 &&
+    h(
+      "ul",
+      points.map((point) => h("li", point)),
+    );
+  return h("div.message.notice", h("p", text), list, action);
+}
+
 export function errorMessage(text, action) {
   return h("div.message.error", { role: "alert" }, h("p", withNames(text)), action);
 }
@@ -54,7 +72,7 @@ export function warnings(notices) {
   const list = (some) =>
     h(
       "ul",
-      some.map((notice) => h("li", told(notice.message, notice.options))),
+      some.map(({ message, options }) => h("li", told(message, options))),
     );
   const rest = notices.slice(MAX_WARNINGS_OPEN);
   return h(

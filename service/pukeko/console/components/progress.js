@@ -49,6 +49,7 @@ export function jobProgress(jobId, title, onProgress) {
         show(job);
       }
     } catch (error) {
+      if (error.status === 404) return refresh();
       complain(error);
       if (!mayPass(error)) return;
     }

@@ -1,6 +1,7 @@
 // The options that say how text is read, for an upload or for a dataset's columns.
 
 import { h } from "../lib/dom.js";
+import { READING_TITLES } from "../lib/wording.js";
 import { field, select } from "./fields.js";
 
 const DETECT = ["", "Detect"];
@@ -8,24 +9,20 @@ const lines = (text) => text.split("\n").map((line) => line.trim());
 
 const OPTIONS = {
   decimal: {
-    title: "Decimal mark",
     control: (mark) => select([DETECT, [".", "Point: 1,250.5"], [",", "Comma: 1.250,5"]], mark),
     value: (text) => text || null,
   },
   day_first: {
-    title: "Dates",
     control: (first) =>
       select([DETECT, ["true", "Day first"], ["false", "Month first"]], String(first)),
     value: (text) => (text ? text === "true" : null),
   },
   missing: {
-    title: "Words for a missing value",
     help: "One on each line.",
     control: (words = []) => h("textarea", { rows: 2, value: words.join("\n") }),
     value: (text) => lines(text).filter(Boolean),
   },
   merge_case: {
-    title: "Yes, YES and yes",
     control: (merges = true) =>
       select(
         [
@@ -45,7 +42,7 @@ export function readingFields(reading = {}) {
     return { ...option, name, control, initial: control.value };
   });
   return {
-    fields: entries.map((entry) => optionField(entry.name, entry.title, entry.control, entry.help)),
+    fields: entries.map((entry) => optionField(entry.name, entry.control, entry.help)),
     changes: () =>
       Object.fromEntries(
         entries
@@ -55,6 +52,4 @@ export function readingFields(reading = {}) {
   };
 }
 
-/** The server's warnings call an option by its name in the query. */
-export const optionField = (name, title, control, help) =>
-  field(title, control, [h("code", `?${name}=`), help && ` ${help}`]);
+export const optionField = (name, control, help) => field(READING_TITLES[name], control, help);

@@ -1,101 +1,148 @@
 // Choosing the target, what kind of thing it is, and the columns to learn from.
 
-import { fill, h } from "../lib/dom.js";
-import { checkbox, field, labelled, select } from "./fields.js";
+import { button, fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { obstacle, rolesInRequest, settleRoles } from "../lib/roles.js";
+import { checkbox, field, labelled, option, select } from "./fields.js";
 import { disclosure } from "./page.js";
 
-const TASKS = [
+export const TASKS = [
   ["regression", "A number"],
   ["classification", "Classes"],
 ];
-const DERIVED = [
+export const DERIVED = [
   ["dates", "Dates"],
   ["categories", "Many categories"],
   ["text", "Free text"],
 ];
+export const ROLE_TITLES = {
+  target: "Target",
+  task: "Treat it as",
+  positive: "Class of interest",
+  group: "Group",
+  time: "Time",
+  weight: "Row weights",
+};
+const HELP = {
+  target: "The column to predict.",
+  positive: "Curves and thresholds refer to it.",
+  group: "A column, such as a customer, whose rows are never parted.",
+  time: "What orders the rows, so that later ones are tested.",
+  weight: "A column that says how much each row counts.",
+};
+const BLANKS = { positive: "Automatic", group: "None", time: "None", weight: "None" };
+// No column has this name.
+const FILE_ORDER = "\n";
 
-/** earlier: a model whose roles to start from, if any. */
-export function rolesEditor(columns, earlier) {
-  const usable = columns.filter(({ type }) => type !== "text");
-  const names = usable.map(({ name }) => name);
-  const start = names.includes(earlier?.target) ? earlier : null;
-  const target = select(names, start?.target ?? names.at(-1), () => showTarget());
-  const used = start && new Set([start.target, ...start.features.map(({ name }) => name)]);
-  const boxes = columns.map(({ name }) =>
-    checkbox({ value: name, checked: used?.has(name) ?? true }),
-  );
-  const derived = DERIVED.map(([kind]) =>
-    checkbox({ value: kind, checked: start?.derive?.includes(kind) ?? true }),
-  );
-  const numeric = usable.filter(({ type }) => type === "numeric").map(({ name }) => name);
-  const optional = (choices, chosen) => select([["", "None"], ...choices], chosen);
-  const weight = optional(numeric, start?.weight);
-  const namesOf = (some) => some.map(({ name }) => name);
-  const group = optional(namesOf(columns), start?.group);
-  const inOrder = usable.filter(({ type, ordered }) => type !== "nominal" || ordered);
-  const time = optional(namesOf(inOrder), start?.time);
+/**
+ * wishes: as in lib/roles.js. They are changed in place, as the user chooses.
+ * of: a name for the dataset, where a form has several.
+ */
+export function rolesEditor(columns, wishes = {}, of = null) {
+  let roles;
+  const lists = {};
+  const fields = {};
+  for (const [role, title] of Object.entries(ROLE_TITLES)) {
+    lists[role] = select(role === "task" ? TASKS : [], "", (value) => choose(role, value));
+    if (of) lists[role].ariaLabel = `${title} of ${of}`;
+    fields[role] = field(title, lists[role], HELP[role]);
+  }
+  lists.target.required = true;
+
+  function choose(role, value) {
+    const forTarget = (pairs) => [...new Map(pairs).set(roles.target, value)];
+    if (role === "task") wish({ tasks: forTarget(wishes.tasks) });
+    else if (role === "positive") wish({ positives: forTarget(wishes.positives) });
+    else wish({ [role]: value === FILE_ORDER ? true : value || undefined });
+  }
+
+  function tick(names, isTicked) {
+    const these = new Set(names);
+    const moved = (list = [], joins) => [
+      ...list.filter((name) => !these.has(name)),
+      ...(joins ? names : []),
+    ];
+    wish({ use: moved(wishes.use, isTicked), skip: moved(wishes.skip, !isTicked) });
+  }
+
+  function wish(changes) {
+    // Whoever makes other choices has accepted the target that is shown.
+    Object.assign(wishes, { target: wishes.target ?? roles.target }, changes);
+    show();
+  }
+
+  const boxes = columns.map((column) => {
+    const box = checkbox({
+      ariaLabel: of && `${column.name} of ${of}`,
+      onchange: () => tick([column.name], box.checked),
+    });
+    const badge = h("span.badge");
+    return { column, box, badge, element: h("div.check", labelled(box, column.name), badge) };
+  });
+  const derived = DERIVED.map(([kind]) => checkbox({ value: kind }));
+  const derive = () =>
+    wish({ derive: derived.filter((box) => box.checked).map((box) => box.value) });
+  const tickAll = (text, isTicked) =>
+    button(
+      text,
+      ({ target }) => {
+        tick(
+          columns.filter((each) => !(isTicked && each.id_like)).map(({ name }) => name),
+          isTicked,
+        );
+        target.dispatchEvent(new Event("change", { bubbles: true }));
+      },
+      "quiet",
+    );
+  const summary = h("span");
   const features = disclosure(
-    "Columns to learn from",
-    h("p.note", "Columns that look like ids are left out in any case."),
+    ["Columns to learn from", summary],
     h(
       "div.checks",
-      boxes.map((box) => labelled(box, box.value)),
+      boxes.map(({ element }) => element),
     ),
+    h("div.actions", tickAll("Tick all but ids", true), tickAll("Untick all", false)),
     h("p.note", "Derive further features from:"),
     h(
       "div.checks",
+      { onchange: derive },
       derived.map((box, at) => labelled(box, DERIVED[at][1])),
     ),
-    h("div.fields", field("Row weights", weight, "A column that says how much each row counts.")),
+    h("div.fields", fields.weight),
   );
-  const aboutTarget = h("div.contents");
-  const column = () => usable[target.selectedIndex] ?? {};
-  let task = null;
-  let positive = null;
 
-  function showTarget(settings) {
-    const { type, values } = column();
-    task = type === "numeric" ? select(TASKS, settings?.task ?? guessTask(column())) : null;
-    positive = values ? select([["", "Automatic"], ...values], settings?.positive) : null;
-    fill(
-      aboutTarget,
-      task && field("Treat it as", task),
-      positive && field("Class of interest", positive, "Curves and thresholds refer to it."),
-    );
-    for (const box of boxes) box.parentElement.hidden = box.value === target.value;
+  function show() {
+    roles = settleRoles(columns, wishes);
+    const entry = (name) => (name === true ? [FILE_ORDER, "The order of the file"] : name);
+    for (const [role, names] of Object.entries(roles.options)) {
+      fill(lists[role], BLANKS[role] && option(["", BLANKS[role]]), names.map(entry).map(option));
+      lists[role].value = roles[role] === true ? FILE_ORDER : (roles[role] ?? "");
+    }
+    lists.task.value = roles.task;
+    fields.task.hidden = !roles.isNumeric;
+    fields.positive.hidden = !roles.classes;
+
+    const [candidates, used] = [new Set(roles.candidates), new Set(roles.features)];
+    for (const { column, box, badge, element } of boxes) {
+      const reason = obstacle(column, roles.derive);
+      const remark = reason ?? (column.id_like && "looks like an id");
+      Object.assign(box, { checked: used.has(column), disabled: Boolean(reason) });
+      fill(badge, remark).hidden = !remark;
+      element.hidden = !candidates.has(column);
+    }
+    for (const box of derived) box.checked = roles.derive.includes(box.value);
+    fill(summary, ` (${count(used.size)} of ${count(candidates.size)})`);
+    const first = boxes.find(({ column, box }) => candidates.has(column) && !box.disabled);
+    for (const { box } of boxes) {
+      box.setCustomValidity(box === first?.box && !used.size ? "Tick a column to learn from." : "");
+    }
   }
 
-  function value() {
-    const hasRole = (box) => [target.value, weight.value, group.value].includes(box.value);
-    const ignore = boxes.filter((box) => !box.checked && !hasRole(box));
-    const derive = derived.filter((box) => box.checked).map((box) => box.value);
-    return {
-      target: target.value,
-      task: task?.value,
-      positive: positive?.value || undefined,
-      weight: weight.value || undefined,
-      group: group.value || undefined,
-      time: time.value || undefined,
-      ignore: ignore.length ? ignore.map((box) => box.value) : undefined,
-      derive: derive.length < derived.length ? derive : undefined,
-    };
-  }
-
-  showTarget(start);
+  show();
   return {
-    fields: [
-      field("Target", target, "The column to predict."),
-      aboutTarget,
-      field("Group", group, "A column, such as a customer, whose rows are never parted."),
-      field("Time", time, "A column that orders the rows, so that later ones are tested."),
-      features,
-    ],
-    value,
-    task: () => task?.value ?? (column().type === "date" ? "regression" : "classification"),
+    fields: [fields.target, fields.task, fields.positive, fields.group, fields.time, features],
+    roles: () => roles,
+    task: () => roles.task,
+    value: (reserved) => rolesInRequest(roles, reserved),
   };
-}
-
-/** A histogram ends past the greatest value only where it has a bin for each whole number. */
-function guessTask({ histogram, max }) {
-  return histogram?.edges.at(-1) > max ? "classification" : "regression";
 }

@@ -29,11 +29,9 @@ export const href = (path, query) => `#${withQuery(path, query)}`;
 /** Writes choices into the address, without showing the view afresh. */
 export function remember(choices) {
   const { pathname, searchParams } = current();
-  history.replaceState(
-    history.state,
-    "",
-    href(pathname, { ...Object.fromEntries(searchParams), ...choices }),
-  );
+  const address = href(pathname, { ...Object.fromEntries(searchParams), ...choices });
+  // Browsers limit how often the history may be written.
+  if (address !== location.hash) history.replaceState(history.state, "", address);
 }
 
 export function go(path, query) {

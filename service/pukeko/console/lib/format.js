@@ -54,11 +54,12 @@ export const modelName = (model) => model.name ?? model.learner?.algorithm ?? mo
 export const experimentName = ({ name, learners, datasets }) =>
   name ?? `${counted(learners.length, "learner")} on ${counted(datasets.length, "dataset")}`;
 
-export function protocolName({ method, folds, test, rounds, repeats = 1, group, ordered }) {
+export function protocolName({ method, folds, test, rounds, repeats = 1, group, ordered, column }) {
   const name = {
     cross_validation: `${folds}-fold cross-validation`,
     holdout: `A holdout of ${whole(100 * test)}%`,
     bootstrap: `A .632 bootstrap of ${rounds} rounds`,
+    given_folds: column ? `The folds in ${column}` : "Folds that were given",
     training_set: "A test on the training rows",
     test_set: "A test on other rows",
     predictions: "Predictions made elsewhere",

@@ -10,36 +10,65 @@ export async function loadAlgorithms() {
   return known;
 }
 
-export function parametersOf(algorithm) {
-  return Object.entries(algorithm.parameters.properties).filter(([name]) => name !== "algorithm");
+/** [name, schema] pairs, with the defaults that the server would use for the task. */
+export function parametersOf(algorithm, task) {
+  const defaults = task === "regression" ? algorithm.regression_defaults : {};
+  return Object.entries(algorithm.parameters.properties)
+    .filter(([name]) => name !== "algorithm")
+    .map(([name, schema]) => [
+      name,
+      name in defaults ? { ...schema, default: defaults[name] } : schema,
+    ]);
 }
 
 /** The learner without the parameters that are at their defaults, at any depth. */
-export function withoutDefaults(value, algorithms) {
-  const trimmed = (inner) => withoutDefaults(inner, algorithms);
+export function withoutDefaults(value, algorithms, task) {
+  const trimmed = (inner) => withoutDefaults(inner, algorithms, task);
   if (Array.isArray(value)) return value.map(trimmed);
   const algorithm = algorithms.get(value?.algorithm);
   if (!algorithm) return value;
-  const written = (inner) => JSON.stringify(trimmed(inner));
-  const changed = parametersOf(algorithm)
+  const written = (inner) => JSON.stringify(trimmed(inner) ?? null);
+  const changed = parametersOf(algorithm, task)
     .filter(([name, schema]) => name in value && written(value[name]) !== written(schema.default))
     .map(([name]) => [name, trimmed(value[name])]);
   return { algorithm: value.algorithm, ...Object.fromEntries(changed) };
 }
 
+/** catalogue: { algorithms, task }. With no task, any algorithm suits. */
+export function suits({ algorithms, task }, name) {
+  return algorithms.has(name) && (!task || algorithms.get(name).tasks.includes(task));
+}
+
+/** The learner without the inner learners that cannot do the task. Null if it cannot itself. */
+export function suitedLearner(learner, catalogue) {
+  if (!suits(catalogue, learner?.algorithm)) return null;
+  const entries = Object.entries(learner).flatMap(([name, value]) => {
+    if (![value].flat()[0]?.algorithm) return [[name, value]];
+    const inner = [value]
+      .flat()
+      .map((each) => suitedLearner(each, catalogue))
+      .filter(Boolean);
+    return inner.length ? [[name, Array.isArray(value) ? inner : inner[0]]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** Such as "adaboost(base=stump, rounds=50)". */
-export const describeLearner = (learner, algorithms) => brief(withoutDefaults(learner, algorithms));
+export const describeLearner = (learner, algorithms, task) =>
+  brief(withoutDefaults(learner, algorithms, task));
 
 /** A model's learner, unless the name that stands in for an unnamed model says as much. */
-export function learnerNote({ name, learner }, algorithms) {
-  const described = learner && describeLearner(learner, algorithms);
+export function learnerNote({ name, learner, task }, algorithms) {
+  const described = learner && describeLearner(learner, algorithms, task);
   return name || described !== learner?.algorithm ? described : null;
 }
 
-function brief(value) {
+export function brief(value) {
   if (Array.isArray(value)) return `[${value.map(brief).join(", ")}]`;
-  if (!value?.algorithm) return typeof value === "string" ? value : JSON.stringify(value);
-  const { algorithm, ...parameters } = value;
-  const settings = Object.entries(parameters).map(([name, inner]) => `${name}=${brief(inner)}`);
+  if (value?.constructor !== Object) return `${value ?? "none"}`;
+  const { algorithm = "", ...parameters } = value;
+  const settings = Object.entries(parameters)
+    .filter(([, inner]) => inner !== undefined)
+    .map(([name, inner]) => `${name}=${brief(inner)}`);
   return settings.length ? `${algorithm}(${settings.join(", ")})` : algorithm;
 }

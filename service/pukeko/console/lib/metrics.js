@@ -3,6 +3,7 @@
 import { fixed, number, percent, words } from "./format.js";
 
 const METRICS = new Map([
+  ["overall", ["Overall", fixed]],
   ["accuracy", ["Accuracy", percent]],
   ["error_rate", ["Error rate", percent]],
   ["balanced_accuracy", ["Balanced accuracy", percent]],

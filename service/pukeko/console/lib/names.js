@@ -30,14 +30,14 @@ export async function nameBehind(id) {
 }
 
 /** A Map of names, for a list that keeps meeting new ids. `learn(ids)` asks only if some are new. */
-export function nameBook() {
+export function nameBook(known = []) {
   const names = new Map();
+  const note = (resources) =>
+    resources.forEach((each) => names.set(each.id, kindOf(each.id).name(each)));
+  note(known);
   names.learn = async (ids) => {
     const unknown = ids.filter((id) => id && !names.has(id));
-    for (const noun of new Set(unknown.map(nounOf))) {
-      for (const each of await everything(`/${noun}s`))
-        names.set(each.id, kindOf(each.id).name(each));
-    }
+    for (const noun of new Set(unknown.map(nounOf))) note(await everything(`/${noun}s`));
     for (const id of unknown) if (!names.has(id)) names.set(id, null);
   };
   return names;

@@ -176,3 +176,20 @@ export function inWords(message, options = []) {
     .replace(/(?<=^|\. )the reading option/g, "The reading option")
     .trim();
 }
+
+// What a parameter's description says of JSON, and what is said beside its control instead.
+const HELP = [
+  [/`\{actual: \{predicted: cost\}\}`, with a cost for every error/, "What each error costs"],
+  [/, such as \[.*?\]; \[\] for none/, ""],
+  [/Default: \[(\d+)\]/, "Default: one layer of $1"],
+  [/With \[\]/, "With none"],
+  [/, as a list of `\[parent, child\]`/, ", each from a parent to a child"],
+  [/, such as \{.*\}/, ": a string of 0s and 1s for each class"],
+  [/, such as `k` or `base.min_leaf`, a list of values or `.*?`/, ", the values to try"],
+  [/; null for/, "; empty for"],
+  [/(?<=\. )`?[Nn]ull`?(?= )/, "The default"],
+  [/\bnull\b/, "the default"],
+];
+
+export const helpInWords = (description) =>
+  HELP.reduce((text, [said, instead]) => text.replace(said, instead), description);

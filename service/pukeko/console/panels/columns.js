@@ -4,6 +4,7 @@ import { categoryBars, histogram } from "../components/bars.js";
 import { actionForm, select } from "../components/fields.js";
 import { disclosure } from "../components/page.js";
 import { readingFields } from "../components/reading-options.js";
+import { may } from "../lib/access.js";
 import { go, refresh } from "../lib/address.js";
 import { change, showCall } from "../lib/api.js";
 import { button, fill, h } from "../lib/dom.js";
@@ -63,7 +64,7 @@ export function columnsPanel(dataset) {
     "Reading options for all columns",
     h("div.fields", { oninput: update }, everywhere.fields),
   );
-  return h("div.stack.paged", grid, more, h("section.card", forAll), pending);
+  return h("div.stack.paged", grid, more, may("write") && [h("section.card", forAll), pending]);
 }
 
 function sharedMissing(columns) {
@@ -85,13 +86,19 @@ function tile(column, rows, onChange) {
   ];
   return h(
     "section.card.tile",
-    h("header", h("h2", { dir: "auto" }, column.name), type),
+    h(
+      "header",
+      h("h2", { dir: "auto" }, column.name),
+      may("write") ? type : h("span.badge", column.type),
+    ),
     h("div.spread", spread(column)),
+    column.id_like &&
+      h("p.note.caution", "Looks like an id, so a model leaves it out unless you tick it."),
     h(
       "ul.facts",
       facts.filter(Boolean).map((fact) => h("li", fact)),
     ),
-    disclosure("Reading", h("div.fields", { oninput: changed }, reading.fields)),
+    may("write") && disclosure("Reading", h("div.fields", { oninput: changed }, reading.fields)),
   );
 }
 
@@ -100,5 +107,5 @@ function spread(column) {
   if (column.values) return categoryBars(column);
   if (column.min != null) return h("p", `From ${column.min} to ${column.max}`);
   if (column.distinct == null) return h("p.note", "No row has a value.");
-  return h("p.note", `${counted(column.distinct, "different string")}. Models leave text out.`);
+  return h("p.note", `${counted(column.distinct, "different string")}.`);
 }

@@ -13,17 +13,29 @@ import { get } from "../lib/api.js";
 import { fill, h, whenSettled } from "../lib/dom.js";
 import { fixed, number, pValue } from "../lib/format.js";
 import { metricOptions, metricTitle, metricValue } from "../lib/metrics.js";
+import { cellsCard } from "./cells.js";
 
 const LEVEL = 0.05;
-const WEIGHTS = { time_weight: "speed", memory_weight: "memory", readability_weight: "readability" };
+const WEIGHTS = {
+  time_weight: "speed",
+  memory_weight: "memory",
+  readability_weight: "readability",
+};
+const OVERALL =
+  "Overall is the mean of accuracy, F1, and the true positive and true negative rates; for a number it is R squared. ";
+const SCALE =
+  "Success, speed, memory and readability are mean ranks too, from 0 for always last to 1 for always first. ";
 const FORMATS = [
   ["csv", "CSV"],
   ["markdown", "Markdown"],
 ];
 
-export function rankingPanel(experimentPath, learners, metrics) {
+/** The table, the grid and the charts, which all go by one order. */
+export function rankingPanel(experimentPath, names, cells) {
   const path = `${experimentPath}/ranking`;
-  const metric = select([["", "Overall"], ...metricOptions(metrics)], choice("metric"));
+  const { learners } = names;
+  const metrics = Object.assign({ overall: null }, ...cells.map((cell) => cell.metrics));
+  const metric = select(metricOptions(metrics), choice("metric"));
   const baseline = select(
     learners.map((name, at) => [`${at}`, name]),
     choice("baseline"),
@@ -38,11 +50,14 @@ export function rankingPanel(experimentPath, learners, metrics) {
   const showWeights = () => fill(formula, `Z = success${weights.map(term).join("")}`);
   const query = () => ({
     metric: metric.value,
+    scale: "places",
     ...Object.fromEntries(weights.map(({ name, slider }) => [name, slider.value])),
     baseline: baseline.value,
   });
 
-  const standings = region(async () => findings(await get(path, query()), learners));
+  let ranking = null;
+  const standings = region(async () => findings(await (ranking = get(path, query())), learners));
+  const grid = region(async () => cellsCard(cells, names, await ranking.catch(() => null)));
   const charts = ["frontier", "critical_difference", "z"].map((chart) =>
     chartCard(() => ({ path, query: { ...query(), chart } })),
   );
@@ -53,36 +68,63 @@ export function rankingPanel(experimentPath, learners, metrics) {
     weights.map(({ count, slider }) => field(`How much ${count} matters`, slider)),
   );
   const update = () => {
-    remember(query());
-    for (const part of [standings, ...charts]) part.reload();
+    remember({ ...query(), scale: null });
+    for (const part of [standings, grid, ...charts]) part.reload();
   };
   controls.addEventListener("input", showWeights);
   controls.addEventListener("input", whenSettled(controls, update));
   showWeights();
   const tools = exportButton(path, FORMATS, { query });
-  return { ranking: card({ title: "Ranking", tools }, controls, formula, standings), charts };
+  return [card({ title: "Ranking", tools }, controls, formula, standings), grid, charts];
 }
 
-function findings({ metric, baseline, items, friedman, warnings: notices }, learners) {
+function findings(ranking, learners) {
+  const { metric, baseline, items, friedman, warnings: notices } = ranking;
   const record = (item) =>
     item.learner === baseline ? "–" : `${item.wins} / ${item.ties} / ${item.losses}`;
   const columns = [
     { title: "Learner", cell: (item) => learners[item.learner] },
     { title: "Z", look: "num", cell: (item) => h("strong", fixed(item.z)) },
-    { title: metricTitle(metric), look: "num", cell: (item) => metricValue(metric, item.mean) },
-    { title: "Mean rank", look: "num minor", cell: (item) => number(item.mean_rank) },
+    { title: "Mean rank", look: "num", cell: (item) => number(item.mean_rank) },
+    {
+      title: `${metricTitle(metric)}, mean`,
+      look: "num minor",
+      cell: (item) => metricValue(metric, item.mean),
+    },
     { title: "Success", look: "num minor", cell: (item) => fixed(item.success_rank) },
     { title: "Speed", look: "num minor", cell: (item) => fixed(item.time_rank) },
     { title: "Memory", look: "num minor", cell: (item) => fixed(item.memory_rank) },
     { title: "Readability", look: "num minor", cell: (item) => fixed(item.readability_rank) },
     { title: "Wins / ties / losses", look: "num", cell: record },
   ];
-  const scale = "Success, speed, memory and readability run from 0, always worst, to 1, always best. ";
   return [
+    items[0].z != null && h("p", order(ranking, learners)),
     table("Ranking", columns, items),
-    h("p.note", scale, verdict(friedman)),
+    h("p.note", metric === "overall" && OVERALL, SCALE, verdict(friedman)),
     warnings(notices),
   ];
+}
+
+function order(ranking, learners) {
+  const { metric, items } = ranking;
+  const leaders = items.filter(({ z }) => fixed(z) === fixed(items[0].z));
+  const named = leaders.map(({ learner }, at) => [
+    at > 0 && " and ",
+    h("strong", h("bdi", learners[learner])),
+  ]);
+  const lead = [named, leaders.length > 1 ? " share the lead. " : " leads. "];
+  const ranked = `On each dataset the learners are ranked by “${metricTitle(metric)}”. `;
+  return Object.keys(WEIGHTS).some((name) => ranking[name] > 0)
+    ? [
+        lead,
+        ranked,
+        "The order is by Z, which also weighs what the sliders say. Only the chart of critical differences ignores them.",
+      ]
+    : [
+        lead,
+        ranked,
+        "The table, the grid and the charts go by the mean rank, so that no one dataset outweighs the others.",
+      ];
 }
 
 function verdict({ p_value: p, critical_difference: difference }) {

@@ -2,46 +2,135 @@
 
 import { chartCard } from "../components/chart.js";
 import { datasetOptions, readyDatasets } from "../components/dataset-list.js";
+import { quoted, quotedList } from "../components/differences.js";
 import { field, select } from "../components/fields.js";
-import { emptyState, failure, warnings } from "../components/messages.js";
+import { emptyState, failure, notice, told, warnings } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { region } from "../components/region.js";
 import { table, withNote } from "../components/table.js";
-import { choice, remember } from "../lib/address.js";
-import { read } from "../lib/api.js";
-import { h, link, linkButton } from "../lib/dom.js";
-import { duration, modelName, pValue, size, words } from "../lib/format.js";
+import { choice, href, remember } from "../lib/address.js";
+import { lookUp, read } from "../lib/api.js";
+import { button, fill, h, link, linkButton } from "../lib/dom.js";
+import { counted, duration, modelName, pValue, size, words } from "../lib/format.js";
 import { learnerNote, loadAlgorithms } from "../lib/learners.js";
 import { leadingMetrics, metricOptions, metricTitle, metricValue } from "../lib/metrics.js";
 
+export const MAX_COMPARED = 20;
+
 export async function compareView() {
-  const head = { title: "Compare models", back: ["Models", "#/models"] };
-  const ids = choice("models")?.split(",") ?? [];
-  if (ids.length < 2) {
-    const choose = linkButton("Choose models", "#/models", "primary");
-    return page(head, emptyState("Nothing to compare yet", "Tick two models or more.", choose));
-  }
-  const [algorithms, datasets, ...models] = await Promise.all([
+  const asked = [
+    ...new Set(
+      choice("models")
+        ?.split(",")
+        .map((id) => id.trim()),
+    ),
+  ].filter(Boolean);
+  const [algorithms, datasets, ...found] = await Promise.all([
     loadAlgorithms(),
     readyDatasets(),
-    ...ids.map((id) => read({ path: `/models/${encodeURIComponent(id)}` }, { unlisted: true })),
+    ...asked.map((id) => lookUp(`/models/${encodeURIComponent(id)}`)),
   ]);
-  const entries = new Map(models.map((model) => [model.id, entryOf(model, models, algorithms)]));
+  // An alias is sent by its name, as its threshold then counts.
+  const present = found
+    .map((model, at) => model?.id && { ...model, askedAs: asked[at] })
+    .filter(Boolean);
+  const distinct = present.filter(
+    (model, at) => present.findIndex(({ id }) => id === model.id) === at,
+  );
+  const models = distinct.filter(({ status }) => status === "succeeded");
+  const unready = distinct.filter(({ status }) => status !== "succeeded");
+  const gone = asked.length - present.length;
 
+  const list = href("/models", { ticked: models.map(({ id }) => id).join() });
+  const head = {
+    title: "Compare models",
+    back: ["Models", list],
+    actions: models.length > 1 && linkButton("Change the models", list),
+  };
+  const leftOut = [
+    gone > 0 && notice(`Left out, as no longer here: ${counted(gone, "model")} of this link.`),
+    unready.length > 0 &&
+      notice(["Left out, as not trained to the end: ", quotedList(unready.map(modelName)), "."]),
+  ];
+  if (models.length < 2) {
+    const choose = linkButton("Choose models", list, "primary");
+    return page(
+      head,
+      leftOut,
+      emptyState("Nothing to compare yet", "Tick two models or more.", choose),
+    );
+  }
+  return page(head, leftOut, obstacle(models) ?? comparison(models, datasets, algorithms));
+}
+
+/** Why these models cannot all be compared, with links to those that can. Null if they can. */
+function obstacle(models) {
+  const compare = (text, some) =>
+    link(
+      text,
+      href("/compare", {
+        models: some.map(({ askedAs }) => askedAs).join(),
+        dataset: choice("dataset"),
+      }),
+    );
+  const groups = [
+    ...Map.groupBy(models, ({ target, task }) => JSON.stringify([target, task])).values(),
+  ];
+  if (groups.length > 1) {
+    const point = (group) => [
+      quotedList(group.map(modelName)),
+      group.length > 1 ? " predict " : " predicts ",
+      quoted(group[0].target),
+      group[0].task === "regression" ? " as a number. " : " as classes. ",
+      group.length > 1 && compare(`Compare these ${group.length}`, group),
+    ];
+    return notice("Only models that predict the same thing can be compared.", groups.map(point));
+  }
+  if (models.length <= MAX_COMPARED) return null;
+  const merit = ({ metrics }) => metrics?.accuracy ?? -(metrics?.rmse ?? Number.MAX_VALUE);
+  const best = models.toSorted((a, b) => merit(b) - merit(a)).slice(0, MAX_COMPARED);
+  const text = `At most ${MAX_COMPARED} models can be compared, and these are ${models.length}. `;
+  return notice([text, compare(`Compare the best ${MAX_COMPARED}`, best)]);
+}
+
+function comparison(models, datasets, algorithms) {
+  const entries = new Map(models.map((model) => [model.id, entryOf(model, models, algorithms)]));
   const changed = () => {
     remember({ metric: metric.value, dataset: dataset.value });
+    fill(remarks);
     result.reload();
   };
   const metrics = models.find((model) => model.metrics)?.metrics;
   const metric = metrics
-    ? select(metricOptions(metrics), choice("metric") ?? leadingMetrics(metrics)[0], changed)
+    ? select(
+        metricOptions(metrics),
+        Object.hasOwn(metrics, choice("metric")) ? choice("metric") : leadingMetrics(metrics)[0],
+        changed,
+      )
     : select([["", "Default"]]);
   const own = ["", "Their own evaluations"];
   const dataset = select([own, ...datasetOptions(datasets)], choice("dataset"), changed);
+  const isLost = (name, list) => Boolean(choice(name)) && choice(name) !== list.value;
+  const remarks = h(
+    "div.region",
+    isLost("dataset", dataset) &&
+      warnings([
+        {
+          message:
+            "The dataset that this link tested the models on is no longer here. The figures below are from their own evaluations instead, and may differ.",
+        },
+      ]),
+    isLost("metric", metric) &&
+      notice("The metric of this link does not apply to these models, so another is shown."),
+  );
   const call = () => ({
     method: "POST",
     path: "/compare",
-    body: { models: ids, metric: metric.value || undefined, dataset: dataset.value || undefined },
+    body: {
+      models: models.map(({ askedAs }) => askedAs),
+      metric: metric.value || undefined,
+      dataset: dataset.value || undefined,
+    },
   });
 
   const result = region(async () => {
@@ -50,18 +139,22 @@ export async function compareView() {
     } catch (error) {
       if (error.code !== "not_comparable") throw error;
       error.message = withNames(error.message, entries);
-      return failure(error, h("p", "Choose that dataset under “Judge them on”."));
+      return failure(error, !dataset.value && button("Choose a dataset", () => dataset.focus()));
     }
   });
-  const controls = h("div.fields", field("Metric", metric), field("Judge them on", dataset));
-  return page(head, controls, result);
+  const help = "A dataset with rows that none of them has learnt from is the fairest.";
+  return [
+    remarks,
+    h("div.fields", field("Metric", metric), field("Judge them on", dataset, help)),
+    result,
+  ];
 }
 
-/** Namesakes are told apart by the ends of their ids. */
+/** Namesakes are told apart by a number. */
 function entryOf(model, models, algorithms) {
   const name = modelName(model);
-  const isShared = models.some((other) => other !== model && modelName(other) === name);
-  const suffix = isShared ? ` (…${model.id.slice(-4)})` : "";
+  const namesakes = models.filter((other) => modelName(other) === name);
+  const suffix = namesakes.length > 1 ? ` (${namesakes.indexOf(model) + 1})` : "";
   return { name: name + suffix, suffix, learner: learnerNote(model, algorithms) };
 }
 
@@ -97,7 +190,11 @@ function findings({ metric, ranking, pairs, recommended, warnings: notices }, en
   const tests = [
     { title: "Pair", cell: ({ a, b }) => [h("bdi", name(a)), " against ", h("bdi", name(b))] },
     { title: "Difference", look: "num", cell: (pair) => metricValue(metric, pair.difference) },
-    { title: "p", look: "num", cell: (pair) => (pair.test === "none" ? "–" : pValue(pair.p_value)) },
+    {
+      title: "p",
+      look: "num",
+      cell: (pair) => (pair.test === "none" ? "–" : pValue(pair.p_value)),
+    },
     { title: "Test", look: "minor", cell: (pair) => words(pair.test) },
     { title: "Verdict", cell: verdict },
   ];
@@ -105,7 +202,7 @@ function findings({ metric, ranking, pairs, recommended, warnings: notices }, en
     h(
       recommended.beats_baseline ? "div.message.good" : "div.message",
       h("strong", "Recommended: ", h("bdi", name(recommended.id))),
-      h("p", withNames(recommended.reason, entries)),
+      h("p", told(withNames(recommended.reason, entries))),
     ),
     warnings(notices.map(({ message }) => ({ message: withNames(message, entries) }))),
     card({ title: "Ranking" }, table("Ranking", standings, ranking)),

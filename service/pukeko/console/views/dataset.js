@@ -18,6 +18,7 @@ import { choice, href, remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { h, link, linkButton } from "../lib/dom.js";
 import { counted, fixed, nameOf } from "../lib/format.js";
+import { likelyTarget, targetsIn } from "../lib/roles.js";
 import { answersPanel } from "../panels/answers.js";
 import { columnsPanel } from "../panels/columns.js";
 import { quickStart } from "../panels/quick-start.js";
@@ -69,7 +70,7 @@ export async function datasetView(id, tab) {
 }
 
 const trainButton = ({ id }) =>
-  linkButton("Train a model", href("/train", { dataset: id }), "primary");
+  may("write") && linkButton("Train a model", href("/train", { dataset: id }), "primary");
 
 function factsOf(dataset) {
   const { format, encoding, delimiter, decimal, sheet } = dataset.read_as ?? {};
@@ -97,19 +98,31 @@ async function rowsPanel({ id, columns }) {
 }
 
 function relevancePanel({ id, columns }) {
-  const names = columns.map(({ name }) => name);
+  // A date, an id or free text has too many values for anything to be learnt of each.
+  const targets = targetsIn(columns).filter(({ type, id_like }) => type !== "date" && !id_like);
+  if (!targets.length || columns.length < 2)
+    return emptyState("There is no target to score the columns against");
+  const names = targets.map(({ name }) => name);
+  const wanted = names.includes(choice("target")) ? choice("target") : likelyTarget(targets).name;
   const changed = () => {
     remember({ target: target.value, score: score.value });
     scores.reload();
   };
-  const target = select(names, choice("target") ?? names.at(-1), changed);
+  const target = select(names, wanted, changed);
   const score = select(SCORES, choice("score"), changed);
   const scores = region(async () => {
-    const { items } = await get(`/datasets/${id}/attributes`, { target: target.value });
+    const { items, bands } = await get(`/datasets/${id}/attributes`, { target: target.value });
     const ranked = items.map((item) => [item.name, item[score.value]]).sort((a, b) => b[1] - a[1]);
     const best = ranked[0]?.[1] || 1;
     const shown = ranked.slice(0, MAX_SCORES);
-    return bars(shown.map(([name, value]) => ({ name, share: value / best, text: fixed(value) })));
+    return [
+      bars(shown.map(([name, value]) => ({ name, share: value / best, text: fixed(value) }))),
+      bands &&
+        h(
+          "p.note",
+          `The target is a number, so the scores are for telling its ${bands.length} ranges apart: ${bands.map(rangeInWords).join("; ")}.`,
+        ),
+    ];
   });
   return card(
     { title: "What each column says of the target", note: "Each is scored alone; more is better." },
@@ -118,7 +131,13 @@ function relevancePanel({ id, columns }) {
   );
 }
 
-async function modelsPanel(dataset) {
-  const models = await modelTable({ dataset: dataset.id });
-  return models ?? emptyState("No model has learnt from this dataset", null, trainButton(dataset));
+const rangeInWords = (band) =>
+  band
+    .replace(/^\(-inf, (.*)\]$/, "up to $1")
+    .replace(/^\((.*), inf\)$/, "above $1")
+    .replace(/^\((.*), (.*)\]$/, "$1 to $2");
+
+function modelsPanel(dataset) {
+  const empty = emptyState("No model has learnt from this dataset", null, trainButton(dataset));
+  return modelTable({ dataset: dataset.id }, empty);
 }

@@ -1,15 +1,16 @@
 // The first view: add a table, or open one.
 
 import { fileButton, select } from "../components/fields.js";
-import { failure, statusBadge } from "../components/messages.js";
-import { card, disclosure, page } from "../components/page.js";
+import { searchedList } from "../components/list-search.js";
+import { emptyState, failure, statusBadge } from "../components/messages.js";
+import { disclosure, page } from "../components/page.js";
 import { optionField, readingFields } from "../components/reading-options.js";
 import { tagBadges } from "../components/resource-actions.js";
-import { listing } from "../components/table.js";
+import { may } from "../lib/access.js";
 import { go } from "../lib/address.js";
 import { change, showCall, viewSignal } from "../lib/api.js";
 import { fill, h, link } from "../lib/dom.js";
-import { count, moment, nameOf } from "../lib/format.js";
+import { count, counted, moment, nameOf } from "../lib/format.js";
 
 const SAMPLES = [
   ["loans.csv", "Loans", "Which will be repaid late? Two classes."],
@@ -29,36 +30,79 @@ const COLUMNS = [
 ];
 
 export async function datasetsView() {
-  showCall({ method: "POST", path: "/datasets", file: { name: "data.csv" } });
-  const list = await listing("Datasets", COLUMNS, "/datasets");
+  if (may("write")) showCall({ method: "POST", path: "/datasets", file: { name: "data.csv" } });
+  const list = await searchedList({
+    label: "Datasets",
+    title: "Your datasets",
+    hint: "Name or tag",
+    columns: COLUMNS,
+    path: "/datasets",
+    empty: may("write")
+      ? null
+      : emptyState("No datasets yet", "Your key may only read, so it cannot add one."),
+  });
+  if (!may("write")) return page({ title: "Datasets" }, list);
   const facts = ["Start with a table that has a row for each case, and a column to predict."];
-  return page(
-    { title: "Datasets", facts },
-    uploader(),
-    list && card({ title: "Your datasets" }, list),
-  );
+  return page({ title: "Datasets", facts }, uploader(list.reload), list);
 }
 
-function uploader() {
+function uploader(onAdded) {
   const options = readingOptions();
-  const outcome = h("div.region");
+  const outcome = h("ul.region.uploads", { ariaLive: "polite" });
+  const left = viewSignal();
+  let turn = Promise.resolve();
+  let unfinished = 0;
 
-  async function upload(name, getFile, query) {
-    fill(outcome, h("p.note", { role: "status" }, "Reading ", h("bdi", name), "…"), h("progress"));
-    try {
-      const file = await getFile();
-      const dataset = await change({ method: "POST", path: "/datasets", query, file });
-      if (outcome.isConnected) go(`/datasets/${dataset.id}`);
-    } catch (error) {
-      fill(outcome, failure(error));
+  /** One after another, each with a line of its own. A file that comes alone is then opened. */
+  function upload(files, query) {
+    if (!unfinished) fill(outcome);
+    for (const [name, getFile] of files) {
+      const line = h(
+        "li",
+        h("p.note", "Reading ", h("bdi", name), "…"),
+        h("progress", { ariaLabel: `Reading ${name}` }),
+      );
+      outcome.append(line);
+      unfinished += 1;
+      turn = turn.then(async () => {
+        try {
+          const call = { method: "POST", path: "/datasets", query, file: await getFile() };
+          const dataset = await change(call);
+          const facts = [
+            counted(dataset.rows, "row"),
+            dataset.warnings.length && counted(dataset.warnings.length, "warning"),
+          ];
+          fill(
+            line,
+            h(
+              "p",
+              link(nameOf(dataset), `#/datasets/${dataset.id}`),
+              ` was added: ${facts.filter(Boolean).join(", ")}.`,
+            ),
+          );
+          if (outcome.children.length > 1) onAdded();
+          else if (!left.aborted) go(`/datasets/${dataset.id}`);
+        } catch (error) {
+          fill(
+            line,
+            outcome.children.length > 1 && h("p", h("bdi", name), " was not added."),
+            failure(error),
+          );
+        }
+        unfinished -= 1;
+      });
     }
   }
 
-  const uploadOwn = (file) => upload(file.name, () => file, options.value());
+  const uploadOwn = (...files) =>
+    upload(
+      files.map((file) => [file.name, () => file]),
+      options.value(),
+    );
   const sample = ([name, title, question]) =>
     h(
       "button.sample",
-      { type: "button", onclick: () => upload(name, () => sampleFile(name)) },
+      { type: "button", onclick: () => upload([[name, () => sampleFile(name)]]) },
       h("strong", title),
       h("span.note", question),
     );
@@ -80,9 +124,9 @@ async function sampleFile(name) {
 function dropZone(onFile) {
   const zone = h(
     "div.drop-zone",
-    h("h2", "Drop a file here"),
+    h("h2", "Drop files here"),
     h("p.note", "CSV, TSV, Excel, ODS, ARFF, Parquet or JSON; plain, gzipped or zipped"),
-    fileButton("Choose a file", onFile, "primary"),
+    fileButton("Choose a file", onFile, "primary", { multiple: true }),
   );
   // The whole window takes the drop, or a near miss would open the file in place of the console.
   const listen = (type, act) =>
@@ -92,7 +136,7 @@ function dropZone(onFile) {
         if (!event.dataTransfer.types.includes("Files")) return;
         event.preventDefault();
         zone.classList.toggle("over", type === "dragover");
-        act?.(event.dataTransfer.files[0]);
+        act?.(...event.dataTransfer.files);
       },
       { signal: viewSignal() },
     );
@@ -105,18 +149,20 @@ function dropZone(onFile) {
 function readingOptions() {
   const delimiters = [["", "Detect"], "comma", "semicolon", "tab", "space", "pipe"];
   const text = () => h("input", { placeholder: "Detect" });
+  const typed = (name, { value }) =>
+    name === "header" && /^\s*none\s*$/i.test(value) ? false : value;
   const layout = [
-    ["delimiter", "Delimiter", select(delimiters)],
-    ["header", "Line of the column names", text(), "A number, or false if there is none."],
-    ["encoding", "Encoding", text(), "Such as utf-8 or shift_jis."],
-    ["sheet", "Sheet", text(), "Of a workbook, by name or number."],
+    ["delimiter", select(delimiters)],
+    ["header", text(), "A number, or “none” if there is no such line."],
+    ["encoding", text(), "Such as utf-8 or shift_jis."],
+    ["sheet", text(), "Of a workbook, by name or number."],
   ];
   const reading = readingFields();
   const fields = [...layout.map((option) => optionField(...option)), ...reading.fields];
   return {
     element: disclosure("Reading options", h("div.fields", fields)),
     value: () => ({
-      ...Object.fromEntries(layout.map(([name, , control]) => [name, control.value])),
+      ...Object.fromEntries(layout.map(([name, control]) => [name, typed(name, control)])),
       ...reading.changes(),
     }),
   };

@@ -1,17 +1,16 @@
 // One experiment: its cells as they end, and then the ranking.
 
 import { readyDatasets } from "../components/dataset-list.js";
-import { statusBadge, warnings } from "../components/messages.js";
-import { card, page } from "../components/page.js";
+import { warnings } from "../components/messages.js";
+import { page } from "../components/page.js";
 import { isUnfinished, jobProgress, unfinishedWork } from "../components/progress.js";
 import { region } from "../components/region.js";
 import { deleteButton, renameButton, tagBadges } from "../components/resource-actions.js";
-import { table } from "../components/table.js";
 import { everything, get } from "../lib/api.js";
-import { link, whenSettled } from "../lib/dom.js";
+import { whenSettled } from "../lib/dom.js";
 import { experimentName, moment, nameOf, protocolName } from "../lib/format.js";
 import { describeLearner, loadAlgorithms } from "../lib/learners.js";
-import { leadingMetrics, metricTitle, metricValue } from "../lib/metrics.js";
+import { cellsCard } from "../panels/cells.js";
 import { rankingPanel } from "../panels/ranking.js";
 
 export async function experimentView(id) {
@@ -22,11 +21,13 @@ export async function experimentView(id) {
     loadAlgorithms(),
     readyDatasets(),
   ]);
+  // Where all the targets are numbers, the learners had their defaults for that.
+  const task = experiment.datasets.every((each) => each.task === "regression")
+    ? "regression"
+    : undefined;
   const names = {
-    learners: experiment.learners.map((learner) => describeLearner(learner, algorithms)),
-    datasets: experiment.datasets.map(({ dataset }) =>
-      nameOf(datasets.find((each) => each.id === dataset) ?? { id: dataset }),
-    ),
+    learners: experiment.learners.map((learner) => describeLearner(learner, algorithms, task)),
+    datasets: datasetNames(experiment, datasets),
   };
   const title = experimentName(experiment);
   const consequence = "The evaluations in its cells go with it.";
@@ -50,44 +51,21 @@ export async function experimentView(id) {
     return page(head, jobProgress(experiment.job, "Running", whenSettled(grid, grid.reload)), grid);
   }
   const cells = await loadCells();
-  const metrics = cells.find((cell) => cell.metrics)?.metrics;
-  const { ranking, charts } = metrics ? rankingPanel(path, names.learners, metrics) : {};
   return page(
     head,
     experiment.status !== "succeeded" && unfinishedWork(experiment),
     warnings(experiment.warnings),
-    ranking,
-    cellsCard(cells, names),
-    charts,
+    cells.some((cell) => cell.metrics) ? rankingPanel(path, names, cells) : cellsCard(cells, names),
   );
 }
 
-function cellsCard(cells, names) {
-  const byPlace = new Map(cells.map((cell) => [`${cell.dataset_index} ${cell.learner}`, cell]));
-  const leading = (cell) => leadingMetrics(cell.metrics)[0];
-  function score(cell) {
-    if (!cell?.evaluation) return cell ? statusBadge(cell.status) : "–";
-    const value = metricValue(leading(cell), cell.metrics[leading(cell)]);
-    return link(value, `#/evaluations/${cell.evaluation}`);
-  }
-
-  const columns = [
-    { title: "Dataset", cell: (dataset) => names.datasets[dataset] },
-    ...names.learners.map((title, learner) => ({
-      title,
-      look: "num",
-      cell: (dataset) => score(byPlace.get(`${dataset} ${learner}`)),
-    })),
-  ];
-  const shown = new Set(cells.filter((cell) => cell.metrics).map(leading));
-  const note =
-    shown.size > 0 && `${[...shown].map(metricTitle).join(", or ")}. Open a cell for more.`;
-  const why = (cell) => ({
-    message: `${names.learners[cell.learner]} on ${names.datasets[cell.dataset_index]}: ${cell.error.detail}`,
+/** A dataset that is in it twice is told apart by its target. */
+function datasetNames(experiment, datasets) {
+  return experiment.datasets.map(({ dataset: id, target }, at) => {
+    const dataset = datasets.find((each) => each.id === id);
+    const then = experiment.dataset_names[at];
+    if (!dataset) return then.includes(id) ? "A deleted dataset" : `${then} (deleted)`;
+    const isRepeated = experiment.datasets.filter((each) => each.dataset === id).length > 1;
+    return nameOf(dataset) + (isRepeated && target ? ` (${target})` : "");
   });
-  return card(
-    { title: "Each learner on each dataset", note },
-    table("Cells", columns, [...names.datasets.keys()]),
-    warnings(cells.filter((cell) => cell.status === "failed").map(why)),
-  );
 }

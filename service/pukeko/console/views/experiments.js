@@ -1,6 +1,6 @@
-import { liveList } from "../components/live-list.js";
+import { searchedList } from "../components/list-search.js";
 import { emptyState, statusBadge } from "../components/messages.js";
-import { card, page } from "../components/page.js";
+import { page } from "../components/page.js";
 import { tagBadges } from "../components/resource-actions.js";
 import { may } from "../lib/access.js";
 import { link, linkButton } from "../lib/dom.js";
@@ -20,11 +20,12 @@ const COLUMNS = [
 export async function experimentsView() {
   const start = () => may("write") && linkButton("New experiment", "#/experiments/new", "primary");
   const advice = "An experiment tries several learners on several datasets, and ranks them.";
-  const list = await liveList({
+  const list = await searchedList({
     label: "Experiments",
+    title: "Your experiments",
+    hint: "Name or tag",
     columns: COLUMNS,
     path: "/experiments",
-    frame: (table) => card({ title: "Your experiments" }, table),
     empty: emptyState("No experiments yet", advice, start()),
   });
   return page({ title: "Experiments", actions: start() }, list);

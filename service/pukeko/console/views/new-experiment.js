@@ -1,93 +1,173 @@
 // The form that starts an experiment.
 
 import { noDatasets, readyDatasets } from "../components/dataset-list.js";
-import {
-  actionForm,
-  checkbox,
-  field,
-  inlineField,
-  labelled,
-  select,
-} from "../components/fields.js";
+import { cannotPredict } from "../components/differences.js";
+import { actionForm, checkbox, field, labelled } from "../components/fields.js";
 import { learnerListEditor } from "../components/learner-editor.js";
+import { notice, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { protocolEditor } from "../components/protocol-editor.js";
 import { region } from "../components/region.js";
+import { rolesEditor } from "../components/roles-editor.js";
+import { may } from "../lib/access.js";
 import { go } from "../lib/address.js";
-import { change, lookUp, showCall } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { change, read, showCall } from "../lib/api.js";
+import { choicesInAddress, rememberChoices } from "../lib/choices.js";
+import { fill, h } from "../lib/dom.js";
 import { counted, nameOf } from "../lib/format.js";
-import { loadAlgorithms, withoutDefaults } from "../lib/learners.js";
+import {
+  describeLearner,
+  loadAlgorithms,
+  suitedLearner,
+  withoutDefaults,
+} from "../lib/learners.js";
 
-const FIRST_LEARNERS = [
-  { algorithm: "c45" },
-  { algorithm: "naive_bayes" },
-  { algorithm: "zero_r" },
-];
+const FIRST_LEARNERS = {
+  classification: ["c45", "naive_bayes", "zero_r"],
+  regression: ["cart", "linear_regression", "zero_r"],
+  both: ["cart", "knn", "zero_r"],
+};
 
 export async function newExperimentView() {
   const head = { title: "New experiment", back: ["Experiments", "#/experiments"] };
+  if (!may("write")) return page(head, readOnly("run an experiment"));
   const [algorithms, datasets] = await Promise.all([loadAlgorithms(), readyDatasets()]);
   if (!datasets.length) return page(head, noDatasets());
 
-  const entries = datasets.map(datasetEntry);
-  const learners = learnerListEditor({ algorithms }, FIRST_LEARNERS, "Learner");
-  const protocol = protocolEditor();
-  const name = h("input", { maxLength: 200, placeholder: "Optional" });
+  const choices = choicesInAddress() ?? {};
+  const wished = new Map(choices.datasets?.map((wishes) => [wishes.dataset, wishes]));
+  const entries = datasets.map((dataset) => datasetEntry(dataset, wished.get(dataset.id), update));
+  const ticked = () => entries.filter((entry) => entry.box.checked);
+  const gone = wished.size - ticked().length;
+
+  let [learners, catalogue] = [];
+  const remarks = h("div.region", { role: "status" });
+  const learnerPlace = h("div", { oninput: noteLearners, onchange: noteLearners });
+  const protocol = protocolEditor({ initial: choices.evaluation });
+  const name = h("input", { maxLength: 200, placeholder: "Optional", value: choices.name ?? "" });
+  const chosenLearners = () => withoutDefaults(learners.value(), algorithms, catalogue.task);
+
+  function noteLearners() {
+    choices.learners = chosenLearners();
+    fill(remarks);
+  }
+
+  /** Where all the datasets agree on the task or the classes, the learners' forms go by that. */
+  function offerLearners() {
+    const roles = ticked()
+      .map((entry) => entry.editor?.roles())
+      .filter(Boolean);
+    const agreed = (name) =>
+      new Set(roles.map((each) => JSON.stringify(each[name]))).size === 1
+        ? roles[0][name]
+        : undefined;
+    const offer = {
+      task: roles.length ? agreed("task") : "classification",
+      classes: agreed("classes"),
+    };
+    if (
+      catalogue &&
+      JSON.stringify(offer) === JSON.stringify({ task: catalogue.task, classes: catalogue.classes })
+    )
+      return;
+    catalogue = { algorithms, ...offer };
+    const wanted =
+      choices.learners ?? FIRST_LEARNERS[offer.task ?? "both"].map((algorithm) => ({ algorithm }));
+    const suited = wanted.map((learner) => suitedLearner(learner, catalogue));
+    learners = learnerListEditor(catalogue, suited.filter(Boolean), "Learner");
+    fill(learnerPlace, learners.element);
+    const unsuited = wanted.filter(
+      (learner, at) => JSON.stringify(learner) !== JSON.stringify(suited[at]),
+    );
+    const title = `These are set aside or changed, as they ${cannotPredict(offer.task)}.`;
+    fill(
+      remarks,
+      unsuited.length > 0 &&
+        notice(
+          title,
+          unsuited.map((each) => describeLearner(each, algorithms)),
+        ),
+    );
+  }
+
   const call = () => ({
     method: "POST",
     path: "/experiments",
     body: {
-      datasets: entries.map((entry) => entry.value()).filter(Boolean),
-      learners: withoutDefaults(learners.value(), algorithms),
+      datasets: ticked().map(({ wishes, editor }) => ({
+        dataset: wishes.dataset,
+        ...editor?.value(),
+      })),
+      learners: chosenLearners(),
       protocol: protocol.value(),
       name: name.value.trim() || undefined,
     },
   });
 
+  function update() {
+    entries[0].box.setCustomValidity(ticked().length ? "" : "Tick at least one dataset.");
+    offerLearners();
+    showCall(call());
+  }
+
+  function onEdit() {
+    const datasets = ticked().map((entry) => entry.wishes);
+    rememberChoices({
+      ...choices,
+      datasets,
+      evaluation: protocol.value(),
+      name: name.value || undefined,
+    });
+    update();
+  }
+
   const form = actionForm({
     body: [
       card(
         { title: "Datasets", note: "It takes two or more to test whether the ranks are real." },
+        gone > 0 &&
+          notice(
+            `Left out, as no longer here: ${counted(gone, "dataset")} that this link had ticked.`,
+          ),
         h(
           "ul.choices",
           entries.map((entry) => entry.element),
         ),
       ),
-      card({ title: "Learners" }, learners.element),
+      card({ title: "Learners" }, remarks, learnerPlace),
       card(
         { title: "How to test", note: "Every learner gets the same folds." },
         h("div.fields", protocol.fields, field("Name", name)),
       ),
     ],
     verb: "Run",
-    act: async () => go(`/experiments/${(await change(call())).id}`),
+    async act() {
+      await Promise.all(ticked().map((entry) => entry.load()));
+      go(`/experiments/${(await change(call())).id}`);
+    },
   });
-  function update() {
-    const isEmpty = !call().body.datasets.length;
-    form.querySelector("input").setCustomValidity(isEmpty ? "Tick at least one dataset." : "");
-    showCall(call());
-  }
-  form.addEventListener("input", update);
-  form.addEventListener("change", update);
+  form.addEventListener("input", onEdit);
+  form.addEventListener("change", onEdit);
   update();
   return page(head, form);
 }
 
-/** A box to tick and, once it is ticked, the choice of a target. */
-function datasetEntry(dataset) {
-  let target = null;
-  const box = checkbox({ onchange: () => targetPlace.reload() });
-  const targetPlace = region(async () => {
+/** A box to tick and, once it is ticked, the choice of which column is what. */
+function datasetEntry(dataset, wished, onLoad) {
+  const box = checkbox({ checked: Boolean(wished), onchange: () => place.reload() });
+  const entry = { box, wishes: wished ?? { dataset: dataset.id }, editor: null };
+  entry.load = async () => {
+    if (entry.editor) return;
+    const { columns } = await read({ path: `/datasets/${dataset.id}` }, { unlisted: true });
+    entry.editor ??= rolesEditor(columns, entry.wishes, nameOf(dataset));
+    onLoad();
+  };
+  const place = region(async () => {
     if (!box.checked) return null;
-    const names = (await lookUp(`/datasets/${dataset.id}`)).columns.map(({ name }) => name);
-    target ??= select(names, names.at(-1));
-    target.ariaLabel = `Target of ${nameOf(dataset)}`;
-    return inlineField("Target", target);
+    await entry.load();
+    return h("div.fields", entry.editor.fields);
   });
   const about = h("span.note", ` · ${counted(dataset.rows, "row")}`);
-  return {
-    element: h("li", labelled(box, h("bdi", nameOf(dataset)), about), targetPlace),
-    value: () => box.checked && { dataset: dataset.id, target: target?.value },
-  };
+  entry.element = h("li", labelled(box, h("bdi", nameOf(dataset)), about), place);
+  return entry;
 }
