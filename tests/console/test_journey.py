@@ -194,7 +194,8 @@ def test_an_experiment_is_run_and_ranked(console, api):
 
     route = f"/v1/experiments/{console.arrive('exp')}"
     shown = [(row[0], row[1]) for row in console.rows("Ranking")]
-    assert shown == [(i["name"], f"{i['z']:.3f}") for i in api.read(f"{route}/ranking")["items"]]
+    ranking = api.read(f"{route}/ranking", metric="overall", scale="places")
+    assert shown == [(item["name"], f"{item['z']:.3f}") for item in ranking["items"]]
     assert [each["target"] for each in api.read(route)["datasets"]] == ["housing", "late"]
     expect(console.card("Critical differences").locator("svg")).to_contain_text("zero_r")
 

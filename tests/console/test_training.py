@@ -18,6 +18,10 @@ def body_of(command):
     return json.loads(shlex.split(command)[-1])
 
 
+def unfold(console):
+    console.main.locator("details").evaluate_all("all => all.forEach((each) => each.open = true)")
+
+
 def test_every_learner_has_a_valid_form_with_all_its_parameters(console, api, loans):
     console.visit(f"/train?dataset={loans['id']}")
     forms = {form["name"]: form for form in console.field("Algorithm").evaluate(EVERY_FORM)}
@@ -38,17 +42,17 @@ def test_learners_nest(console, api, loans):
     console.field("Member 1").select_option("zero_r")
     console.field("Member 2").select_option("bagging")
     console.field("Base algorithm").select_option("cart")
-    for folded in console.main.locator("summary").all():
-        folded.click()
+    unfold(console)
     console.field("Rounds").fill("3")
     console.field("Max depth").fill("2")
     console.field("age").uncheck()
     console.field("Method").select_option("none")
 
-    console.field("Weights").fill("1 and 2")
+    console.field("Weights").select_option("Your own…")
+    console.field("Weights, member 2").fill("-2")
     console.press("Train")
-    expect(console.field("Weights")).to_be_focused()
-    console.field("Weights").fill("[1, 2]")
+    expect(console.field("Weights, member 2")).to_be_focused()
+    console.field("Weights, member 2").fill("2")
     bagging = {"algorithm": "bagging", "rounds": 3, "base": {"algorithm": "cart", "max_depth": 2}}
     members = [{"algorithm": "zero_r"}, bagging]
     learner = {"algorithm": "voting", "members": members, "weights": [1, 2]}

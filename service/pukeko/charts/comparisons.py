@@ -19,7 +19,8 @@ def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | No
     """Chart scores, fit times and sizes, with ROC and lift if there is a positive class."""
     by_id = {entry.id: entry for entry in entries}
     ranked = [by_id[standing.id] for standing in view.ranking]
-    labels = _labels(ranked)
+    named = dict(zip(by_id, _labels(entries), strict=True))
+    labels = [named[entry.id] for entry in ranked]
     colour = s.category("name", labels)
     figures: dict[str, list[float | None]] = {
         s.metric_title(view.metric): [standing.score for standing in view.ranking],
@@ -45,11 +46,11 @@ def compare_chart(view: Comparison, entries: Sequence[Entry], positive: str | No
 
 
 def _labels(entries: Sequence[Entry]) -> list[str]:
-    """Return a label for each entry, with its id only where nothing else tells two apart."""
+    """Return a label for each entry, numbering namesakes in the order they were given."""
     short = [entry.title or entry.algorithm or entry.id for entry in entries]
     return s.names(
-        name if short.count(name) == 1 else entry.name
-        for name, entry in zip(short, entries, strict=True)
+        name if short.count(name) == 1 else f"{name} ({short[: at + 1].count(name)})"
+        for at, name in enumerate(short)
     )
 
 

@@ -83,7 +83,7 @@ function findings(ranking, learners) {
   const record = (item) =>
     item.learner === baseline ? "–" : `${item.wins} / ${item.ties} / ${item.losses}`;
   const columns = [
-    { title: "Learner", cell: (item) => learners[item.learner] },
+    { title: "Learner", look: "lead", cell: (item) => learners[item.learner] },
     { title: "Z", look: "num", cell: (item) => h("strong", fixed(item.z)) },
     { title: "Mean rank", look: "num", cell: (item) => number(item.mean_rank) },
     {

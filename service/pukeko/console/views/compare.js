@@ -188,8 +188,16 @@ function findings({ metric, ranking, pairs, recommended, warnings: notices }, en
     { title: "Time to fit", look: "num minor", cell: (each) => duration(each.fit_seconds) },
   ];
   const tests = [
-    { title: "Pair", cell: ({ a, b }) => [h("bdi", name(a)), " against ", h("bdi", name(b))] },
-    { title: "Difference", look: "num", cell: (pair) => metricValue(metric, pair.difference) },
+    {
+      title: "Pair",
+      look: "lead",
+      cell: ({ a, b }) => [h("bdi", name(a)), " against ", h("bdi", name(b))],
+    },
+    {
+      title: "Difference",
+      look: "num minor",
+      cell: (pair) => metricValue(metric, pair.difference),
+    },
     {
       title: "p",
       look: "num",

@@ -19,7 +19,7 @@ export async function jobsView() {
   const names = nameBook();
 
   function title({ kind, resource, error }) {
-    const text = [TITLES[kind] ?? words(nounOf(resource)), names.get(resource)]
+    const text = [TITLES[kind] ?? `${words(nounOf(resource))}:`, names.get(resource)]
       .filter(Boolean)
       .join(" ");
     return withNote(link(text, `#${pathOf(resource)}`), error && told(error.detail, error.options));
