@@ -61,6 +61,12 @@ def rest():
         ready = seconds_for(lambda: (server.start(), server.api.read("/ready")))
         time.sleep(SETTLE_SECONDS)
         print(f"Ready {ready:.1f} s after a second start. Idle: {megabytes(server):.0f} MB")
+        at_rest = len(server.descendants())
+        first = seconds_for(lambda: server.api.upload(loans_csv(700)))
+        load(*predicting(server, small_tree(server.api)), 1)
+        print(f"A first upload takes {first:.2f} s. After some work: {megabytes(server):.0f} MB")
+        eventually(lambda: len(server.descendants()) == at_rest, 300)
+        print(f"Once its idle workers and helpers have ended: {megabytes(server):.0f} MB")
 
 
 def interruption():

@@ -1,4 +1,4 @@
-"""What the fork server imports, so that a new worker starts at once and shares this memory."""
+"""What is loaded before any child is forked, so that all of them share it."""
 
 import gc
 import os
@@ -6,14 +6,28 @@ from importlib import import_module
 
 from pukeko.discovery import module_names
 
-# The workers are the parallelism, and a sum must not depend on how many threads share it.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ[variable] = "1"
 
-for name in (*module_names(import_module("pukeko.app")), "pukeko.io.formats.detection", "pandas"):
-    import_module(name)
-import_module("pukeko.learners").algorithms()
-import_module("pukeko.kernels").start_compiler()
+def use_one_thread() -> None:
+    """The workers are the parallelism, and a sum must not depend on how many threads share it.
 
-# A worker's collections would write to every object, and so copy the pages that it shares.
-gc.freeze()
+    It must come before numpy is imported.
+    """
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = "1"
+
+
+def load_libraries() -> None:
+    """Load what the API process needs too."""
+    for name in module_names(import_module("pukeko.app")):
+        import_module(name)
+    import_module("pukeko.learners").algorithms()
+    import_module("pukeko.kernels").start_compiler()
+
+
+def prepare_for_work() -> None:
+    """Load what only children need."""
+    # Arrow imports pandas as it makes its first array.
+    for name in ("pukeko.io.formats.detection", "pandas"):
+        import_module(name)
+    import_module("pukeko.jobs.warm_up").load_common_kernels()
+    gc.freeze()

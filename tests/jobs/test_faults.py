@@ -40,6 +40,20 @@ def test_a_killed_server_orphans_nothing_and_its_successor_has_everything(
     assert [server.api.read(route) for route in routes] == before
 
 
+def test_work_goes_on_when_the_fork_servers_are_killed(serve, diary):
+    server = serve()
+    assert not psutil.Process(server.process.pid).children()[0].children()  # None waits idle.
+    model = queue_held_up(server, diary)
+    worker = psutil.Process(diary.fits()[0])
+    for ancestor in worker.parents()[:2]:
+        ancestor.kill()
+    # It needs a second worker, and so a new fork server.
+    server.api.train({"id": model["dataset"]}, "zero_r", evaluation=None)
+    assert is_running(worker.pid)
+    server.api.post(f"/v1/jobs/{model['job']}/cancel")
+    eventually(lambda: not is_running(worker.pid))
+
+
 def test_sigterm_lets_a_job_finish(serve, diary):
     server = serve(drain_seconds=100)
     model = queue_held_up(server, diary)

@@ -1,21 +1,31 @@
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from pukeko.errors import Conflict, InvalidInput
 from pukeko.store import Store
 from pukeko.store.database import Database
 from pukeko.store.migrate import migrate, upgrade
 from pukeko.store.tables import metadata
+from tests.serving import ROOT
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(store):
     with store.database.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_each_script_is_named_after_its_revision():
+    scripts = list(ScriptDirectory(str(ROOT / "migrations")).walk_revisions())[::-1]
+    names = [Path(script.path).name for script in scripts]
+    assert names == sorted(names)
+    assert [name.partition("_")[0] for name in names] == [script.revision for script in scripts]
 
 
 def test_keys_from_before_projects_see_no_new_one_unless_they_are_admins(new_database):

@@ -11,6 +11,7 @@ from pukeko.api.application import create_app
 from pukeko.app.runtime.service import Service
 from pukeko.errors import InvalidInput, Unavailable
 from pukeko.features.derived.embedder import load_embedder
+from pukeko.jobs import fork_server
 from pukeko.logs import configure_logging
 from pukeko.settings import Settings, is_loopback
 from pukeko.store import Store
@@ -74,8 +75,9 @@ class Server(uvicorn.Server):
 
 def serve(settings: Settings) -> None:
     configure_logging(settings)
+    fork_server.start_from_this_process()
     server = Server(settings)
-    gc.freeze()  # The imported libraries are most of the heap, and no collection need visit them.
+    gc.freeze()  # No collection need hold predictions up to visit the routes.
     # By default, one wide request's short-lived objects set off a full collection of 0.1 s.
     gc.set_threshold(50_000)
     server.run()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from pukeko import preload
 from pukeko.errors import InvalidInput, printable
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the service. Each flag is also a variable, such as PUKEKO_DATABASE."""
+    preload.use_one_thread()
     settings = settings_with(
         host=host, port=port, database=database, workers=workers, scheduler=scheduler, open=open
     )

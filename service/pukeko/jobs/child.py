@@ -4,23 +4,19 @@ Killing is the only thing that stops native code, so it is how a cancel and the 
 """
 
 import logging
-import multiprocessing
 import os
 import re
 import signal
-import sys
-import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
-from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
 import psutil
 
 from pukeko.errors import PukekoError, WorkFailed
+from pukeko.jobs.fork_server import Process
 
 Result = TypeVar("Result")
 
@@ -31,8 +27,6 @@ NICENESS = 10
 _PATH = re.compile(r"""(['"])[^'"]*[/\\][^'"]*\1|\S*[/\\][^\s\d]\S*""")
 
 logger = logging.getLogger(__name__)
-_context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["pukeko.preload"])
 
 
 class ChildDied(Exception):
@@ -43,16 +37,13 @@ class Child:
     """Used by one thread at a time. The process starts when needed, and again after any end."""
 
     def __init__(self) -> None:
-        self._running: tuple[BaseProcess, Connection] | None = None
-        # Python waits for its children as it exits. In a process that multiprocessing started,
-        # such as a Dask worker, it does so before `atexit`, but after these.
-        Finalize(None, self.close, exitpriority=0)
+        self._process: Process | None = None
 
     def run(
         self, task: Callable[[], Result], most_bytes: int, unwanted: Callable[[], bool]
     ) -> Result:
         try:
-            process, pipe = self._started()
+            pipe = (process := self._started()).pipe
             pipe.send(task)
             while not pipe.poll(WATCH_SECONDS):
                 if unwanted():
@@ -73,27 +64,20 @@ class Child:
         return result
 
     def close(self) -> int | None:
-        if self._running is None:
-            return None
-        (process, pipe), self._running = self._running, None
-        process.kill()
-        process.join()
-        pipe.close()
-        return process.exitcode
+        process, self._process = self._process, None
+        return None if process is None else process.end()
 
-    def _started(self) -> tuple[BaseProcess, Connection]:
-        if self._running is None or not self._running[0].is_alive():
+    def _started(self) -> Process:
+        if self._process is None or self._process.pipe.poll():  # It can only say that it ended.
             self.close()
-            ours, theirs = _context.Pipe()
-            process = _context.Process(target=_serve, args=(theirs,))
-            with theirs:
-                process.start()
-            self._running = process, ours
-        return self._running
+            self._process = Process(_serve)
+        return self._process
 
 
 def _describe_exit(code: int | None) -> str:
-    if code is not None and code < 0:
+    if code is None:
+        return "the loss of its fork server"
+    if code < 0:
         return f"signal {-code}, {signal.strsignal(-code)}"
     return f"exit code {code}"
 
@@ -107,10 +91,6 @@ def _out_of_memory(amount: str) -> WorkFailed:
 
 
 def _serve(pipe: Connection) -> None:
-    _die_with_parent()
-    # These reach a whole process group. The server drains first, and then ends its children.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.nice(NICENESS)
     with suppress(EOFError, ConnectionError):
         while True:
@@ -135,22 +115,3 @@ def _describe_failure(error: Exception) -> str:
     """What the caller is told. Libraries put stack traces after a message's first line."""
     opening = str(error).strip().partition("\n")[0][:500]
     return f"{type(error).__name__}: {_PATH.sub('…', opening)}".rstrip(": ")
-
-
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    if sys.platform == "linux":
-        import fcntl
-
-        # The kernel itself kills us when the pipe closes, even while native code holds the GIL.
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
-    else:
-
-        def watch() -> None:
-            parent.join()
-            os._exit(1)
-
-        threading.Thread(target=watch, daemon=True).start()

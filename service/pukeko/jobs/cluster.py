@@ -6,7 +6,6 @@ task to the same kind of child as a local worker does.
 
 import asyncio
 import logging
-import multiprocessing
 import pickle
 import threading
 from collections.abc import Callable
@@ -97,8 +96,6 @@ def run_in_child(sealed: bytes, most_bytes: int | None) -> bytes | Exception:
     worker = get_worker()
     state = worker.state.tasks[worker.get_current_task()]
     if not hasattr(_thread, "child"):
-        # Dask's nanny marks the worker as a daemon, and a daemon may start no process.
-        multiprocessing.current_process().daemon = False
         _thread.child = Child()
     child: Child = _thread.child
     if most_bytes is None:

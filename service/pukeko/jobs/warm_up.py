@@ -20,15 +20,10 @@ from pukeko.scratch import scratch_file
 from pukeko.table.samples import business_table, mixed_table
 
 
-def warm_reader() -> None:
-    with scratch_file() as path:
-        path.write_text("size,kind\n1.5,a\n2.5,b\n")
-        load_dataset(dump_dataset(read_file(path).dataset))
-
-
-def warm_worker() -> None:
-    warm_reader()
-    summarize(evaluate(parse_learner({"algorithm": "c45"}), mixed_table()))
+def load_common_kernels() -> None:
+    """Load the kernels that most jobs use, unless they would have to be compiled."""
+    if kernel_cache.is_whole():
+        _evaluate_a_tree()
 
 
 def compile_kernels(processes: int) -> Iterator[tuple[int, int]]:
@@ -56,6 +51,16 @@ def compile_in_this_process() -> None:
     kernel_cache.mark_whole()
 
 
+def _read_a_file() -> None:
+    with scratch_file() as path:
+        path.write_text("size,kind\n1.5,a\n2.5,b\n")
+        load_dataset(dump_dataset(read_file(path).dataset))
+
+
+def _evaluate_a_tree() -> None:
+    summarize(evaluate(parse_learner({"algorithm": "c45"}), mixed_table()))
+
+
 def _trials() -> list[dict[str, Any]]:
     return [
         {"algorithm": name, **settings}
@@ -75,7 +80,8 @@ def _try_all(trials: list[dict[str, Any]]) -> int:
             model.structure(View())
             model.importance()
     if any(trial["algorithm"] == "c45" for trial in trials):
-        warm_worker()
+        _read_a_file()
+        _evaluate_a_tree()
         # Only a tree whose answers another form bends is walked for coalitions.
         calibrated = parse_learner({"algorithm": "calibrated", "base": {"algorithm": "c45"}})
         table = mixed_table()

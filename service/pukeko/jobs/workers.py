@@ -11,7 +11,7 @@ from pukeko.jobs.child import Child
 Result = TypeVar("Result")
 
 # A child that has had nothing to do for so long is ended, which gives its memory back.
-IDLE_SECONDS = 600
+IDLE_SECONDS = 120
 
 
 class Workers(Protocol):

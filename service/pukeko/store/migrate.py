@@ -2,10 +2,6 @@
 
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, inspect
 
 from pukeko.errors import Conflict, listed
@@ -22,9 +18,10 @@ _ALWAYS_THERE = {"alembic_version", "resources", "blobs", "chunks"}
 def migrate(database: Database) -> None:
     """Migrate in one transaction, under the write lock, so that replicas may start together."""
     with database.write() as connection:
-        if known_revision(connection) is None and not database.is_sqlite:
+        if (revision := known_revision(connection)) is None and not database.is_sqlite:
             _require_unicode(connection)
-        upgrade(connection)
+        if revision != _revisions()[-1]:
+            upgrade(connection)
 
 
 def known_revision(connection: Connection) -> str | None:
@@ -38,9 +35,10 @@ def known_revision(connection: Connection) -> str | None:
             "Give pukeko a database of its own, or a schema that is alone on its user's "
             "search_path. Nothing was changed.",
         )
-    known = {script.revision for script in ScriptDirectory(str(_SCRIPTS)).walk_revisions()}
-    current = MigrationContext.configure(connection).get_current_revision()
-    if current is not None and current not in known:
+    if not taken:
+        return None
+    current = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if current is not None and current not in _revisions():
         raise Conflict(
             "newer_database",
             f"The database is at revision {current}, which a newer release of pukeko wrote. "
@@ -50,9 +48,18 @@ def known_revision(connection: Connection) -> str | None:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
+    # Most starts have nothing to migrate, and Alembic would stay in memory.
+    from alembic import command
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     command.upgrade(config, revision)
+
+
+def _revisions() -> list[str]:
+    """Return them in order. A script's name begins with its revision."""
+    return sorted(path.name.partition("_")[0] for path in _SCRIPTS.glob("versions/[0-9]*.py"))
 
 
 def _require_unicode(connection: Connection) -> None:

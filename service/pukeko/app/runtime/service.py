@@ -1,7 +1,6 @@
 """The running service: its store, caches, job runner and helper processes."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -20,9 +19,8 @@ from pukeko.jobs.child import ChildDied
 from pukeko.jobs.kinds import run_job
 from pukeko.jobs.runner import Runner, repeat
 from pukeko.jobs.task import WorkerTask, portable
-from pukeko.jobs.warm_up import compile_in_this_process, warm_reader, warm_worker
+from pukeko.jobs.warm_up import compile_in_this_process
 from pukeko.jobs.workers import LocalWorkers, Workers
-from pukeko.kernels import start_compiler
 from pukeko.resources.repository import Repository
 from pukeko.settings import Settings
 from pukeko.store import Store
@@ -68,7 +66,7 @@ class Service:
             asyncio.create_task(repeat(keeper.look, LOOK_SECONDS)),
             asyncio.create_task(self._send_events()),
             asyncio.create_task(repeat(self._refresh, REFRESH_SECONDS)),
-            asyncio.create_task(self._warm_up()),
+            asyncio.create_task(self._compile()),
         ]
         try:
             yield
@@ -147,15 +145,9 @@ class Service:
         finally:
             await sender.close()
 
-    async def _warm_up(self) -> None:
-        """Start processes and load libraries now, so that the first request need not."""
-        workers = self.runner.workers
-        with suppress(PukekoError, ChildDied):
-            if not kernel_cache.is_whole():
-                logger.info("Compiling the learners, once. Jobs are slow until that is done.")
+    async def _compile(self) -> None:
+        if not kernel_cache.is_whole():
+            logger.info("Compiling the learners, once. Jobs are slow until that is done.")
+            with suppress(PukekoError, ChildDied):
                 await self._helpers.run(compile_in_this_process)
                 logger.info("The learners are compiled.")
-            fits = [workers.run(warm_worker) for _ in range(min(workers.slots, 2))]
-            reader = self._helpers.run(warm_reader)
-            await asyncio.gather(reader, *fits, asyncio.to_thread(start_compiler))
-        gc.freeze()  # Else each full collection would hold predictions up to visit the compiler.
