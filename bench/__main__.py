@@ -10,6 +10,7 @@ NAMES = [
     "upload",
     "scaling",
     "cores",
+    "forests",
     "text",
     "views",
     "reasons",

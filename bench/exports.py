@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from bench import accuracy, business
-from bench.weka import PEERS
+from bench.peers import PEERS
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.outside import read_test_set
 from pukeko.export.formats import formats_of, write_onnx, write_sql

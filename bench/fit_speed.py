@@ -90,7 +90,7 @@ def write_loans(rows, folder):
     return paths
 
 
-def timed(fit, predict, train, test):
+def timed(fit, predict, train, test, rounds=ROUNDS):
     def once():
         started = time.process_time()
         model = fit(train)
@@ -99,7 +99,7 @@ def timed(fit, predict, train, test):
         return fitted - started, time.process_time() - fitted, np.mean(labels == test.y)
 
     with threadpool_limits(1):
-        return np.median([once() for _ in range(ROUNDS)], axis=0).tolist()
+        return np.median([once() for _ in range(rounds)], axis=0).tolist()
 
 
 def time_pukeko(learner, train, test):
@@ -114,7 +114,7 @@ def time_pukeko(learner, train, test):
     return timed(fit, predict, train, test)
 
 
-def time_sklearn(estimator, train, test):
+def time_sklearn(estimator, train, test, rounds=ROUNDS):
     prepare = make_column_transformer(
         (make_pipeline(SimpleImputer(), StandardScaler()), train.schema.numeric),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), train.schema.nominal),
@@ -126,7 +126,7 @@ def time_sklearn(estimator, train, test):
         estimator.set_params(categorical_features=train.schema.levels[filled] > 0)
         pipeline = make_pipeline(make_column_transformer(("passthrough", filled)), estimator)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return timed(lambda t: pipeline.fit(t.x, t.y), lambda m, x: m.predict(x), train, test)
+        return timed(lambda t: pipeline.fit(t.x, t.y), type(pipeline).predict, train, test, rounds)
 
 
 def run(name, case, paths, peers):

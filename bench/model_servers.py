@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from bench.weka import PEERS
+from bench.peers import PEERS
 from tests.cluster import kill_family
 from tests.postgres import free_port
 from tests.serving import eventually

@@ -12,7 +12,6 @@ import subprocess
 import tempfile
 import threading
 import time
-import venv
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,8 +22,8 @@ import psutil
 from bench.business import suite
 from bench.load import loans_csv, one_row, pukeko
 from bench.make_loans import loans
+from bench.peers import peer_python
 from bench.predict_speed import rates
-from bench.weka import PEERS
 from tests.postgres import Postgres, find_postgres
 from tests.serving import answer
 
@@ -147,13 +146,7 @@ def _held_out(api, model):
 
 
 def _by_nannyml(reference, windows):
-    python = PEERS / "nannyml" / "bin" / "python"
-    if not python.exists():
-        venv.create(python.parents[1], with_pip=True)
-        subprocess.run(
-            [python, "-m", "pip", "install", "--quiet", "nannyml==0.13.1", "statsmodels"],
-            check=True,
-        )
+    python = peer_python("nannyml", ["nannyml==0.13.1", "statsmodels"])
     frames = [frame.to_dict("list") for frame in (reference, *windows)]
     with tempfile.TemporaryDirectory() as folder:
         script = Path(__file__).with_name("monitoring_peer.py")

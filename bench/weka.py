@@ -7,7 +7,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-PEERS = Path(__file__).parent / ".peers"
+from bench.peers import PEERS
+
 PACKAGE = "python-weka-wrapper3==0.2.14"  # Holds Weka 3.9.6; 3.9.7 crashes on `J48 -R`.
 
 

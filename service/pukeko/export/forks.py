@@ -7,6 +7,7 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.export.refusals import CannotHold
+from pukeko.models.trees.leaves import LeafValues
 from pukeko.models.trees.nodes import AT_MOST, BANDED, EQUALS, LEAF, ROUTED, Nodes, children
 from pukeko.table import Schema
 
@@ -62,15 +63,30 @@ class Forks(NamedTuple):
         return np.flatnonzero(keys > self.cut[fork]).astype(np.int32)
 
 
-def forks_of(nodes: Nodes, schema: Schema, roots: Ints, slots: Ints | None = None) -> Forks:
-    """slots: (trees,) the first output to which each tree adds, if not the very first."""
+def forks_of(
+    nodes: Nodes,
+    schema: Schema,
+    roots: Ints,
+    slots: Ints | None = None,
+    values: LeafValues | None = None,
+) -> Forks:
+    """slots: (trees,) the first output to which each tree adds, if not the very first.
+
+    values: the leaves', if the nodes hold none.
+    """
     if not np.isin(nodes.test, (LEAF, AT_MOST, EQUALS, ROUTED, BANDED)).all():
         raise CannotHold("this kind of test in a tree", "Or train another learner.")
     is_leaf = nodes.test == LEAF
     inner = np.flatnonzero(~is_leaf)
-    tree_slots = np.zeros_like(roots) if slots is None else slots
-    leaf_slots = np.repeat(tree_slots, np.diff(roots, append=len(is_leaf)))[is_leaf]
-    leaves, lines = _distinct(np.column_stack([leaf_slots, nodes.value[is_leaf]]))
+    if values:
+        alike = values.representatives(np.flatnonzero(is_leaf).astype(np.int32))
+        kept, of_leaves = np.unique(alike, return_inverse=True)
+        leaves, lines = _distinct(np.pad(values.lines(kept, schema.outputs), ((0, 0), (1, 0))))
+        lines = lines[of_leaves]
+    else:
+        tree_slots = np.zeros_like(roots) if slots is None else slots
+        leaf_slots = np.repeat(tree_slots, np.diff(roots, append=len(is_leaf)))[is_leaf]
+        leaves, lines = _distinct(np.column_stack([leaf_slots, nodes.value[is_leaf]]))
     places = np.empty(len(is_leaf), dtype=np.int32)
     places[inner], places[is_leaf] = np.arange(len(inner)), ~lines
 

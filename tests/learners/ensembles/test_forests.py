@@ -28,11 +28,14 @@ def test_a_forest_is_the_mean_of_its_trees(algorithm, task):
     assert_allclose(forest.predict(table.x), np.mean([t.predict(table.x) for t in trees], axis=0))
 
 
-def test_a_forest_with_no_chance_in_it_is_cart():
-    table = noisy_numbers(300, classes=3)
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_forest_with_no_chance_in_it_is_cart_on_few_values(classes):
+    table = noisy_numbers(300, classes=classes)
+    table = replace(table, x=(8 * table.x).round())
     forest = fit(table, "random_forest", trees=2, bootstrap=False, max_features=4)
     cart = fit(table, "cart", pruning="none", min_leaf=1)
-    assert_allclose(forest.predict(table.x + 0.1), cart.predict(table.x + 0.1))
+    assert_allclose(forest.predict(table.x + 0.7), cart.predict(table.x + 0.7), atol=1e-12)
+    assert_allclose(*(own.importance() / own.importance().sum() for own in (forest, cart)))
 
 
 def test_each_node_draws_its_features():

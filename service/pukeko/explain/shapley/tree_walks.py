@@ -18,6 +18,7 @@ import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel
+from pukeko.models.trees.leaves import NO_LEAF_VALUES, LeafValues
 from pukeko.models.trees.nodes import LEAF, Nodes, depths, parents
 from pukeko.models.trees.walk import branch_taken
 
@@ -32,6 +33,7 @@ class CoveredTrees(NamedTuple):
 
     depth: the most tests on a path. player_of: (features,) the player behind each.
     points, weights: of the quadrature, from 0 to 1.
+    leaves: their values, if the nodes hold none. outputs: how many numbers a leaf answers.
     """
 
     nodes: Nodes
@@ -40,31 +42,39 @@ class CoveredTrees(NamedTuple):
     player_of: Ints
     points: Floats
     weights: Floats
+    leaves: LeafValues
+    outputs: int
 
     @classmethod
-    def of(cls, nodes: Nodes, player_of: Ints) -> "CoveredTrees":
+    def of(
+        cls, nodes: Nodes, player_of: Ints, outputs: int, leaves: LeafValues | None
+    ) -> "CoveredTrees":
         parent, levels = parents(nodes), depths(nodes)
         totals = np.bincount(parent, nodes.weight * (levels > 0), len(parent))[parent]
         covers = np.divide(nodes.weight, totals, out=nodes.share.copy(), where=totals > 0)
         depth = int(levels.max())
         # With n players on a path the degree is n - 1, and k points are exact up to 2k - 1.
         most_players = min(depth, len(np.unique(player_of)))
-        return cls(nodes, covers, depth, player_of, *_quadrature(max((most_players + 1) // 2, 1)))
+        points = _quadrature(max((most_players + 1) // 2, 1))
+        return cls(nodes, covers, depth, player_of, *points, leaves or NO_LEAF_VALUES, outputs)
 
     def terms(self, roots: Ints, output: int, row: Floats, players: int) -> Floats:
         """Return (1 + players,) the baseline and the Shapley values of some trees' sum."""
-        terms = np.zeros(1 + players)
+        terms, nodes = np.zeros(1 + players), self.nodes
+        if not nodes.value.size:
+            nodes, output = nodes._replace(value=self.leaves.column(output)), 0
         if len(roots):
-            terms[0] = _add_shapley_values(*self, roots, output, np.array(row), terms[1:])
+            trees = nodes, *self[1:6], roots
+            terms[0] = _add_shapley_values(*trees, output, np.array(row), terms[1:])
         return terms
 
     def sums(self, roots: Ints, row: Floats, known: Bools) -> Floats:
         """Return (coalitions, outputs) some trees' sum, for `known` (coalitions, players)."""
-        found = []
+        found, trees = [], (*self[:4], *self.leaves.arrays, roots)
         for start in range(0, len(known), COALITIONS_AT_ONCE):
             by_player = known[start : start + COALITIONS_AT_ONCE].T.astype(np.float64, order="C")
-            found.append(np.zeros((self.nodes.value.shape[1], by_player.shape[1])))
-            _add_coalition_sums(*self[:4], roots, np.array(row), by_player, found[-1])
+            found.append(np.zeros((self.outputs, by_player.shape[1])))
+            _add_coalition_sums(*trees, np.array(row), by_player, found[-1])
         return np.hstack(found).T
 
 
@@ -172,6 +182,9 @@ def _add_coalition_sums(
     covers: Floats,
     depth: int,
     player_of: Ints,
+    starts: Ints,
+    outputs: Ints,
+    amounts: Floats,
     roots: Ints,
     row: Floats,
     known: Floats,
@@ -190,10 +203,15 @@ def _add_coalition_sums(
         while True:
             node, branch = path[level], next_branch[level]
             if test[node] == LEAF:
-                for output in range(len(sums)):
+                for output in range(value.shape[1]):
                     answer = value[node, output]
                     for at in range(coalitions):
                         sums[output, at] += answer * reach[level, at]
+                if value.shape[1] == 0:
+                    for entry in range(starts[node], starts[node + 1]):
+                        own, answer = np.uint32(outputs[entry]), amounts[entry]
+                        for at in range(coalitions):
+                            sums[own, at] += answer * reach[level, at]
             if branch == branches[node]:
                 if level == 0:
                     break

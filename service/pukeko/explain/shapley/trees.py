@@ -22,6 +22,7 @@ from pukeko.explain.shapley.tree_walks import CoveredTrees
 from pukeko.models.ensembles.committee import ballot
 from pukeko.models.trees.booster import Booster
 from pukeko.models.trees.forest import Forest
+from pukeko.models.trees.leaves import LeafValues
 from pukeko.models.trees.nodes import LEAF, Nodes
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import nodes_reached
@@ -37,8 +38,10 @@ class _Prepared:
     players: Players
 
     @classmethod
-    def of(cls, nodes: Nodes, players: Players) -> "_Prepared":
-        return cls(CoveredTrees.of(nodes, players.by_feature), players)
+    def of(
+        cls, nodes: Nodes, players: Players, outputs: int, leaves: LeafValues | None = None
+    ) -> "_Prepared":
+        return cls(CoveredTrees.of(nodes, players.by_feature, outputs, leaves), players)
 
     @cached_property
     def _tested(self) -> Bools:
@@ -49,7 +52,8 @@ class _Prepared:
         return self.trees.terms(roots, output, row, len(self.players))
 
     def game(self, answers: Callable[[Bools], Floats], values: Additive) -> Game:
-        cost = NODE_COST * self.trees.nodes.value.size
+        nodes, leaves = self.trees.nodes, self.trees.leaves
+        cost = NODE_COST * (nodes.value.size or len(nodes.test) + len(leaves.amounts))
         return Solved(Computed(answers, self._tested, cost), values)
 
 
@@ -58,7 +62,8 @@ def _mean_games(model: Tree | Forest, players: Players) -> Games:
     nodes, roots = (
         (model.smoothed_nodes, ONLY_ROOT) if isinstance(model, Tree) else (model.nodes, model.roots)
     )
-    prepared, outputs = _Prepared.of(nodes, players), model.schema.outputs
+    outputs, leaves = model.schema.outputs, None if isinstance(model, Tree) else model.leaves
+    prepared = _Prepared.of(nodes, players, outputs, leaves)
 
     def answers(row: Floats, known: Bools) -> Floats:
         return prepared.trees.sums(roots, row, known) / len(roots)
@@ -104,7 +109,7 @@ def vote_games(model: Tree, players: Players) -> Games:
 
 @games.register
 def _booster_games(model: Booster, players: Players) -> Games:
-    prepared, outputs = _Prepared.of(model.nodes, players), model.schema.outputs
+    prepared, outputs = _Prepared.of(model.nodes, players, outputs=1), model.schema.outputs
     roots = [model.roots[model.slots == output] for output in range(outputs)]
     seen = np.flatnonzero(np.isfinite(model.baseline)).astype(np.int32)
 

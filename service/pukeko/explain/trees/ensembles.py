@@ -42,9 +42,9 @@ def _answers_by_tree(model: Forest, row: Floats) -> Floats:
     """Return (trees, outputs) what each tree answers."""
     nodes, roots = model.nodes, model.roots
     reached, _, share = nodes_reached(nodes, roots, row)
-    answers, ends = np.zeros((len(roots), nodes.value.shape[1])), nodes.test[reached] == LEAF
+    answers, ends = np.zeros((len(roots), model.schema.outputs)), nodes.test[reached] == LEAF
     trees = np.searchsorted(roots, reached[ends], side="right") - 1
-    np.add.at(answers, trees, share[ends, np.newaxis] * nodes.value[reached[ends]])
+    np.add.at(answers, trees, share[ends, np.newaxis] * model.values_at(reached[ends]))
     return answers
 
 

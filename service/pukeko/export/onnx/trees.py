@@ -38,7 +38,7 @@ def tree_outputs(model: Tree, rows: Rows) -> Tensor:
 
 
 def forest_outputs(model: Forest, rows: Rows) -> Tensor:
-    sums = _sums(model, forks_of(model.nodes, model.schema, model.roots), rows)
+    sums = _sums(model, forks_of(model.nodes, model.schema, model.roots, values=model.leaves), rows)
     return normalized(sums) if model.schema.classes else sums / len(model.roots)
 
 

@@ -33,7 +33,7 @@ def tree_outputs(model: Tree, query: Query, cells: Cells) -> list[str]:
 
 
 def forest_outputs(model: Forest, query: Query, cells: Cells) -> list[str]:
-    forks = forks_of(model.nodes, model.schema, model.roots)
+    forks = forks_of(model.nodes, model.schema, model.roots, values=model.leaves)
     sums = walked(forks, query, cells, model.schema.outputs)
     return normalized(query, sums) if model.schema.classes else [f"{sums[0]} / {len(model.roots)}"]
 

@@ -1,4 +1,4 @@
-"""Forests on the one tree grower."""
+"""Forests of trees grown on random rows and features."""
 
 import math
 from abc import ABC
@@ -13,22 +13,25 @@ from pukeko.features.derived.fit import Style
 from pukeko.kernels import map_on_threads
 from pukeko.learners import Learner
 from pukeko.learners.ensembles.bagging import score_out_of_bag
+from pukeko.learners.ensembles.random_trees.grower import grow
+from pukeko.learners.ensembles.random_trees.ranks import Ranks
+from pukeko.learners.ensembles.random_trees.splits import Settings
+from pukeko.learners.ensembles.random_trees.unseen import add_votes, answers_for
 from pukeko.learners.learner import TREES_PER_FIT
 from pukeko.learners.spaces import AutoEntry
 from pukeko.learners.trees import parameters
-from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS, grow_from
-from pukeko.learners.trees.impurity import GINI
-from pukeko.learners.trees.partition import reweighted
-from pukeko.learners.trees.policy import Policy, depth_limit
-from pukeko.learners.trees.rows import data_of, rows_of
+from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS
+from pukeko.learners.trees.policy import depth_limit
 from pukeko.models.trees.forest import Forest
-from pukeko.models.trees.nodes import Nodes, impurity_falls, joined
-from pukeko.models.trees.walk import Walker
+from pukeko.models.trees.leaves import LeafValues
+from pukeko.models.trees.nodes import Nodes, joined
 from pukeko.table import Table
 from pukeko.table.folds import bootstrap_counts, rows_where
 
-# Each thread holds a few copies of the rows; all of them together stay within this many bytes.
-THREADS_MEMORY = 1 << 30
+# A thread holds about so many bytes for each row, and all of them together stay within the second.
+BYTES_FOR_A_ROW, THREADS_MEMORY = 200, 1 << 30
+# With more classes, only the leaves hold shares, and only of the classes that they have.
+MAX_CLASSES_IN_FULL = 4
 
 _BOOTSTRAP = (
     "Grow each tree on rows drawn with replacement, and score the forest on those left out."
@@ -37,6 +40,7 @@ _BOOTSTRAP = (
 
 class _Member(NamedTuple):
     nodes: Nodes
+    leaves: LeafValues | None
     falls: Floats
     unseen: Ints
     unseen_outputs: Floats
@@ -76,39 +80,42 @@ class Forests(Learner, ABC):
         return math.ceil(self.trees / TREES_PER_FIT)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Forest:
-        schema, policy = table.schema, self._policy(table)
-        data, rows = data_of(table), rows_of(table, sort=not self.random_cuts)
+        schema, settings, ranks = table.schema, self._settings(table), Ranks.of(table)
+        is_sparse = len(schema.classes) > MAX_CLASSES_IN_FULL
 
         def grow_member(own_rng: np.random.Generator) -> _Member:
             weights = self._sample(table, own_rng)
             seed = int(own_rng.integers(2**32))
-            nodes = grow_from(data, reweighted(rows, weights), policy, seed)
-            unseen = rows_where(weights == 0)
-            outputs = Walker.of_tree(nodes).sums(table.x.take(unseen, axis=0), schema.outputs)
-            return _Member(nodes, impurity_falls(nodes, len(schema.features)), unseen, outputs)
+            nodes, leaves, falls = grow(ranks, settings, table.y, weights, seed)
+            left_out = rows_where(weights == 0)
+            unseen = answers_for(left_out, table.x, ranks, nodes, leaves, schema.outputs)
+            if is_sparse:
+                return _Member(nodes, leaves, falls, *unseen)
+            return _Member(leaves.filled_into(nodes, schema.outputs), None, falls, *unseen)
 
-        trees, falls = [], np.zeros(len(schema.features))
+        trees, leaves, falls = [], [], np.zeros(len(schema.features))
         totals, votes = np.zeros((len(table), schema.outputs)), np.zeros(len(table))
         is_large = table.x.size >= MIN_CELLS_FOR_THREADS
-        threads = THREADS_MEMORY // (2 * rows.lines.nbytes + 100 * len(table)) if is_large else 1
+        threads = THREADS_MEMORY // (BYTES_FOR_A_ROW * len(table)) if is_large else 1
         for member in map_on_threads(grow_member, rng.spawn(self.trees), threads):
             trees.append(member.nodes)
+            leaves += [member.leaves] if member.leaves else []
             falls += member.falls
-            totals[member.unseen] += member.unseen_outputs
-            votes[member.unseen] += 1
+            add_votes(member.unseen, member.unseen_outputs, totals, votes)
         out_of_bag = score_out_of_bag(table, totals, votes)
-        return Forest(schema, *joined(trees), falls, self.title, out_of_bag)
+        values = LeafValues.joined(leaves) if is_sparse else None
+        return Forest(schema, *joined(trees), falls, self.title, out_of_bag, values)
 
-    def _policy(self, table: Table) -> Policy:
-        features, classifies = len(table.schema.features), bool(table.schema.classes)
-        return Policy(
-            parameters.CRITERIA[self.criterion] if classifies else GINI,
-            parameters.SPLITS[self.splits],
-            self.min_leaf,
+    def _settings(self, table: Table) -> Settings:
+        features, classes = len(table.schema.features), len(table.schema.classes)
+        return Settings(
+            classes=classes,
+            by_entropy=bool(classes) and self.criterion == "gain",
+            min_leaf=float(self.min_leaf),
             max_depth=depth_limit(self.max_depth),
-            tried=self.max_features or math.ceil(features**0.5 if classifies else features / 2),
+            tried=self.max_features or math.ceil(features**0.5 if classes else features / 2),
             random_cuts=self.random_cuts,
-            route_missing=True,
+            one_value=self.splits == "one_value",
         )
 
     def _sample(self, table: Table, rng: np.random.Generator) -> Floats:

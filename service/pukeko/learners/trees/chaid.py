@@ -86,7 +86,7 @@ class Chaid(Learner):
             max_p=self.significance,
             merge_p=self.merge_significance,
         )
-        nodes = grow_from(data, rows_of(table, sort=False), policy, seed=0)
+        nodes = grow_from(data, rows_of(table, sort=False), policy)
         return Tree(table.schema, _decode_tests(nodes, codings), "CHAID tree")
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pukeko.arrays import Floats, Ints
+from pukeko.arrays import Floats
 from pukeko.kernels import borrowing_kernel
 from pukeko.learners.trees.impurity import (
     CHI_SQUARE,
@@ -204,17 +204,3 @@ def fill_split(split: Floats, tallies: Floats, left: Whole) -> None:
     for output in range(tallies.shape[1]):
         split[0, output] = tallies[left, output]
         split[1, output] = tallies[WHOLE, output] - tallies[left, output]
-
-
-@borrowing_kernel
-def random_cut(column: Floats, row: Ints) -> float:
-    """Draw a threshold uniformly within the rows' range; return infinity if all are equal."""
-    low, high = math.inf, -math.inf
-    for number in row:
-        cell = column[np.uint32(number)]
-        low, high = cell if cell < low else low, cell if cell > high else high
-    if not low < high:
-        return math.inf
-    along = np.random.random()  # noqa: NPY002
-    cut = (1 - along) * low + along * high
-    return cut if low <= cut < high else low

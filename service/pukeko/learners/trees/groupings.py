@@ -24,14 +24,12 @@ SINGLE = 2
 
 
 @borrowing_kernel
-def tally_by_value(column: Floats, rows: Rows, cut: float, by_value: Floats, codes: Ints) -> None:
-    """Fill `by_value`. If `cut` is not NaN, there are two values: at most `cut`, and above it."""
+def tally_by_value(column: Floats, rows: Rows, by_value: Floats, codes: Ints) -> None:
     row, weight, target = rows.row, rows.weight, rows.target
     values, outputs = len(by_value) - 1, by_value.shape[1] - 1
     for place in range(len(row)):
         cell = column[np.uint32(row[place])]
-        code = cell if math.isnan(cut) else 1.0 * (cell > cut)
-        codes[place] = np.int32(values if math.isnan(cell) else code)
+        codes[place] = np.int32(values if math.isnan(cell) else cell)
     for value in range(values + 1):
         for output in range(outputs + 1):
             by_value[value, output] = 0.0
@@ -72,19 +70,19 @@ def best_grouping(
             count += 1
     if count + routed < 2:
         return NO_GAIN, SHARED
-    at_random, free = policy.random_cuts, family == ANY_SUBSET and count > 2
-    enumerated = free and not at_random and outputs > 2 and count <= MAX_VALUES_ENUMERATED
-    orders = outputs if free and not at_random and not enumerated and outputs > 2 else 1
+    free = family == ANY_SUBSET and count > 2
+    enumerated = free and outputs > 2 and count <= MAX_VALUES_ENUMERATED
+    orders = outputs if free and not enumerated and outputs > 2 else 1
     steps = (1 << count - 1) - 1 if enumerated else count - (family != SINGLE and not routed)
-    drawn = int(np.random.random() * steps) if at_random else -1  # noqa: NPY002
     min_weight = max(policy.min_leaf * (1 - TIE), tallies[WHOLE, outputs] * 1e-12)
 
     best, missing = NO_GAIN, SHARED
     for order in range(orders):
         if free and not enumerated:
             for rank in range(count):
-                mean = by_value[present[rank], order] / by_value[present[rank], outputs]
-                keys[present[rank]] = np.random.random() if at_random else mean  # noqa: NPY002
+                keys[present[rank]] = (
+                    by_value[present[rank], order] / by_value[present[rank], outputs]
+                )
             sort_by(present, count, keys)
         for missing_left in range(1 + routed):
             best_step = -1
@@ -102,9 +100,7 @@ def best_grouping(
                 for output in range(outputs + 1):
                     tallies[LEFT, output] += sign * by_value[present[moved], output]
                 left = tallies[LEFT, outputs]
-                if min(left, tallies[WHOLE, outputs] - left) < min_weight or (
-                    at_random and step != drawn
-                ):
+                if min(left, tallies[WHOLE, outputs] - left) < min_weight:
                     continue
                 fill_split(split, tallies, np.int64(LEFT))
                 gain = split_gain(policy.criterion, split)

@@ -18,12 +18,12 @@ MIN_CELLS_FOR_THREADS = 10_000
 
 
 def grow(table: Table, policy: Policy) -> Nodes:
-    return grow_from(data_of(table), rows_of(table), policy, seed=0)
+    return grow_from(data_of(table), rows_of(table), policy)
 
 
-def grow_from(data: Data, rows: Rows, policy: Policy, seed: int) -> Nodes:
-    """Grow a tree on prepared data, reusable across trees. A seed gives one tree on any thread."""
-    records, routes = _grow(data, rows, policy, seed)
+def grow_from(data: Data, rows: Rows, policy: Policy) -> Nodes:
+    """Grow a tree on prepared data."""
+    records, routes = _grow(data, rows, policy)
     whole_numbers = (TEST, FEATURE, OFFSET, FIRST_CHILD, BRANCHES)
     by_node = [
         records[:, column].astype(np.int32 if column in whole_numbers else np.float64)
@@ -52,8 +52,7 @@ def values_at_or_below(table: Table, feature: int, cuts: Floats) -> Floats:
 
 
 @kernel
-def _grow(data: Data, rows: Rows, policy: Policy, seed: int) -> tuple[Floats, Ints]:
-    np.random.seed(seed)  # noqa: NPY002
+def _grow(data: Data, rows: Rows, policy: Policy) -> tuple[Floats, Ints]:
     tally = tally_of(rows, data.classes)
     outputs = len(tally) - 1
     records, size = np.zeros((64, VALUE + outputs)), 1

@@ -18,12 +18,6 @@ ALWAYS_SHARED_ROWS = 10_000
 MAX_BRANCHES_BY_PAIRS = 6
 
 
-def reweighted(rows: Rows, weights: Floats) -> Rows:
-    """Return the rows with new weights (by position), dropping those whose weight is zero."""
-    branch = np.where(weights > 0, 0, DROPPED).astype(np.int32)
-    return partition(rows._replace(weight=weights), branch, np.ones(1))[0]
-
-
 @kernel
 def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
     """Return the rows of each branch, given the result of `assign`. May overwrite `branch`."""

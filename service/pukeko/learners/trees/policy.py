@@ -1,4 +1,4 @@
-"""The settings that make the shared grower build C4.5, CART, CHAID or a forest's tree."""
+"""The settings that make the shared grower build C4.5, CART, CHAID or another tree."""
 
 from typing import NamedTuple
 
@@ -26,8 +26,6 @@ class Policy(NamedTuple):
     max_p, merge_p: for chi-square, the p-values above which a split is refused and values merge.
     keep_order: two-way splits and merges keep the order of an ordinal feature.
     release_8: C4.5's extra rules for numeric features and for those with many values.
-    tried: how many features, drawn at random, compete at a node.
-    random_cuts: each feature proposes one random split instead of its best.
     route_missing: rows that lack the value go whole to the better side, not in part to each.
     """
 
@@ -41,8 +39,6 @@ class Policy(NamedTuple):
     merge_p: float = 1.0
     keep_order: bool = True
     release_8: bool = False
-    tried: int = UNLIMITED
-    random_cuts: bool = False
     route_missing: bool = False
 
 

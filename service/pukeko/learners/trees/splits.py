@@ -7,7 +7,7 @@ import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel
-from pukeko.learners.trees.cuts import NO_GAIN, best_cut, random_cut
+from pukeko.learners.trees.cuts import NO_GAIN, best_cut
 from pukeko.learners.trees.groupings import (
     ANY_SUBSET,
     IN_ORDER,
@@ -33,8 +33,8 @@ from pukeko.models.trees.nodes import AT_MOST, EQUALS, LEAF, ROUTED
 
 # C4.5's allowance, in bits, for a gain that falls just short of the average.
 NEARLY_AVERAGE = 1e-3
-# In a forest, subsets of more values than this would fit noise and swell the model.
-MAX_VALUES_IN_FOREST_SUBSETS = 64
+# Where missing values are given a side, as in a stump, a set of more values would fit noise.
+MAX_VALUES_IN_ROUTED_SUBSETS = 64
 
 
 class Split(NamedTuple):
@@ -71,16 +71,10 @@ class _Workspace(NamedTuple):
 @kernel
 def best_split(data: Data, policy: Policy, rows: Rows, tally: Floats) -> tuple[Split, Ints]:
     """Return the best split and, if its test is ROUTED, the branch of each value."""
-    features = len(data.levels)
-    untried, work = np.arange(features), _workspace(data.levels, len(rows.row), len(tally))
+    work = _workspace(data.levels, len(rows.row), len(tally))
     candidates = [_no_split()]
-    for turn in range(features * can_split(policy, rows.target, tally[-1])):
-        if turn >= policy.tried and len(candidates) > 1:
-            break
-        if policy.tried < features:
-            drawn = turn + int(np.random.random() * (features - turn))  # noqa: NPY002
-            untried[turn], untried[drawn] = untried[drawn], untried[turn]
-        candidate = _feature_split(data, policy, rows, tally, untried[turn], work)
+    for feature in range(len(data.levels) * can_split(policy, rows.target, tally[-1])):
+        candidate = _feature_split(data, policy, rows, tally, feature, work)
         if candidate.test != LEAF:
             candidates.append(candidate)
             if is_perfect(policy.criterion, candidate.gain, tally):
@@ -93,7 +87,7 @@ def best_split(data: Data, policy: Policy, rows: Rows, tally: Floats) -> tuple[S
 def _workspace(levels: Ints, rows: int, width: int) -> _Workspace:
     starts, max_values = np.zeros(len(levels) + 2, np.int32), 2
     for feature in range(len(levels)):
-        starts[feature + 1] = starts[feature] + (levels[feature] or 2)
+        starts[feature + 1] = starts[feature] + levels[feature]
         max_values = max(max_values, levels[feature])
     length, tallies = max(rows, max_values), np.empty((5 + 2 + max_values + 1, width))
     scratch = Scratch(np.empty(length), np.empty(length, np.int32), tallies[:5])
@@ -117,16 +111,14 @@ def _feature_split(
     split, scratch, missing, log_ways = work.two_way, work.scratch, SHARED, 0.0
     routes = work.routes[work.starts[feature] : work.starts[feature + 1]]
 
-    if values == 0 and not policy.random_cuts:
+    if values == 0:
         line = rows.lines[data.line[feature] * count : (data.line[feature] + 1) * count]
         test = AT_MOST
         gain, threshold, missing = best_cut(column, line, rows, tally, policy, split, scratch)
     else:
-        test = ROUTED if values else AT_MOST
-        threshold = math.nan if values else random_cut(column, rows.row)
-        by_value = work.by_value[: len(routes) + 1]
-        tally_by_value(column, rows, threshold, by_value, scratch.ints)
-        if values and policy.nominal in (MULTIWAY, MERGED, GROUPED):
+        test, threshold, by_value = ROUTED, 0.0, work.by_value[: values + 1]
+        tally_by_value(column, rows, by_value, scratch.ints)
+        if policy.nominal in (MULTIWAY, MERGED, GROUPED):
             bits = 0.0
             for value in range(values):
                 routes[value] = value
@@ -138,19 +130,15 @@ def _feature_split(
             gain = split_gain(criterion, split) - bits if _fills_two(split, policy) else NO_GAIN
         else:
             family = ANY_SUBSET
-            if in_order or values == 0:
+            if in_order:
                 family = IN_ORDER
             elif policy.nominal == ONE_VALUE or (
-                policy.route_missing and values > MAX_VALUES_IN_FOREST_SUBSETS
+                policy.route_missing and values > MAX_VALUES_IN_ROUTED_SUBSETS
             ):
                 family, test = SINGLE, EQUALS
             gain, missing = best_grouping(
                 by_value, np.int64(family), policy, split, routes, scratch
             )
-            if values == 0 and gain >= 0 and routes[1] == 0:
-                threshold = math.inf
-        if test != AT_MOST:
-            threshold = 0.0
             while test == EQUALS and gain >= 0 and routes[int(threshold)]:
                 threshold += 1
     if not gain >= 0:

@@ -5,25 +5,30 @@ from functools import cached_property
 
 import numpy as np
 
-from pukeko.arrays import Floats
+from pukeko.arrays import Floats, Ints
 from pukeko.models.ensembles.committee import OutOfBag
 from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.ensemble import TreeEnsemble
+from pukeko.models.trees.leaves import LeafValues
 from pukeko.models.trees.nodes import one_tree
 from pukeko.models.trees.tree import Tree
 from pukeko.models.trees.walk import Walker
-from pukeko.stored import FloatVector, require
+from pukeko.stored import FloatVector, Nested, require
 
 
 @dataclass(frozen=True, eq=False)
 class Forest(TreeEnsemble):
-    """falls: (features,) the fall in impurity that the tests on each bring, over all trees."""
+    """falls: (features,) the fall in impurity that the tests on each bring, over all trees.
+
+    leaves: with many classes, the leaves' shares of them. The nodes then hold no values.
+    """
 
     form = "forest"
 
     falls: FloatVector
     title: str = "Forest"
     out_of_bag: OutOfBag | None = None
+    leaves: Nested[LeafValues] | None = None
 
     def predict(self, x: Floats) -> Floats:
         sums = self._walker.sums(x, self.schema.outputs)
@@ -33,16 +38,28 @@ class Forest(TreeEnsemble):
 
     def check(self) -> None:
         super().check()
-        check_nodes(self.nodes, self.roots, self.schema, self.schema.outputs)
-        if self.schema.classes:
+        check_nodes(self.nodes, self.roots, self.schema, 0 if self.leaves else self.schema.outputs)
+        if self.leaves:
+            self.leaves.check_class_shares(self.nodes, len(self.schema.classes))
+        elif self.schema.classes:
             check_class_shares(self.nodes)
         require(len(self.falls) == len(self.schema.features), "each feature has an importance")
         require(np.isfinite(self.falls.sum()) and (self.falls >= 0).all(), "none is negative")
 
     def tree(self, member: int) -> Tree:
         nodes = one_tree(self.nodes, self.roots, member)
+        if self.leaves:
+            start = int(self.roots[member])
+            own = self.leaves.between(start, start + len(nodes.test))
+            nodes = own.filled_into(nodes, self.schema.outputs)
         return Tree(self.schema, nodes, f"{self.title}, tree {member}")
+
+    def values_at(self, leaves: Ints) -> Floats:
+        """Return (leaves, outputs) what some leaves answer."""
+        if self.leaves:
+            return self.leaves.lines(leaves, self.schema.outputs)
+        return self.nodes.value[leaves]
 
     @cached_property
     def _walker(self) -> Walker:
-        return Walker.over(self.nodes, self.roots)
+        return Walker.over(self.nodes, self.roots, leaves=self.leaves)

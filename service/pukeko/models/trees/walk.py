@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel, map_on_threads
+from pukeko.models.trees.leaves import NO_LEAF_VALUES, LeafValues
 from pukeko.models.trees.nodes import AT_MOST, BANDED, EQUALS, LEAF, ROUTED, Nodes, sum_above
 
 # Rows go through one tree at a time in blocks, so that both stay in the processor's cache.
@@ -43,29 +44,34 @@ class Walker(NamedTuple):
 
     slots: (trees,) the first output to which each tree adds its values.
     room: the most branches that can wait their turn while a row with missing values descends.
+    leaves: their values, if the nodes hold none.
     """
 
     nodes: Nodes
     roots: Ints
     slots: Ints
     room: int
+    leaves: LeafValues
 
     @classmethod
-    def over(cls, nodes: Nodes, roots: Ints, slots: Ints | None = None) -> "Walker":
+    def over(
+        cls, nodes: Nodes, roots: Ints, slots: Ints | None = None, leaves: LeafValues | None = None
+    ) -> "Walker":
         room = int(sum_above(nodes.first_child, nodes.branches, nodes.branches).max()) + 1
         if not len(nodes.routes):
             # `_descend` reads a route at every test, needed or not.
             nodes = nodes._replace(routes=np.zeros(1, dtype=np.int32))
-        return cls(nodes, roots, np.zeros_like(roots) if slots is None else slots, room)
+        slots = np.zeros_like(roots) if slots is None else slots
+        return cls(nodes, roots, slots, room, leaves or NO_LEAF_VALUES)
 
     @classmethod
-    def of_tree(cls, nodes: Nodes) -> "Walker":
-        return cls.over(nodes, np.zeros(1, dtype=np.int32))
+    def of_tree(cls, nodes: Nodes, leaves: LeafValues | None = None) -> "Walker":
+        return cls.over(nodes, np.zeros(1, dtype=np.int32), leaves=leaves)
 
     def sums(self, x: Floats, outputs: int) -> Floats:
         """(rows, outputs) the values of the leaves that each row reaches, added up."""
         x, sums = np.ascontiguousarray(x), np.zeros((len(x), outputs))
-        trees = (*self.nodes, self.roots, self.slots, self.room)
+        trees = (*self.nodes, *self.leaves.arrays, self.roots, self.slots, self.room)
         if len(x) <= BLOCK:
             _add_leaves(*trees, x, sums)
             return sums
@@ -138,6 +144,9 @@ def _add_leaves(
     value: Floats,
     routes: Ints,
     cuts: Floats,
+    starts: Ints,
+    outputs: Ints,
+    amounts: Floats,
     roots: Ints,
     slots: Ints,
     room: int,
@@ -169,6 +178,9 @@ def _add_leaves(
                 if kind == LEAF:
                     for output in range(value.shape[1]):
                         sums[row, np.uint32(slot + output)] += part * value[node, output]
+                    if value.shape[1] == 0:
+                        for entry in range(starts[node], starts[node + 1]):
+                            sums[row, np.uint32(outputs[entry])] += part * amounts[entry]
                 elif math.isnan(cell):
                     for child in range(first_child[node], first_child[node] + branches[node]):
                         if share[child] > 0:
