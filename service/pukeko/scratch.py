@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, Unavailable
 
 _PREFIX = "pukeko-scratch-"
 _LOCK = "lock"
@@ -26,6 +26,15 @@ def temporary_root() -> Path:
             "no_temporary_folder",
             "There is no folder to write temporary files in. Mount one at /tmp, or set TMPDIR.",
         ) from None
+
+
+@contextmanager
+def needing_room() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        detail = f"The server cannot hold so much just now: {error.strerror}."
+        raise Unavailable("disk_full", detail) from error
 
 
 @contextmanager

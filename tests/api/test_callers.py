@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from pukeko.app.runtime.parcels import MAX_BYTES_HELD
-from pukeko.jobs.kinds.score import BATCH_ROWS
+from pukeko.table.lazy import GROUP_ROWS
 from tests.jobs.diary import Diary
 from tests.serving import answer, eventually, is_running, problem, training
 
@@ -150,7 +150,7 @@ def test_a_body_that_waits_in_a_file_is_read_as_any_other(api, tree, label):
 
 def test_a_score_of_several_batches_is_in_file_order(api):
     model = api.train(api.upload("x,y\n" + "0,low\n1,high\n" * 5), evaluation=None)
-    sent = pd.DataFrame({"id": range(3 * BATCH_ROWS + 7)})
+    sent = pd.DataFrame({"id": range(3 * GROUP_ROWS + 7)})
     sent["x"] = (sent["id"] ** 2 % 1009 > 500).astype(int)  # No two batches are alike.
     body = {"dataset": api.upload(sent.to_csv(index=False))["id"]}
     scored = api.finish(f"/v1/models/{model['id']}/score", body)

@@ -7,11 +7,16 @@ import shutil
 import zipfile
 
 import pytest
+from sqlalchemy import select
 
+from pukeko.errors import NotFound
 from pukeko.estimator import as_estimator
+from pukeko.io.as_written import text_of
 from pukeko.resources.bundle import read_bundle
+from pukeko.resources.datasets import open_dataset
 from pukeko.store import Store
 from pukeko.store.backup import restore
+from pukeko.store.tables import blobs
 from pukeko.stored import FORMS
 from pukeko.table.samples import mixed_table
 from tests.compatibility.breaks import breaks
@@ -92,6 +97,25 @@ def test_its_database_opens_whole_and_its_queued_job_runs(release, new_database,
     for model in (api.read("/v1/models/live"), answer(api.patch("/v1/models/live", json={}))):
         assert model["formats"] == ["pukeko", "onnx", "sql", "joblib"]
     assert api.ended({"id": expected["queued"]})["status"] == "succeeded"
+
+
+@every_release
+def test_its_datasets_move_into_row_groups_unchanged(release, new_database, monkeypatch):
+    monkeypatch.setattr("pukeko.table.lazy.GROUP_ROWS", 3)
+    for file in sorted(release.glob("*.sqlite")):
+        store = Store(new_database())
+        restore(file, store.database)
+        with store.database.connect() as connection:
+            ids = connection.scalars(
+                select(blobs.c.resource_id).where(blobs.c.role == "rows")
+            ).all()
+        for dataset_id in ids:
+            first, rewritten = (open_dataset(store, dataset_id) for _ in range(2))
+            assert rewritten.columns == first.columns and rewritten.records() == first.records()
+            assert text_of(rewritten).records() == text_of(first).records()
+            with pytest.raises(NotFound):
+                store.blobs.read(dataset_id, "rows")
+        assert ids or release.name != "0.1.0"
 
 
 def test_every_form_of_model_is_among_the_exports():

@@ -19,7 +19,7 @@ def read(content, limits=None, **options):
 def columns(dataset):
     """{name: values}, as the API would list them."""
     return {
-        column.name: [column.to_json(cell) for cell in cells.tolist()]
+        column.name: [column.to_json(cell) for cell in cells[:].tolist()]
         for column, cells in zip(dataset.columns, dataset.cells, strict=True)
     }
 

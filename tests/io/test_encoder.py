@@ -7,13 +7,14 @@ from pukeko.errors import InvalidInput
 from pukeko.io.by_schema import encode_table, encode_target
 from pukeko.io.encoder import Encoder
 from pukeko.io.raw import raw_table
-from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.storage import load_dataset
 from pukeko.table import Column
 from tests.io.reading import read
+from tests.io.storing import dumped
 
 
 def stored(text):
-    return raw_table(load_dataset(dump_dataset(read(text, header=1, delimiter=";").dataset)))
+    return raw_table(load_dataset(dumped(read(text, header=1, delimiter=";").dataset)))
 
 
 def labels(column, cells):
@@ -44,7 +45,7 @@ def test_the_models_categories_govern(values, words, meant):
 
 def test_columns_match_by_name_and_codes_can_be_numbers():
     features = Column("size"), Column("soil", "nominal", ("sand", "clay"))
-    x, notices, _ = encode_table(features, stored("Soil;other;size\nclay;x;007\nsand;y;?\n"))
+    x, notices, *_ = encode_table(features, stored("Soil;other;size\nclay;x;007\nsand;y;?\n"))
     np.testing.assert_array_equal(x, [[7, 1], [np.nan, 0]])
     assert not notices
 

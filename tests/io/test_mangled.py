@@ -8,10 +8,11 @@ import pytest
 
 from pukeko.errors import InvalidInput, TooLarge
 from pukeko.io.as_written import text_of
-from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.storage import load_dataset
 from pukeko.io.writers import write_dataset
 from pukeko.table.profile import profile
 from tests.io.reading import columns, read
+from tests.io.storing import dumped
 
 FILES = Path(__file__).parent / "files"
 SAMPLES = sorted(path.name for path in FILES.glob("[!.]*") if path.name != "expected.json")
@@ -35,7 +36,7 @@ def read_or_refuse(data):
         dataset = read(data).dataset
     except (InvalidInput, TooLarge):
         return
-    stored = load_dataset(dump_dataset(dataset))
+    stored = load_dataset(dumped(dataset))
     assert columns(stored) == columns(dataset)
     assert columns(text_of(stored)) == columns(text_of(dataset))
     assert [column.model_dump_json() for column in profile(dataset)]

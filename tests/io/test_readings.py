@@ -14,10 +14,11 @@ from pukeko.io.derive import retype, split
 from pukeko.io.encoder import Encoder
 from pukeko.io.options import ReadingOptions
 from pukeko.io.raw import raw_table
-from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.storage import load_dataset
 from pukeko.io.writers import write_dataset
 from pukeko.table.cells.reader import CellReader
 from tests.io.reading import columns, read, warnings
+from tests.io.storing import dumped
 
 MEASUREMENTS = [f"{number}.5" for number in range(30)]
 WHOLE = [str(number) for number in range(30)]
@@ -29,7 +30,7 @@ def upload(words, **options):
 
 
 def stored(dataset):
-    return load_dataset(dump_dataset(dataset))
+    return load_dataset(dumped(dataset))
 
 
 @pytest.mark.parametrize(
@@ -229,7 +230,7 @@ def test_the_text_takes_less_room_than_the_compressed_file(kind):
     fractions = pd.DataFrame(np.random.default_rng(0).normal(size=(5000, 5))).add_prefix("x")
     data = (loans(5000) if kind == "loans" else fractions).to_csv(index=False).encode()
     dataset = read(data).dataset
-    growth = len(dump_dataset(dataset)) - len(dump_dataset(dataset.take(slice(None))))
+    growth = len(dumped(dataset)) - len(dumped(dataset.take(slice(None))))
     assert growth <= len(gzip.compress(data))
 
 

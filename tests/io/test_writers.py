@@ -13,12 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bench.weka import PEERS
-from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.storage import load_dataset
 from pukeko.io.writers import write_dataset
 from pukeko.table import Column, Dataset
 from pukeko.table.cells.dates import EARLIEST, LATEST
 from pukeko.table.cells.words import tidy
 from tests.io.reading import columns, read
+from tests.io.storing import dumped
 
 AWKWARD = ["?", "", " a ", "a,b", "it's", 'a"b', "50%", "{x}", "a\\b", "two\nlines", "NA", "é", "A"]
 WORDS = st.text(max_size=6) | st.sampled_from(AWKWARD)
@@ -73,7 +74,7 @@ def test_any_table_survives_export_and_import(format, dataset):
 
 @given(datasets())
 def test_any_table_survives_the_store(dataset):
-    assert meaning(load_dataset(dump_dataset(dataset))) == meaning(dataset)
+    assert meaning(load_dataset(dumped(dataset))) == meaning(dataset)
 
 
 @given(st.lists(st.tuples(NUMBERS | st.none(), MOMENTS | st.none()), min_size=1, max_size=6))

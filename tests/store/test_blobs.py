@@ -3,7 +3,7 @@ import random
 import pytest
 from sqlalchemy import update
 
-from pukeko.errors import Conflict
+from pukeko.errors import Conflict, NotFound
 from pukeko.store import tables
 from pukeko.store.blobs import CHUNK_BYTES
 from pukeko.store.deletion import delete_resource
@@ -51,3 +51,22 @@ def test_only_a_deleted_resources_bytes_are_erased(store):
     store.blobs.sweep()
     assert count(store, tables.chunks) == 1
     assert store.blobs.read(kept.id, "rows") == b"kept"
+
+
+def test_a_long_blob_is_read_by_the_slice_until_it_is_deleted(store, monkeypatch):
+    monkeypatch.setattr("pukeko.store.blobs.MAX_BYTES_HELD", 10)
+    data = random.Random(1).randbytes(17 * CHUNK_BYTES + 5)
+    dataset = make(store, data=data)
+    blob = store.blobs.open(dataset.id, "rows")
+    for start, stop in [
+        (0, 0),
+        (3, CHUNK_BYTES),
+        (CHUNK_BYTES - 1, 3 * CHUNK_BYTES + 1),
+        (-9, None),
+    ]:
+        assert blob[start:stop] == data[start:stop]
+    delete_resource(store, "dataset", dataset.id, cascade=False)
+    with pytest.raises(NotFound):
+        blob[:9]
+    store.blobs.sweep()
+    assert count(store, tables.chunks) == 0

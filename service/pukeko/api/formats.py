@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import IO, Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
@@ -44,12 +44,22 @@ PICTURES = also(*MEDIA_TYPES.values(), VEGA_LITE)
 
 
 def response_of(
-    body: Payload, media_type: str = "application/json", headers: Mapping[str, str] | None = None
+    body: Payload | AsyncIterator[Payload],
+    media_type: str = "application/json",
+    headers: Mapping[str, str] | None = None,
 ) -> Response:
     if isinstance(body, bytes):
         return Response(body, headers=headers, media_type=media_type)
+    if isinstance(body, AsyncIterator):
+        return StreamingResponse(_parts(body), headers=headers, media_type=media_type)
     headers = {"Content-Length": str(os.fstat(body.fileno()).st_size), **(headers or {})}
     return StreamingResponse(_pieces(body), headers=headers, media_type=media_type)
+
+
+async def _parts(parts: AsyncIterator[Payload]) -> AsyncIterator[bytes]:
+    async for part in parts:
+        for piece in [part] if isinstance(part, bytes) else _pieces(part):
+            yield piece
 
 
 def _pieces(file: IO[bytes]) -> Iterator[bytes]:

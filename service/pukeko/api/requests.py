@@ -11,9 +11,9 @@ from starlette.types import Receive
 from pukeko.app.bodies import parse_body
 from pukeko.app.catalogue import Name
 from pukeko.app.runtime.context import Context
-from pukeko.app.runtime.parcels import MAX_BYTES_HELD, Received, needing_room
+from pukeko.app.runtime.parcels import MAX_BYTES_HELD, Received
 from pukeko.errors import TooLarge
-from pukeko.scratch import scratch_file
+from pukeko.scratch import needing_room, scratch_file
 from pukeko.store.records import Filters, Status, Window
 
 # Where `read_body` leaves what the route must close, to remove the file of a long body.

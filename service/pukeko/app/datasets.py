@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -10,14 +11,18 @@ from pydantic import ConfigDict, Field
 from pukeko.app.catalogue import Description, Name, Tags
 from pukeko.app.creating import Upload, create, idempotency_of
 from pukeko.app.runtime.context import Context
+from pukeko.app.runtime.parcels import Payload
 from pukeko.charts.features import attributes_chart
 from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
 from pukeko.features.attribute_scores import AttributeScore, score_attributes, with_banded_target
 from pukeko.io import ReadOptions, read_file
 from pukeko.io.as_written import records_as_read, text_of
+from pukeko.io.by_schema import read_columns, ways_of
+from pukeko.io.encoder import Ways
 from pukeko.io.limits import Limits
-from pukeko.io.writers import ExportFormat, write_dataset
+from pukeko.io.raw import ALL_ROWS, raw_table
+from pukeko.io.writers import ExportFormat, write_csv, write_dataset
 from pukeko.learners.neighbours.bayes_error import BayesError, estimate_bayes_error
 from pukeko.resources.base import Answer, Items
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief, dataset_content
@@ -25,6 +30,7 @@ from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
 from pukeko.store.records import Content, NewResource, Window
 from pukeko.table import Dataset
+from pukeko.table.lazy import row_groups
 from pukeko.table.prepared import Roles, prepare_data
 
 Row = dict[str, str | int | float | None]
@@ -99,7 +105,12 @@ def list_rows(
         return _filled_rows(dataset, filled, window)
     if model is not None:
         schema = repository.model(repository.finished(ModelBrief, model).id).schema
-        items = records_as_read(schema, dataset, rows)
+
+        def find_ways() -> tuple[Ways, int]:
+            return ways_of(read_columns(schema.features, raw_table(dataset).data_rows())), 0
+
+        ways = repository.remember((model, id, "ways"), find_ways)
+        items = records_as_read(schema, dataset, rows, ways)
     else:
         items = (text_of(dataset, rows) if as_written else dataset.take(rows)).records()
     return RowPage(items=items, next=str(rows.stop) if rows.stop < total else None)
@@ -128,12 +139,29 @@ def draw_scores(scores: Attributes) -> Chart:
     return attributes_chart(scores.items)
 
 
-def export(
-    id: str, format: ExportFormat, as_written: bool, repository: Repository
-) -> tuple[Iterator[bytes], str]:
-    """Return the file's bytes, and a name for it."""
-    resource, dataset = repository.finished(DatasetBrief, id), repository.dataset(id)
-    if as_written or (format == "csv" and resource.model):
-        dataset = text_of(dataset)
+async def export(
+    context: Context, id: str, format: ExportFormat, as_written: bool
+) -> tuple[Payload | AsyncIterator[Payload], str]:
+    """Return the file's bytes, and a name for it. A long CSV is made while it is being sent."""
+    resource = await context.finished(DatasetBrief, id)
+    as_written = as_written or (format == "csv" and resource.model is not None)
     stem = _FILE_SUFFIX.sub("", resource.name or id) or id
-    return write_dataset(dataset, format, stem), f"{stem}.{format}"
+    first, *others = row_groups(resource.rows or 0) if format == "csv" else [ALL_ROWS]
+    write = partial(_write, id, format, as_written, stem)
+    # A refusal can only be told before the answer has begun.
+    start, _ = await context.produce(write, first)
+
+    async def parts() -> AsyncIterator[Payload]:
+        yield start
+        for rows in others:
+            yield (await context.produce(write, rows))[0]
+
+    return parts() if others else start, f"{stem}.{format}"
+
+
+def _write(
+    id: str, format: ExportFormat, as_written: bool, name: str, rows: slice, repository: Repository
+) -> tuple[Iterator[bytes], None]:
+    dataset = repository.dataset(id)
+    part = text_of(dataset, rows) if as_written else dataset.take(rows)
+    return write_csv(part, header=False) if rows.start else write_dataset(part, format, name), None

@@ -65,9 +65,8 @@ def _prepare(id: str, request: EvaluateRequest, repository: Repository) -> Submi
     job: JobSpec
     if request.dataset is not None:
         job = job_to_test(repository, model, request.dataset)
-        read_test_set(
-            repository.model(model.id).schema, repository.dataset(job.dataset), job.weight
-        )
+        schema, dataset = repository.model(model.id).schema, repository.dataset(job.dataset)
+        job.rows, job.ways = len(dataset), read_test_set(schema, dataset, job.weight).ways
         fields: Json = {"dataset": request.dataset, "protocol": {"method": "test_set"}}
     else:
         job = _job_to_estimate(repository, model, request)

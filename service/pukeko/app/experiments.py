@@ -107,7 +107,9 @@ def _trials(
     tasks: set[Task] = {task for learner in learners for task in possible_tasks(learner)}
     reserved = study.protocol.columns() if study.protocol else ()
     try:
-        prepared = prepare_data(repository.dataset(study.dataset), study.roles, tasks, reserved)
+        prepared = prepare_data(
+            repository.dataset(study.dataset), study.roles, tasks, reserved, lazily=True
+        )
         # One task and one protocol for all the learners, so that their results are paired.
         roles = study.roles.model_copy(update={"task": prepared.table.schema.task})
         protocol = study.protocol or default_protocol(prepared)

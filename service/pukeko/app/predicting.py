@@ -177,7 +177,7 @@ def _prepare_score(
     decision_rule(tuple(model.classes), request.threshold, request.costs)
     asked = request.model_dump(include={"dataset", "threshold", "costs", "strict", "reasons"})
     job = ScoreJob(model=model.id, row_errors=request.on_error == "row", log=log, **asked)
-    job.rows = len(job.encoded(repository).x)
+    job.rows, job.ways = source.rows or 0, job.encoded(repository).ways
     added = len(model.classes) + 3 * request.reasons
     if job.rows * added > most_cells:
         raise TooLarge(

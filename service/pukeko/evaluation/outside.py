@@ -14,11 +14,12 @@ from pukeko.evaluation.pitfalls import overlap, row_hashes
 from pukeko.evaluation.splits import MAX_PROBABILITIES
 from pukeko.evaluation.training import TrainingFacts
 from pukeko.io.by_schema import encode_table, encode_target
+from pukeko.io.encoder import Ways
 from pukeko.io.raw import raw_table
 from pukeko.learners import Learner
 from pukeko.models import Model
 from pukeko.notices import Notice
-from pukeko.serving.predictor import predict_finite
+from pukeko.serving.predictor import Predicted, predict_finite, require_finite
 from pukeko.table import Column, Dataset, Schema, Task
 from pukeko.table.cells.reader import by_class, class_index, find_class
 from pukeko.table.cells.words import natural_order
@@ -44,18 +45,20 @@ class TestSet(NamedTuple):
     y: Floats
     weights: Floats
     notices: list[Notice]
+    ways: Ways
 
 
 def read_test_set(schema: Schema, dataset: Dataset, weight: str | None) -> TestSet:
-    """Encode a dataset's text with the model's schema."""
+    """Encode a dataset's text with the model's schema. A long one's `x` is a `LazyMatrix`."""
     table = raw_table(dataset).data_rows()
     target = encode_target(schema.target, table)
     weights = row_weights(dataset, weight)
     rows, notices = usable_rows(target.column, target.cells, weights)
     _require_room(target.column, len(rows))
-    encoded = encode_table(schema.features, table)
+    encoded = encode_table(schema.features, table, lazily=True)
     notices += encoded.notices
-    return TestSet(target.column, rows, encoded.x[rows], target.cells[rows], weights[rows], notices)
+    x, y = encoded.x[rows], target.source[rows]
+    return TestSet(target.column, rows, x, y, weights[rows], notices, encoded.ways)
 
 
 def evaluate_model(
@@ -66,15 +69,20 @@ def evaluate_model(
     hashes: bytes | None = None,
     weight: str | None = None,
     learner: Learner | None = None,
+    predicted: Predicted | None = None,
 ) -> HeldOut:
     """Test a stored model on a dataset.
 
     facts, hashes: from `training`. Without them the test rows supply the baseline.
     learner: the one that made the model, which may know costs that the model does not keep.
+    predicted: its answers for every row of the dataset, if they have been worked out already.
     """
     schema = model.schema
-    target, rows, x, y, weights, notices = read_test_set(schema, dataset, weight)
-    outputs, labels = predict_finite(model, x)
+    target, rows, x, y, weights, notices, _ = read_test_set(schema, dataset, weight)
+    if predicted is None:
+        outputs, labels = predict_finite(model, x)
+    else:
+        outputs, labels = require_finite(predicted.outputs[rows]), predicted.labels[rows]
     if unseen := target.values[len(schema.classes) :]:
         message = (
             f"The model never saw the class {listed(unseen)}, so it gets all such rows wrong. "

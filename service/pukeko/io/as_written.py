@@ -10,7 +10,8 @@ from pukeko.arrays import Bools
 from pukeko.errors import InvalidInput, quoted, suggestion
 from pukeko.io.by_schema import read_columns
 from pukeko.io.columns.categories import type_of_words
-from pukeko.io.raw import RawTable, Typed, Written, dataset_of, raw_table
+from pukeko.io.encoder import Ways
+from pukeko.io.raw import ALL_ROWS, RawTable, Typed, Written, dataset_of, raw_table
 from pukeko.io.writers import csv_words
 from pukeko.table.cells.words import MISSING_AMONG_NUMBERS, match_names, natural_order
 from pukeko.table.dataset import Dataset
@@ -30,28 +31,27 @@ def kept_columns(table: RawTable, names: Sequence[str]) -> dict[str, list[str | 
     return {name: _as_json(columns[matches[name]]) for name in names}
 
 
-def text_of(dataset: Dataset, rows: slice = slice(None)) -> Dataset:
+def text_of(dataset: Dataset, rows: slice = ALL_ROWS) -> Dataset:
     """Return the dataset with each value that was parsed from text replaced by that text."""
-    table = raw_table(dataset).data_rows().take(rows)
+    table = raw_table(dataset, rows).data_rows()
     return dataset_of([_verbatim(column) for column in table.columns], table)
 
 
 def records_as_read(
-    schema: Schema, dataset: Dataset, rows: slice
+    schema: Schema, dataset: Dataset, rows: slice, ways: Ways
 ) -> list[dict[str, str | float | None]]:
     """Return some rows' features as a model parses them. Unreadable cells keep their text."""
-    numbers = range(len(dataset))[rows]
-    records: dict[int, dict[str, str | float | None]] = {number: {} for number in numbers}
-    found = read_columns(schema.features, raw_table(dataset).data_rows())
+    records: list[dict[str, str | float | None]] = [{} for _ in range(len(dataset))[rows]]
+    found = read_columns(schema.features, raw_table(dataset, rows).data_rows(), ways)
     for name in (feature.name for feature in schema.features if feature.name in found):
         column, cells, mismatches = found[name]
-        for number in numbers:
-            records[number][name] = column.to_json(cells[number])
+        for record, cell in zip(records, cells[:].tolist(), strict=True):
+            record[name] = column.to_json(cell)
         for mismatch in mismatches:
             for number, word in zip(mismatch.rows, mismatch.words, strict=True):
-                if number in records and records[number][name] is None:
+                if records[number][name] is None:
                     records[number][name] = word
-    return list(records.values())
+    return records
 
 
 def beside_answers(schema: Schema, dataset: Dataset) -> Dataset:
@@ -85,7 +85,7 @@ def _unchanged(source: Written | Typed, typed: Typed, is_data: Bools | None) -> 
     ):
         if word != spelt and (spelt or word.lower() not in MISSING_AMONG_NUMBERS):
             return _verbatim(source)
-    return Typed(typed.column, meanings[source.codes])
+    return Typed(typed.column, source.meaning(meanings))
 
 
 def _verbatim(column: Written | Typed) -> Typed:
@@ -97,7 +97,7 @@ def _verbatim(column: Written | Typed) -> Typed:
     values = natural_order(values) if kind == "nominal" else values
     codes = {value: float(code) for code, value in enumerate(values)}
     meanings = np.array([codes.get(word, np.nan) for word in words])
-    return Typed(Column(column.name, kind, tuple(values)), meanings[column.codes])
+    return Typed(Column(column.name, kind, tuple(values)), column.meaning(meanings))
 
 
 def _as_json(column: Written | Typed) -> list[str | float | None]:

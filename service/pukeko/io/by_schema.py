@@ -1,10 +1,11 @@
 """Read a file's or a dataset's columns by a model's schema, without inferring types again."""
 
+from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from pukeko.arrays import Bools, Floats
 from pukeko.errors import InvalidInput, quoted, suggestion
 from pukeko.io.columns.both_ways import BothWays, read_dates, read_numbers
 from pukeko.io.columns.conventions import GUESSES, Conventions
-from pukeko.io.encoder import Encoded, misspellings
+from pukeko.io.encoder import Encoded, Ways, misspellings
 from pukeko.io.layout.total_labels import total_label
 from pukeko.io.options import SHEET
 from pukeko.io.raw import RawTable, Typed, Written
@@ -22,6 +23,8 @@ from pukeko.table.cells.numerals import read_known_number
 from pukeko.table.cells.reader import CellReader
 from pukeko.table.cells.spellings import merged_spellings
 from pukeko.table.cells.words import match_names, natural_order, tidy
+from pukeko.table.lazy import Cells, coded, in_memory, matrix_of
+from pukeko.table.reading import Quantity
 from pukeko.table.schema import Column
 from pukeko.table.texts import set_texts_aside
 
@@ -30,14 +33,26 @@ class ReadColumn(NamedTuple):
     """A parsed column. `column` is the model's, with the `reading` used for these rows."""
 
     column: Column
-    cells: Floats
+    source: Cells
     mismatches: list[Mismatch]
+
+    @property
+    def cells(self) -> Floats:
+        return self.source[:]
 
 
 def encode_table(
-    features: Sequence[Column], table: RawTable, *, strict: bool = False, row_errors: bool = False
+    features: Sequence[Column],
+    table: RawTable,
+    *,
+    strict: bool = False,
+    row_errors: bool = False,
+    lazily: bool = False,
 ) -> Encoded:
-    """Encode a table as `Encoder.encode_records` does rows. Warnings include the table's own."""
+    """Encode a table as `Encoder.encode_records` does rows. Warnings include the table's own.
+
+    lazily: whether a long table may give a `LazyMatrix`.
+    """
     names = dict.fromkeys(column.name for column in table.columns)
     matches = match_names((feature.name for feature in features), names)
     if features and not matches:
@@ -48,12 +63,9 @@ def encode_table(
         )
     meant = misspellings([feature.name for feature in features], names, matches)
     found = read_columns(features, table)
-    x = np.full((len(table), len(features)), np.nan)
     mismatches: list[Mismatch] = []
-    _, x = set_texts_aside([found[f.name].column if f.name in found else f for f in features], x)
-    for position, feature in enumerate(features):
-        if (read := found.pop(feature.name, None)) is not None:
-            x[:, position] = read.cells
+    for feature in features:
+        if (read := found.get(feature.name)) is not None:
             mismatches += filter(None, (_without_total_labels(m, table) for m in read.mismatches))
         else:
             hint = [meant.get(feature.name, "")]
@@ -64,7 +76,31 @@ def encode_table(
             raise InvalidInput(notice.code, detail, notice.options)
     errors: dict[int, InvalidInput] = {}
     notices = settle(mismatches, errors, strict=strict, row_errors=row_errors, place=table.place)
-    return Encoded(x, (*condensed(table.notices), *notices), errors)
+    x = _matrix(features, found, len(table))
+    notices = (*condensed(table.notices), *notices)
+    return Encoded(x if lazily else in_memory(x), notices, errors, ways_of(found))
+
+
+def encode_part(features: Sequence[Column], part: RawTable, ways: Ways) -> Floats:
+    """Return some rows of what `encode_table` gave for the whole table, given its `ways`."""
+    return in_memory(_matrix(features, read_columns(features, part, ways), len(part)))
+
+
+def ways_of(found: Mapping[str, ReadColumn]) -> Ways:
+    kinds: tuple[Quantity, ...] = get_args(Quantity)
+    return {
+        name: read.column.reading.first_way(kind)
+        for name, read in found.items()
+        for kind in kinds
+        if read.column.type == kind
+    }
+
+
+def _matrix(features: Sequence[Column], found: Mapping[str, ReadColumn], rows: int) -> Floats:
+    absent = coded(np.array([np.nan]), np.zeros(rows, dtype=np.uint8))
+    read = [found.get(feature.name) or ReadColumn(feature, absent, []) for feature in features]
+    _, texts = set_texts_aside([own.column for own in read])
+    return matrix_of([own.source for own in read], rows, texts)
 
 
 def _without_total_labels(mismatch: Mismatch, table: RawTable) -> Mismatch | None:
@@ -96,7 +132,7 @@ def encode_target(target: Column, table: RawTable) -> Typed:
 def with_new_categories(read: ReadColumn) -> Typed:
     """Return the column with its unseen values appended as new categories."""
     if not read.mismatches:
-        return Typed(read.column, read.cells)
+        return Typed(read.column, read.source)
     (unseen,) = read.mismatches
     counts = Counter(unseen.words)
     merged = merged_spellings(counts) if read.column.reading.merge_case else {}
@@ -107,8 +143,13 @@ def with_new_categories(read: ReadColumn) -> Typed:
     return Typed(replace(read.column, values=values), cells)
 
 
-def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadColumn]:
-    """Parse each of a model's columns that the table has, keyed by the model's name for it."""
+def read_columns(
+    columns: Sequence[Column], table: RawTable, ways: Ways | None = None
+) -> dict[str, ReadColumn]:
+    """Parse each of a model's columns that the table has, keyed by the model's name for it.
+
+    ways: where these are some rows of a file, how all of it was read.
+    """
     sources = {source.name: source for source in table.columns}
     matches = match_names((column.name for column in columns), sources)
     conventions = Conventions(table)
@@ -130,21 +171,24 @@ def read_columns(columns: Sequence[Column], table: RawTable) -> dict[str, ReadCo
             quantities.append((reader, both := _read_both_ways(reader, source)))
             conventions.observe(both, reader.first_way)
     for reader, both in quantities:
-        first = conventions.choose_for_model(both, reader.first_way)
+        if ways is not None and reader.column.name in ways:
+            first = ways[reader.column.name]
+        else:
+            first = conventions.choose_for_model(both, reader.first_way)
         column = replace(reader.column, reading=reader.column.reading.with_way(both.type, first))
         is_given = table.options_for(both.written.name).first_way(both.type) is not None
         found[column.name] = _read_quantities(CellReader(column, is_given), both)
     return found
 
 
-def _reusable_cells(reader: CellReader, source: Typed) -> Floats | None:
+def _reusable_cells(reader: CellReader, source: Typed) -> Cells | None:
     """Return a typed column's cells if parsing each would change nothing more, else None."""
     ours, theirs = reader.column, source.column
     if ours.is_coded:
-        return source.cells if theirs.values == tuple(reader.codes) == ours.values else None
+        return source.source if theirs.values == tuple(reader.codes) == ours.values else None
     if theirs.type != ours.type or ours.reading.unit == "%" or np.isinf(source.cells).any():
         return None
-    return source.without(reader.missing_values).cells
+    return source.without(reader.missing_values).source
 
 
 def _read_categories(reader: CellReader, source: Written | Typed) -> ReadColumn:
@@ -160,7 +204,7 @@ def _read_texts(reader: CellReader, source: Written | Typed) -> ReadColumn:
     texts = list(map(reader.text, written.words.to_pylist()))
     codes = {text: code for code, text in enumerate(dict.fromkeys(filter(None, texts)))}
     meanings = np.array([codes[text] if text else np.nan for text in texts], dtype=np.float64)
-    return ReadColumn(replace(reader.column, values=tuple(codes)), meanings[written.codes], [])
+    return ReadColumn(replace(reader.column, values=tuple(codes)), written.meaning(meanings), [])
 
 
 def _read_both_ways(reader: CellReader, source: Written | Typed) -> BothWays:
@@ -200,11 +244,13 @@ def _read_one_by_one(
         _mismatch(fault, reader, written, np.isin(np.arange(len(meanings)), codes))
         for fault, codes in faulty.items()
     ]
-    return ReadColumn(reader.column, meanings[written.codes], mismatches)
+    return ReadColumn(reader.column, written.meaning(meanings), mismatches)
 
 
 def _mismatch(fault: Fault, reader: CellReader, written: Written, words: Bools) -> Mismatch:
     rows = np.flatnonzero(words[written.codes])
     spelt = np.empty(len(words), dtype=object)
     spelt[words] = [tidy(word) for word in written.words.filter(words).to_pylist()]
-    return Mismatch(fault, reader.column, rows.tolist(), spelt[written.codes[rows]].tolist())
+    # A list would take 40 bytes for each row.
+    listed = array("q", rows.astype(np.int64).tobytes())
+    return Mismatch(fault, reader.column, listed, spelt[written.codes[rows]].tolist())

@@ -102,7 +102,7 @@ def split(
     table = raw_table(dataset).data_rows()
 
     def part(rows: Ints) -> Dataset:
-        return replace(dataset.take(rows), written=lambda: table.take(rows))
+        return replace(dataset.take(rows), written=lambda own: table.take(rows).between(own))
 
     return part(train), part(tested)
 
@@ -144,7 +144,7 @@ def _check_changes(
             "Name a column in 'types', 'ordinal' or 'readings', or give a reading option for all.",
         )
     for name in (*changes, *ordinal):
-        dataset[name]
+        dataset.position(name)
         if name in ordinal and (kind := changes.get(name, {}).get("type", "nominal")) != "nominal":
             raise InvalidInput(
                 "conflicting_types",

@@ -27,12 +27,17 @@ _MAX_NAMES_COMPARED = 20
 _MAX_SHAPES_SEARCHED = 50
 
 
+# By feature, `Reading.first_way` as it was chosen for a whole file's numbers or dates.
+Ways = dict[str, bool | None]
+
+
 class Encoded(NamedTuple):
     """The matrix `x` (rows, features). Rows in `errors` are in it, but get no prediction."""
 
     x: Floats
     notices: tuple[Notice, ...]
     errors: dict[int, InvalidInput]
+    ways: Ways = {}
 
 
 class Encoder:

@@ -42,7 +42,7 @@ def read_like(columns: Sequence[Column], dataset: Dataset) -> tuple[Dataset, tup
             )
             table.warn("type_changed", message, name)
         elif read.column.type == "text":
-            own[name] = Typed(read.column, read.cells)
+            own[name] = Typed(read.column, read.source)
         elif read.column.is_coded:
             own[name] = _categories(read)
         else:
@@ -96,4 +96,4 @@ def _quantities(read: ReadColumn, own: Typed, table: RawTable) -> Typed:
     if column.type == "numeric":
         unit = reading.unit or own.column.reading.unit
         reading = replace(reading, unit=unit).with_scale_of(read.cells)
-    return Typed(replace(column, reading=reading), read.cells)
+    return Typed(replace(column, reading=reading), read.source)

@@ -9,7 +9,7 @@ class Limits(BaseModel):
     """Each is far above real use; past one, reading stops with `TooLarge`."""
 
     max_bytes: int = Field(
-        default=1_000_000_000,
+        default=2_000_000_000,
         ge=1,
         description="The most bytes in an upload, counted after decompression too.",
     )

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from pukeko.arrays import Bools, Floats, Ints
+from pukeko.arrays import Bools, Codes, Floats
 from pukeko.errors import Option
 from pukeko.io.options import ColumnOptions, ReadAs
 from pukeko.notices import MAX_ROWS_LISTED, Notice
@@ -22,13 +21,15 @@ from pukeko.table.cells.mismatches import row_place
 from pukeko.table.cells.words import PADDING, tidy
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
+from pukeko.table.lazy import Cells, Rows, coded, picked
 from pukeko.table.prepared import as_nominal
 from pukeko.table.reading import Quantity
 from pukeko.table.schema import Column
 
-Rows = Bools | Ints | slice
-
+# Words that recur less than this are not worth looking for.
+MAX_DISTINCT_SHARE = 0.9
 _SAMPLE = 10_000
+ALL_ROWS = slice(None)
 _NO_OPTIONS = ColumnOptions()
 
 
@@ -43,17 +44,19 @@ class Written:
 
     name: str
     words: pa.Array
-    codes: Ints
+    codes: Codes
     is_number: Bools | None = None
 
     @staticmethod
     def of_strings(name: str, strings: pa.ChunkedArray) -> Written:
         words = strings.cast(pa.large_string())
         words = words.fill_null("") if words.null_count else words
-        if not len(words) or len(words[:_SAMPLE].unique()) > 0.9 * min(len(words), _SAMPLE):
+        if not len(words) or len(words[:_SAMPLE].unique()) > MAX_DISTINCT_SHARE * min(
+            len(words), _SAMPLE
+        ):
             return Written(name, words.combine_chunks(), np.arange(len(words), dtype=np.int32))
         encoded = words.dictionary_encode().combine_chunks()
-        return Written(name, encoded.dictionary, encoded.indices.to_numpy())
+        return Written(name, encoded.dictionary, narrowed(encoded.indices.to_numpy()))
 
     @staticmethod
     def of_values(name: str, values: Iterable[Any]) -> Written:
@@ -80,6 +83,10 @@ class Written:
         empty: Bools = pc.equal(pc.binary_length(self.words), 0).to_numpy(False)
         return empty[self.codes]
 
+    def meaning(self, meanings: Floats) -> Cells:
+        """Return each row's cell, given what each word means."""
+        return coded(meanings, self.codes)
+
     def meanings(self, cells: Floats, rows: Bools | None = None) -> Floats:
         """Return each word's parsed value, (words,), from the `cells` of all rows or `rows`."""
         meanings = np.full(len(self.words), np.nan)
@@ -90,11 +97,11 @@ class Written:
         return int(np.argmax(among_words[self.codes]))
 
     def take(self, rows: Rows) -> Written:
-        codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.words)) > 0
-        renumbered = (np.cumsum(used) - 1).astype(np.int32)
+        return self.with_words(*renumbered(self.codes[rows], len(self.words)))
+
+    def with_words(self, used: Codes, codes: Codes) -> Written:
         is_number = None if self.is_number is None else self.is_number[used]
-        return Written(self.name, self.words.filter(used), renumbered[codes], is_number)
+        return Written(self.name, self.words.take(used), codes, is_number)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,20 +109,24 @@ class Typed:
     """A column whose type is known: declared by the file, or already inferred."""
 
     column: Column
-    cells: Floats
+    source: Cells
+
+    @property
+    def cells(self) -> Floats:
+        return self.source[:]
 
     @property
     def name(self) -> str:
         return self.column.name
 
     def take(self, rows: Rows) -> Typed:
-        return Typed(self.column, self.cells[rows])
+        return Typed(self.column, *picked([self.source], rows))
 
     def is_empty(self) -> Bools:
         return np.isnan(self.cells)
 
     def renamed(self, name: str) -> Typed:
-        return Typed(replace(self.column, name=name), self.cells)
+        return Typed(replace(self.column, name=name), self.source)
 
     def without(self, values: Collection[float]) -> Typed:
         """Return this numeric or date column with `values` replaced by NaN."""
@@ -129,8 +140,8 @@ class Typed:
             return self
         codes = {value: float(code) for code, value in enumerate(values)}
         meanings = np.array([*(codes.get(value, np.nan) for value in self.column.values), np.nan])
-        cells = meanings[np.nan_to_num(self.cells, nan=-1).astype(np.intp)]
-        return Typed(replace(self.column, values=tuple(values)), cells)
+        own = narrowed(np.nan_to_num(self.cells, nan=len(meanings) - 1).astype(np.intp))
+        return Typed(replace(self.column, values=tuple(values)), coded(meanings, own))
 
     def written(self) -> Written:
         column, cells = as_nominal(self.column, self.cells)
@@ -167,6 +178,18 @@ class RawTable:
     def data_rows(self) -> RawTable:
         return self if self.is_data is None else self.take(self.is_data)
 
+    def between(self, rows: slice) -> RawTable:
+        """Return these data rows, each with the other records that stand just above it.
+
+        The last data row brings those below it too, so that slices that cover the data cover all.
+        """
+        if rows == ALL_ROWS:
+            return self
+        if self.is_data is None:
+            return self.take(rows)
+        records = record_slice(np.flatnonzero(~self.is_data), len(self), rows)
+        return replace(self.take(records), is_data=self.is_data[records])
+
     def take(self, rows: Rows) -> RawTable:
         """Return a table of these rows, all counted as data."""
         return replace(
@@ -202,20 +225,43 @@ class RawTable:
         self.read_as = self.read_as.model_copy(update=guesses)
 
 
+def record_slice(not_data: Codes, records: int, rows: slice) -> slice:
+    """Return the records that `RawTable.between` gives. `not_data`: the rising places of those."""
+    start, stop, _ = rows.indices(count := records - len(not_data))
+    rows_above = not_data - np.arange(len(not_data))
+    first, last = (row + int(np.searchsorted(rows_above, row)) for row in (start, stop))
+    return slice(first, records if start < stop == count else last)
+
+
+def renumbered(codes: Codes, count: int) -> tuple[Codes, Codes]:
+    """Return which of `count` codes are used, rising, and each one's place among those."""
+    if count > 8 * len(codes):
+        used, places = np.unique(codes, return_inverse=True)
+        return used, narrowed(places)
+    is_used = np.zeros(count, dtype=np.bool_)
+    is_used[codes] = True
+    return np.flatnonzero(is_used), narrowed(np.maximum(np.cumsum(is_used) - 1, 0))[codes]
+
+
+def narrowed(counts: Codes) -> Codes:
+    """Return whole numbers from 0 up in as few bytes as hold them."""
+    return counts.astype(np.min_scalar_type(counts.max(initial=0)), copy=False)
+
+
 def dataset_of(columns: Sequence[Typed], table: RawTable) -> Dataset:
     """Build a dataset from `columns`, which are the table's data rows once typed."""
     weights = table.weights  # In formats with row weights, every record is data.
-    described, cells = tuple(c.column for c in columns), tuple(c.cells for c in columns)
-    return Dataset(described, cells, weights, lambda: table)
+    described, cells = tuple(c.column for c in columns), tuple(c.source for c in columns)
+    return Dataset(described, cells, weights, table.between)
 
 
-def raw_table(dataset: Dataset) -> RawTable:
+def raw_table(dataset: Dataset, rows: slice = ALL_ROWS) -> RawTable:
     """Return a dataset's records as they were written, so that they can be parsed again."""
     if dataset.written is None:
         columns: list[Written | Typed] = list(map(Typed, dataset.columns, dataset.cells))
         places, read_as = np.arange(len(dataset)), ReadAs(format="parquet")
-        return RawTable(columns, places, "row", read_as, weights=dataset.weights)
-    table = dataset.written()
+        return RawTable(columns, places, "row", read_as, weights=dataset.weights).between(rows)
+    table = dataset.written(rows)
     return replace(
         table,
         columns=[*table.columns],
@@ -232,19 +278,6 @@ def spell(value: object) -> str:
     if isinstance(value, datetime | date | time):
         return value.isoformat().removesuffix("T00:00:00")
     return str(spelled(value))
-
-
-def written_columns(rows: Iterable[Sequence[str]], width: int) -> list[Written]:
-    """Turn equally long rows into unnamed columns, in batches to hold few Python strings."""
-    cells = chain.from_iterable(rows)
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    while batch := list(islice(cells, width * max(64, 32_768 // width))):
-        for position, column in enumerate(chunks):
-            column.append(pa.array(batch[position::width], pa.string()))
-    chunks.reverse()
-    return [
-        Written.of_strings("", pa.chunked_array(chunks.pop(), pa.string())) for _ in range(width)
-    ]
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -269,7 +302,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def named(columns: Sequence[Written], names: Sequence[str]) -> list[Written]:
     """Name the columns, and drop those that have neither a name nor a value."""
     return [
-        replace(column, name=unique)
+        Written(unique, column.words, column.codes, column.is_number)
         for column, given, unique in zip(columns, names, unique_names(names), strict=True)
         if tidy(given) or not column.rows_with("").all()
     ]

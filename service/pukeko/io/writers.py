@@ -14,6 +14,7 @@ from pukeko.arrays import Floats
 from pukeko.table.cells.numerals import PLAIN
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
+from pukeko.table.lazy import row_groups
 from pukeko.table.schema import Column
 
 ExportFormat = Literal["csv", "arff", "parquet"]
@@ -48,9 +49,10 @@ def write_dataset(dataset: Dataset, format: ExportFormat, name: str = "data") ->
     return write_csv(dataset) if format == "csv" else write_parquet(dataset)
 
 
-def write_csv(dataset: Dataset) -> Iterator[bytes]:
+def write_csv(dataset: Dataset, header: bool = True) -> Iterator[bytes]:
     """Yield CSV that is safe in a spreadsheet: formula-like text gets a leading apostrophe."""
-    yield _csv_line(column.name for column in dataset.columns).encode()
+    if header:
+        yield _csv_line(column.name for column in dataset.columns).encode()
     empty_row = "," * (len(dataset.columns) - 1)
     for _, lines in _lines(dataset, _csv_cell, "", _csv_dates):
         if empty_row in lines:  # Readers skip a row with nothing in it.
@@ -78,9 +80,9 @@ def as_text(value: object) -> str:
 def write_arff(dataset: Dataset, relation: str = "data") -> Iterator[bytes]:
     attributes = (f"@attribute {_arff_word(c.name)} {_arff_type(c)}\n" for c in dataset.columns)
     yield f"@relation {_arff_word(relation or 'data')}\n\n{''.join(attributes)}\n@data\n".encode()
-    for rows, lines in _lines(dataset, _arff_word, "?", _arff_dates):
-        if dataset.weights is not None:
-            weights = _numbers(dataset.weights[rows])
+    for part, lines in _lines(dataset, _arff_word, "?", _arff_dates):
+        if part.weights is not None:
+            weights = _numbers(part.weights)
             lines = [f"{line},{{{weight}}}" for line, weight in zip(lines, weights, strict=True)]
         yield ("\n".join(lines) + "\n").encode()
 
@@ -104,7 +106,7 @@ def write_parquet(dataset: Dataset) -> Iterator[bytes]:
 
     def arrays(part: Dataset) -> list[Any]:
         weights = [] if part.weights is None else [pa.array(part.weights)]
-        return [*map(arrow, part.columns, part.cells, labels), *weights]
+        return [*map(arrow, part.columns, (cells[:] for cells in part.cells), labels), *weights]
 
     # Free text is described without its values, which would be the whole column again.
     described = [replace(c, values=()) if c.type == "text" else c for c in dataset.columns]
@@ -145,14 +147,24 @@ def _lines(
     spell: Callable[[str], str],
     missing: str,
     spell_dates: Callable[[Floats], list[str]],
-) -> Iterator[tuple[slice, list[str]]]:
-    labels = [np.array([*map(spell, c.values), missing], dtype=object) for c in dataset.columns]
-    for rows in _chunks(dataset, _CHUNK_CELLS):
-        fields = [
-            _fields(column, cells[rows], words, spell_dates)
-            for column, cells, words in zip(dataset.columns, dataset.cells, labels, strict=True)
-        ]
-        yield rows, list(map(",".join, zip(*fields, strict=True)))
+) -> Iterator[tuple[Dataset, list[str]]]:
+    for group in map(dataset.take, row_groups(len(dataset))):
+        labels = [_labels(*group[column.name], spell, missing) for column in group.columns]
+        for part in map(group.take, _chunks(group, _CHUNK_CELLS)):
+            fields = [
+                _fields(column, cells[:], words, spell_dates)
+                for column, cells, words in zip(part.columns, part.cells, labels, strict=True)
+            ]
+            yield part, list(map(",".join, zip(*fields, strict=True)))
+
+
+def _labels(column: Column, cells: Floats, spell: Callable[[str], str], missing: str) -> np.ndarray:
+    """Spell the categories that these cells have. A text column may have millions of others."""
+    labels = np.full(len(column.values) + 1, missing, dtype=object)
+    if column.is_coded:
+        used = np.unique(cells[~np.isnan(cells)]).astype(np.intp)
+        labels[used] = [spell(column.values[code]) for code in used.tolist()]
+    return labels
 
 
 def _fields(

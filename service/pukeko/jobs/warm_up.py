@@ -1,5 +1,6 @@
 """Compiling and loading kernels before a user needs them."""
 
+import io
 import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -54,7 +55,8 @@ def compile_in_this_process() -> None:
 def _read_a_file() -> None:
     with scratch_file() as path:
         path.write_text("size,kind\n1.5,a\n2.5,b\n")
-        load_dataset(dump_dataset(read_file(path).dataset))
+        dump_dataset(read_file(path).dataset, file := io.BytesIO())
+        load_dataset(file.getvalue())
 
 
 def _evaluate_a_tree() -> None:

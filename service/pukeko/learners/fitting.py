@@ -46,4 +46,4 @@ def check_learner(learner: Learner, table: Table) -> None:
         for own in table.schema.features
     )
     schema = replace(table.schema, features=features)
-    return learner.check(table.with_features(schema, np.asarray(table.x)))
+    return learner.check(table.with_features(schema, table.x))

@@ -75,6 +75,10 @@ class Learner(BaseModel, ABC):
         """
         return "readable" if getattr(self, "family", "") in ("trees", "rules") else "selected"
 
+    def reads_by_column(self) -> bool:
+        """Whether `fit` reads `table.x` a column at a time, so that it need not be in memory."""
+        return False
+
     def inner_learners(self) -> Iterator["Learner"]:
         """The learners among the parameters, such as a `base` or `members`."""
         for _, value in self:

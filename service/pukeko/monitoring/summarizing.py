@@ -50,7 +50,7 @@ def summarize(table: Table, model: Model) -> Reference:
 
 
 def _histograms(feature: int, table: Table, sample: Table) -> Iterator[h.AnyHistogram]:
-    kind, cells = table.schema.features[feature].type, np.asarray(table.x)[:, feature]
+    kind, cells = table.schema.features[feature].type, np.asarray(table.x[:, feature])
     if kind == "nominal":
         yield _categories(feature, table)
     elif kind == "text":
@@ -109,7 +109,7 @@ def _pairs(groups: Ints, codes: h.Bins) -> Ints:
 
 
 def _categories(feature: int, table: Table) -> h.Categories:
-    cells = np.asarray(table.x)[:, feature]
+    cells = np.asarray(table.x[:, feature])
     known = ~np.isnan(cells)
     codes, levels = cells[known].astype(np.intp), int(table.schema.levels[feature])
     rows = units = np.bincount(codes, minlength=levels)

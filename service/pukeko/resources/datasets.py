@@ -1,15 +1,22 @@
 """A dataset as a record."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from pydantic import BaseModel, Field
 
+from pukeko.errors import NotFound, Unavailable
 from pukeko.features.discretizers import Method
 from pukeko.io import ReadAs
-from pukeko.io.storage import dump_dataset
+from pukeko.io.storage import dump_dataset, load_dataset
+from pukeko.io.storage.first_format import load_first_format
 from pukeko.notices import Notice
 from pukeko.resources.base import Private, ResourceAnswer
-from pukeko.store.blobs import Blobs
+from pukeko.scratch import needing_room
+from pukeko.store import Store
+from pukeko.store.blobs import MAX_BYTES_HELD, Blobs
 from pukeko.store.records import Content
 from pukeko.table import Dataset
 from pukeko.table.profile import ColumnProfile, profile
@@ -44,9 +51,35 @@ class DatasetAnswer(DatasetBrief, title="Dataset"):
 def dataset_content(
     blobs: Blobs, dataset: Dataset, notices: Iterable[Notice] = (), job_id: str | None = None
 ) -> Content:
+    with _dumped(dataset) as file:
+        staged = blobs.stage(file, job_id)
     return DatasetAnswer.content(
-        {"rows": blobs.stage(dump_dataset(dataset), job_id)},
+        {"columns": staged},
         rows=len(dataset),
         warnings=[*dict.fromkeys(notices)],
         columns=[c.model_dump(mode="json", exclude_defaults=True) for c in profile(dataset)],
     )
+
+
+def open_dataset(store: Store, dataset_id: str) -> Dataset:
+    """One that 0.1.0 stored is rewritten in row groups when it is first opened."""
+    with suppress(NotFound):
+        return load_dataset(store.blobs.open(dataset_id, "columns"))
+    try:
+        blob = store.blobs.read(dataset_id, "rows")
+    except NotFound:  # Another process may have rewritten it just now.
+        return load_dataset(store.blobs.open(dataset_id, "columns"))
+    read_as = DatasetBrief.of(store.resources.get("dataset", dataset_id)).read_as
+    dataset = load_first_format(blob, read_as)
+    # With a full disk or a read-only database, it can still be used as it is.
+    with suppress(Unavailable), _dumped(dataset) as file:
+        store.blobs.add(dataset_id, "columns", file, instead_of="rows")
+    return dataset
+
+
+@contextmanager
+def _dumped(dataset: Dataset) -> Iterator[IO[bytes]]:
+    with SpooledTemporaryFile(MAX_BYTES_HELD) as file:
+        with needing_room():
+            dump_dataset(dataset, file)
+        yield file

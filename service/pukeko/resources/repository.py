@@ -14,13 +14,12 @@ from cachetools import LRUCache
 from pukeko.errors import Conflict, InvalidInput, NotFound
 from pukeko.evaluation.held_out import HeldOut, load_held_out
 from pukeko.evaluation.training import TrainingFacts
-from pukeko.io.storage import is_version_1, load_dataset, load_version_1
 from pukeko.learners import algorithms
 from pukeko.models import Model
 from pukeko.models.archive import load_model
 from pukeko.monitoring.reference import Reference
 from pukeko.resources.base import AnyResource
-from pukeko.resources.datasets import DatasetBrief
+from pukeko.resources.datasets import open_dataset
 from pukeko.resources.models import ModelBrief
 from pukeko.serving.predictor import Predictor
 from pukeko.serving.ranges import TrainingRanges
@@ -81,11 +80,7 @@ class Repository:
 
     def dataset(self, dataset_id: str) -> Dataset:
         def load() -> tuple[Dataset, int]:
-            blob = self.store.blobs.read(dataset_id, "rows")
-            if is_version_1(blob):
-                dataset = load_version_1(blob, self.get(DatasetBrief, dataset_id).read_as)
-            else:
-                dataset = load_dataset(blob)
+            dataset = open_dataset(self.store, dataset_id)
             return dataset, dataset.nbytes
 
         return self.remember(dataset_id, load)

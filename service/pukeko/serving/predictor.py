@@ -22,6 +22,7 @@ from pukeko.models import Model
 from pukeko.notices import Notice, collect_notices
 from pukeko.serving.ranges import TrainingRanges
 from pukeko.table.cells.words import match_names
+from pukeko.table.lazy import row_groups
 from pukeko.validation import Body
 
 MAX_ROWS_EXPLAINED = 10_000
@@ -141,9 +142,11 @@ class Predictor:
         encoded, kept = self.encode_table(table, options), kept_columns(table, options.keep)
         return self._predict_encoded(encoded, kept, options, shows_rows)
 
-    def encode_table(self, table: RawTable, options: Decisions) -> Encoded:
+    def encode_table(self, table: RawTable, options: Decisions, lazily: bool = False) -> Encoded:
         features, row_errors = self.model.schema.features, options.on_error == "row"
-        encoded = encode_table(features, table, strict=options.strict, row_errors=row_errors)
+        encoded = encode_table(
+            features, table, strict=options.strict, row_errors=row_errors, lazily=lazily
+        )
         return self._checked(encoded)
 
     def _checked(self, encoded: Encoded) -> Encoded:
@@ -202,14 +205,20 @@ class Predictor:
 
 def predict_finite(model: Model, x: Floats) -> tuple[Floats, Ints]:
     """Return the outputs and labels that are to be measured, refusing any that is not a number."""
-    predicted = Predictor(model).predict(x)
-    if not np.isfinite(predicted.outputs).all():
+    predictor = Predictor(model)
+    parts = [predictor.predict(x[rows]) for rows in row_groups(len(x)) or [slice(0)]]
+    outputs = np.concatenate([part.outputs for part in parts])
+    return require_finite(outputs), np.concatenate([part.labels for part in parts])
+
+
+def require_finite(outputs: Floats) -> Floats:
+    if not np.isfinite(outputs).all():
         raise InvalidInput(
             "undefined_prediction",
             "The model's answer for some rows is not a number, so it cannot be measured. "
             "Look for extreme values in the data, or choose milder parameters.",
         )
-    return predicted.outputs, predicted.labels
+    return outputs
 
 
 def _kept(rows: Sequence[Mapping[str, Any]], names: tuple[str, ...]) -> dict[str, list[Any]]:

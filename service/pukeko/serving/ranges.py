@@ -1,6 +1,6 @@
 """Warning of numbers far beyond those that a model was trained on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from pukeko.arrays import Floats
 from pukeko.errors import quoted
 from pukeko.notices import MAX_ROWS_LISTED, Notice, condensed
 from pukeko.table import Column
+from pukeko.table.lazy import as_lazy
 
 Range = tuple[float, float]
 
@@ -30,16 +31,19 @@ class TrainingRanges:
             self._low[feature], self._high[feature] = far_bounds(ends)
 
     def notices(self, x: Floats) -> tuple[Notice, ...]:
-        x = np.asarray(x)
-        is_far = (x < self._low) | (x > self._high)
-        if not np.count_nonzero(is_far):
-            return ()
-        return condensed(
-            self._notice(feature, x[:, feature], np.flatnonzero(is_far[:, feature]).tolist())
-            for feature in np.flatnonzero(is_far.any(axis=0)).tolist()
-        )
+        suspects: Iterable[int] = self._trained
+        if as_lazy(x) is None:
+            x = np.asarray(x)
+            is_far = (x < self._low) | (x > self._high)
+            if not np.count_nonzero(is_far):
+                return ()
+            suspects = np.flatnonzero(is_far.any(axis=0)).tolist()
+        return condensed(filter(None, (self._notice(at, x[:, at]) for at in suspects)))
 
-    def _notice(self, feature: int, cells: Floats, rows: list[int]) -> Notice:
+    def _notice(self, feature: int, cells: Floats) -> Notice | None:
+        rows = np.flatnonzero((cells < self._low[feature]) | (cells > self._high[feature]))
+        if not len(rows):
+            return None
         column = self._features[feature]
         low, high = map(column.short_label, self._trained[feature])
         others = f", as in {len(rows):,} rows in all" if len(rows) > 1 else ""
@@ -49,5 +53,5 @@ class TrainingRanges:
             f"{rows[0]} (counted from 0), far outside the {low} to {high} that the model was "
             f"trained on{others}. Check its unit: the answer cannot be relied on.",
             column=column.name,
-            rows=tuple(rows[:MAX_ROWS_LISTED]),
+            rows=tuple(rows[:MAX_ROWS_LISTED].tolist()),
         )

@@ -1,13 +1,17 @@
 """Large values, as rows of chunks.
 
-Each chunk is its own transaction: 200 MB in one would stall every other SQLite writer for
+A transaction writes 4 MB: 200 MB in one would stall every other SQLite writer for
 seconds. A blob is staged first, and the transaction that makes its resource attaches it.
 """
 
+import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from itertools import count
+from typing import IO
 
 from sqlalchemy import (
     Column,
@@ -17,6 +21,7 @@ from sqlalchemy import (
     bindparam,
     delete,
     exists,
+    func,
     insert,
     or_,
     select,
@@ -34,9 +39,14 @@ from pukeko.store.records import new_id
 from pukeko.store.tables import blobs, chunks, jobs, now, resources
 from pukeko.store.tenancy import own
 
-CHUNK_BYTES = 4 * 2**20
+# Part of the stored format, since a slice is found by it. Only blobs of 0.1.0 have other chunks.
+CHUNK_BYTES = 2**18
+CHUNKS_AT_ONCE = 16
+MAX_BYTES_HELD = 2**25
 STAGING_TIME = timedelta(hours=1)
 RETRY_PAUSES = wait_exponential(multiplier=0.25, max=15)
+
+Data = bytes | IO[bytes]
 
 _ATTACH = (
     update(blobs)
@@ -49,12 +59,12 @@ class Blobs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def stage(self, data: bytes, job_id: str | None = None) -> str:
+    def stage(self, data: Data, job_id: str | None = None) -> str:
         """Write a blob. A job's waits out a full disk or an outage, since it was costly to make."""
         blob_id = new_id("blob")
         if job_id is None:
             with self._database.connect() as connection:
-                require_bytes(connection, len(data))
+                require_bytes(connection, _file_of(data).seek(0, io.SEEK_END))
             self._write(blob_id, data, None)
             return blob_id
         for attempt in Retrying(retry=retry_if_exception_type(Unavailable), wait=RETRY_PAUSES):
@@ -62,13 +72,32 @@ class Blobs:
                 self._write_for_job(blob_id, data, job_id, attempt.retry_state.attempt_number > 1)
         return blob_id
 
-    def add(self, resource_id: str, role: str, data: bytes) -> None:
-        """Give a finished resource a blob, unless it has one in that role already."""
+    def add(self, resource_id: str, role: str, data: Data, instead_of: str | None = None) -> None:
+        """Give a finished resource a blob, unless it has one in that role already.
+
+        instead_of: another role, whose blob is then given up.
+        """
         self._write(staged := new_id("blob"), data, None)
-        taken = exists().where(blobs.c.resource_id == resource_id, blobs.c.role == role)
+        mine = blobs.c.resource_id == resource_id
+        taken = exists().where(mine, blobs.c.role == role)
         with self._database.write(found=partial(locks.families, ids=[resource_id])) as connection:
             if connection.scalar(select(exists().where(resources.c.id == resource_id) & ~taken)):
                 attach(connection, resource_id, {role: staged})
+                if instead_of is not None:
+                    outdated = update(blobs).where(mine, blobs.c.role == instead_of)
+                    connection.execute(outdated.values(resource_id=None))
+
+    def open(self, resource_id: str, role: str) -> "bytes | StoredBytes":
+        """Return a short blob's bytes, and leave a long one to be read a slice at a time."""
+        with self._database.connect() as connection:
+            found = _owned(connection, blobs.c.resource_id, resources) & (blobs.c.role == role)
+            query = select(blobs.c.id, blobs.c.size).where(
+                found, blobs.c.resource_id == resource_id
+            )
+            blob = connection.execute(query).first()
+        if blob is None or blob.size <= MAX_BYTES_HELD:
+            return self.read(resource_id, role)
+        return StoredBytes(self._database, resource_id, *blob)
 
     def read(self, resource_id: str, role: str) -> bytes:
         wanted = (blobs.c.resource_id == resource_id) & (blobs.c.role == role)
@@ -84,12 +113,12 @@ class Blobs:
         # A snapshot, so that a deletion under way is not taken for damage, nor a long read for a
         # stalled writer.
         with self._database.snapshot() as connection:
-            wanted &= exists().where(owners.c.id == owner, own(connection, owners))
+            wanted &= _owned(connection, owner, owners)
             pieces = select(chunks.c.data).join(blobs).where(wanted).order_by(chunks.c.position)
             data = b"".join(connection.scalars(pieces))
             blob = connection.execute(select(blobs.c.size, blobs.c.checksum).where(wanted)).first()
         if blob is None:
-            raise NotFound("deleted", f"{id} has been deleted.")
+            raise _deleted(id)
         if (len(data), zlib.crc32(data)) != tuple(blob):
             raise Conflict(
                 "damaged",
@@ -120,7 +149,7 @@ class Blobs:
         for blob_id in condemned:
             self._erase(blob_id)
 
-    def _write_for_job(self, blob_id: str, data: bytes, job_id: str, again: bool) -> None:
+    def _write_for_job(self, blob_id: str, data: Data, job_id: str, again: bool) -> None:
         try:
             if again:
                 self._erase(blob_id)
@@ -131,24 +160,29 @@ class Blobs:
         if again:
             self._set_hindrance(job_id, None)
 
-    def _write(self, blob_id: str, data: bytes, job_id: str | None) -> None:
-        self._database.require_room(len(data))
+    def _write(self, blob_id: str, data: Data, job_id: str | None) -> None:
+        file, checksum = _file_of(data), 0
+        for batch in _batches(file):
+            checksum = zlib.crc32(batch, checksum)
+        self._database.require_room(size := file.tell())
         with self._database.scratch() as connection:
             connection.execute(
                 insert(blobs).values(
                     id=blob_id,
-                    size=len(data),
-                    checksum=zlib.crc32(data),
+                    size=size,
+                    checksum=checksum,
                     job_id=job_id,
                     kept_until=None if job_id else now() + STAGING_TIME,
                     condemned=False,
                 )
             )
         try:
-            for position, start in enumerate(range(0, len(data), CHUNK_BYTES)):
-                chunk = {"position": position, "data": data[start : start + CHUNK_BYTES]}
+            positions = count()
+            for batch in _batches(file):
+                parts = (batch[at : at + CHUNK_BYTES] for at in range(0, len(batch), CHUNK_BYTES))
+                rows = [{"blob_id": blob_id, "position": next(positions), "data": p} for p in parts]
                 with self._database.scratch() as connection:
-                    connection.execute(insert(chunks).values(blob_id=blob_id, **chunk))
+                    connection.execute(insert(chunks), rows)
         except IntegrityError as error:
             raise _swept() from error
         except Unavailable:
@@ -164,12 +198,44 @@ class Blobs:
     def _erase(self, blob_id: str) -> None:
         mine = chunks.c.blob_id == blob_id
         with self._database.connect() as connection:
-            positions = connection.scalars(select(chunks.c.position).where(mine)).all()
-        for position in positions:
+            last = connection.scalar(select(func.max(chunks.c.position)).where(mine)) or 0
+        for end in range(CHUNKS_AT_ONCE, last + CHUNKS_AT_ONCE + 1, CHUNKS_AT_ONCE):
             with self._database.scratch() as connection:
-                connection.execute(delete(chunks).where(mine, chunks.c.position == position))
+                connection.execute(delete(chunks).where(mine, chunks.c.position < end))
         with self._database.scratch() as connection:
             connection.execute(delete(blobs).where(blobs.c.id == blob_id))
+
+
+@dataclass(frozen=True)
+class StoredBytes:
+    """An attached blob. Its checksum covers the whole, so whoever slices it needs their own."""
+
+    database: Database
+    resource_id: str
+    id: str
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, part: slice) -> bytes:
+        start, stop, _ = part.indices(self.size)
+        first, last = start // CHUNK_BYTES, (stop - 1) // CHUNK_BYTES
+        wanted = (
+            select(chunks.c.data)
+            .join(blobs)
+            .order_by(chunks.c.position)
+            .where(
+                blobs.c.id == self.id,
+                blobs.c.resource_id == self.resource_id,
+                chunks.c.position.between(first, last),
+            )
+        )
+        with self.database.connect() as connection:
+            data = b"".join(connection.scalars(wanted))
+        if start < stop and not data:
+            raise _deleted(self.resource_id)
+        return data[start - first * CHUNK_BYTES : stop - first * CHUNK_BYTES]
 
 
 def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) -> None:
@@ -177,6 +243,23 @@ def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) 
         attachment = {"blob": blob_id, "resource_id": resource_id, "role": role}
         if not connection.execute(_ATTACH, attachment).rowcount:
             raise _swept()
+
+
+def _owned(connection: Connection, owner: Column[str], owners: Table) -> ColumnElement[bool]:
+    return exists().where(owners.c.id == owner, own(connection, owners))
+
+
+def _file_of(data: Data) -> IO[bytes]:
+    return io.BytesIO(data) if isinstance(data, bytes) else data
+
+
+def _batches(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(partial(file.read, CHUNKS_AT_ONCE * CHUNK_BYTES), b"")
+
+
+def _deleted(id: str) -> NotFound:
+    return NotFound("deleted", f"{id} has been deleted.")
 
 
 def _swept() -> Conflict:

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from pukeko.arrays import Floats
 from pukeko.errors import InvalidInput, quoted, suggestion
+from pukeko.table.lazy import Cells, Rows, picked
 from pukeko.table.schema import Column
 
 if TYPE_CHECKING:
@@ -20,17 +18,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """cells: one (rows,) array per column, coded as `Column` describes; finite or NaN.
+    """cells: (rows,) for each column, coded as `Column` describes; finite or NaN.
 
     weights: (rows,), where the file itself weighs its rows, as ARFF can.
-    written: gives the cells as their file had them, of which these are one view. None where
-    there is no text behind them. `written_bytes` is the memory that it holds meanwhile.
+    written: gives some rows as their file had them, like `RawTable.between`. The cells are one
+    view of that. None where there is no text behind them.
+    written_bytes: the memory that `written` holds meanwhile.
     """
 
     columns: tuple[Column, ...]
-    cells: tuple[Floats, ...]
+    cells: tuple[Cells, ...]
     weights: Floats | None = None
-    written: Callable[[], RawTable] | None = None
+    written: Callable[[slice], RawTable] | None = None
     written_bytes: int = 0
 
     def __len__(self) -> int:
@@ -46,18 +45,21 @@ class Dataset:
         return labels + self.written_bytes + sum(cells.nbytes for cells in self.cells)
 
     def __getitem__(self, name: str) -> tuple[Column, Floats]:
+        position = self.position(name)
+        return self.columns[position], self.cells[position][:]
+
+    def position(self, name: str) -> int:
         if name not in self.positions:
             raise InvalidInput(
                 "unknown_column",
                 f"The dataset has no column {quoted(name)}. {suggestion(name, self.positions)}",
             )
-        position = self.positions[name]
-        return self.columns[position], self.cells[position]
+        return self.positions[name]
 
-    def take(self, rows: NDArray[np.integer[Any]] | slice) -> Dataset:
+    def take(self, rows: Rows) -> Dataset:
         """These rows' typed cells, without their text."""
         weights = None if self.weights is None else self.weights[rows]
-        return Dataset(self.columns, tuple(cells[rows] for cells in self.cells), weights)
+        return Dataset(self.columns, tuple(picked(self.cells, rows)), weights)
 
     def records(self) -> list[dict[str, str | float | None]]:
         return [
@@ -65,5 +67,5 @@ class Dataset:
                 column.name: column.to_json(cell)
                 for column, cell in zip(self.columns, row, strict=True)
             }
-            for row in zip(*(cells.tolist() for cells in self.cells), strict=True)
+            for row in zip(*(cells[:].tolist() for cells in self.cells), strict=True)
         ]

@@ -31,7 +31,7 @@ def is_row_id(column: Column, cells: Floats) -> bool:
         return is_varied and _are_nearly_unique(known)
     if is_named_id(column.name):
         return _are_nearly_unique(known)
-    if column.type != "numeric" or np.any(known % 1):
+    if column.type != "numeric" or np.any(known[:100] % 1) or np.any(known % 1):
         return False
     if is_named_like_id(column.name):
         return _are_nearly_unique(known)

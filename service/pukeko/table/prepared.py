@@ -14,6 +14,7 @@ from pukeko.table.cells.reader import class_index
 from pukeko.table.dataset import Dataset
 from pukeko.table.identifiers import is_row_id
 from pukeko.table.labels import Label, default_positive
+from pukeko.table.lazy import in_memory, matrix_of, picked
 from pukeko.table.reading import Reading
 from pukeko.table.row_roles import missing_groups, with_row_roles
 from pukeko.table.schema import DERIVATIONS, Column, Derivation, Schema, Task
@@ -84,12 +85,16 @@ def prepare_data(
     roles: Roles | None = None,
     tasks: Collection[Task] = BOTH_TASKS,
     reserved: Collection[str] = (),
+    lazily: bool = False,
 ) -> PreparedData:
-    """Fill in every default. `tasks` are the learner's; `reserved` are a protocol's columns."""
+    """Fill in every default. `tasks` are the learner's; `reserved` are a protocol's columns.
+
+    lazily: whether a long table's features may stay where they are, in a `LazyMatrix`.
+    """
     roles = roles or Roles()
     special = {*reserved, *filter(None, (roles.weight, roles.group))}
     for name in (*special, *roles.ignore):
-        dataset[name]
+        dataset.position(name)
     target, y = dataset[_target_name(dataset, roles, special)]
     weights = row_weights(dataset, roles.weight)
     rows, notices = usable_rows(target, y, weights)
@@ -105,10 +110,11 @@ def prepare_data(
     notices += missing_groups(dataset, rows, roles.group)
     features = _choose_features(dataset, rows, roles, taken, notices)
 
-    x = np.empty((len(rows), len(features)))
-    for position, feature in enumerate(features):
-        x[:, position] = dataset[feature.name][1][rows]
-    features, x = set_texts_aside(features, x)
+    features, texts = set_texts_aside(features)
+    x = matrix_of(
+        picked([dataset.cells[dataset.position(f.name)] for f in features], rows), len(rows), texts
+    )
+    x = x if lazily else in_memory(x)
     table = Table(Schema(features, target), x, y, weights[rows], derive=roles.derive)
     table = with_row_roles(table, dataset, rows, roles.group, roles.time, "bad_holdout")
     return PreparedData(table, rows, _positive(table, roles.positive), tuple(notices), roles)
@@ -243,10 +249,10 @@ def _choose_features(
     excluded = taken | set(roles.ignore)
     features = []
     for name in dict.fromkeys(roles.features or dataset.positions):
-        column, cells = dataset[name]
+        column = dataset.columns[dataset.position(name)]
         if name in excluded:
             continue
-        if roles.features is None and (notice := _reason_to_leave_out(column, cells, rows, roles)):
+        if roles.features is None and (notice := _reason_to_leave_out(*dataset[name], rows, roles)):
             notices.append(notice)
         elif column.type == "text" and "text" in roles.derive:
             features.append(column)

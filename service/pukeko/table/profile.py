@@ -1,6 +1,7 @@
 """What each column of a dataset holds, in brief."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,11 +53,13 @@ class ColumnProfile(BaseModel):
 
 
 def profile(dataset: Dataset) -> list[ColumnProfile]:
-    return [_profile(*pair) for pair in zip(dataset.columns, dataset.cells, strict=True)]
+    return [_profile(*dataset[column.name]) for column in dataset.columns]
 
 
 def _profile(column: Column, cells: Floats) -> ColumnProfile:
     known = cells[~np.isnan(cells)]
+    if not column.is_coded:
+        known.sort()
     facts: dict[str, Any] = {}
     if column.is_coded:
         counts = np.bincount(known.astype(np.intp), minlength=len(column.values))
@@ -65,7 +68,7 @@ def _profile(column: Column, cells: Floats) -> ColumnProfile:
         else:
             facts = {"values": column.values, "counts": counts.tolist(), "ordered": column.ordered}
     elif len(known) and column.type == "date":
-        facts = {"min": column.label(known.min()), "max": column.label(known.max())}
+        facts = {"min": column.label(known[0]), "max": column.label(known[-1])}
     elif len(known):
         facts = _number_facts(known)
     return ColumnProfile(
@@ -78,29 +81,31 @@ def _profile(column: Column, cells: Floats) -> ColumnProfile:
     )
 
 
-def _number_facts(numbers: Floats) -> dict[str, Any]:
-    low, high = float(numbers.min()), float(numbers.max())
+def _number_facts(rising: Floats) -> dict[str, Any]:
+    low, high, count = float(rising[0]), float(rising[-1]), len(rising)
     # Dividing by a power of two is exact, and keeps squares of huge or tiny numbers in range.
     scale = math.ldexp(0.5, math.frexp(max(-low, high))[1])
-    scaled = numbers / scale
-    sd = float(scaled.std(ddof=1)) * scale if len(numbers) > 1 else math.nan
+    scaled = rising / scale
+    scaled -= (mean := float(scaled.sum()) / count)
+    sd = math.sqrt(np.square(scaled).sum() / (count - 1)) * scale if count > 1 else math.nan
     return {
         "min": low,
         "max": high,
-        "mean": min(max(float(scaled.mean()) * scale, low), high),
+        "mean": min(max(mean * scale, low), high),
         "sd": sd if math.isfinite(sd) else None,
-        "histogram": _histogram(numbers, low, high, scale),
+        "histogram": _histogram(rising, low, high, scale),
     }
 
 
-def _histogram(numbers: Floats, low: float, high: float, scale: float) -> Histogram:
-    if low == high:
-        return Histogram(edges=[low, high], counts=[len(numbers)])
-    if high - low < MAX_BINS and high + 1 > high and np.array_equal(numbers, np.floor(numbers)):
-        counts = np.bincount((numbers - low).astype(np.intp))  # A bin for each whole number.
-        return Histogram(edges=(low + np.arange(len(counts) + 1)).tolist(), counts=counts.tolist())
+def _histogram(rising: Floats, low: float, high: float, scale: float) -> Histogram:
     start, end = low / scale, high / scale
-    # Numbers a few bits apart leave no room for edges between them.
-    bins = min(MAX_BINS, math.ceil(math.sqrt(len(numbers)))) if end - start > 1e-12 else 1
-    counts, edges = np.histogram(numbers / scale, bins, (start, end))
-    return Histogram(edges=[low, *(edges[1:-1] * scale).tolist(), high], counts=counts.tolist())
+    is_narrow = 0 < high - low < MAX_BINS and high + 1 > high and low.is_integer()
+    if is_narrow and np.array_equal(rising, np.floor(rising)):
+        edges = [low + step for step in range(int(high - low) + 2)]  # A bin for each whole number.
+    else:
+        # Numbers a few bits apart leave no room for edges between them.
+        bins = min(MAX_BINS, math.ceil(math.sqrt(len(rising)))) if end - start > 1e-12 else 1
+        width = (end - start) / bins
+        edges = [low, *((start + step * width) * scale for step in range(1, bins)), high]
+    below = [*rising.searchsorted(edges[:-1]).tolist(), len(rising)]
+    return Histogram(edges=edges, counts=[after - before for before, after in pairwise(below)])

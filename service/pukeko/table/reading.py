@@ -52,8 +52,8 @@ class Reading:
         return replace(self, missing=tuple(dict.fromkeys((*self.missing, *words))))
 
     def with_scale_of(self, numbers: Floats) -> Self:
-        largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
-        if np.isnan(numbers).all() or largest > 1e300:
+        largest = float(np.fmax.reduce(np.abs(numbers), initial=np.nan))
+        if not largest <= 1e300:
             return replace(self, scale=None)
         if self.unit == "%":  # Tight, so that a bare 5 is not taken for 500% beside 150%.
             return replace(self, scale=float(math.ceil(max(largest, 1))))

@@ -6,7 +6,7 @@ from pukeko.arrays import Floats
 from pukeko.table.reading import Reading
 from pukeko.table.schema import DERIVATIONS, Column, Schema, Task
 from pukeko.table.table import Table
-from pukeko.table.texts import set_texts_aside
+from pukeko.table.texts import set_texts_aside, with_texts
 
 _FEATURES = (
     Column("length", reading=Reading(decimal=",", missing=("999",))),
@@ -57,7 +57,8 @@ def business_table(task: Task = "classification", rows: int = 200, classes: int 
         + ((days + 3) % 7 > 4)
     )
     x[rng.random(x.shape) < 0.04] = np.nan
-    features, x = set_texts_aside(columns, x)
+    features, texts = set_texts_aside(columns)
+    x = with_texts(x, texts)
     target, y = _target(task, y + rng.normal(scale=0.1, size=rows), classes)
     return Table(Schema(features, target), x, y, np.ones(rows), derive=DERIVATIONS)
 

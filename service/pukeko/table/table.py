@@ -18,7 +18,8 @@ from pukeko.table.schema import Derivation, Schema
 class Table:
     """At least one row, each with a known target and a weight above zero.
 
-    x: (rows, features), nominal values as codes and NaN for missing.
+    x: (rows, features), nominal values as codes and NaN for missing. A learner that
+        `reads_by_column` may find a `LazyMatrix` here.
     y: (rows,), a class code or a number.
     weights: (rows,). A weight of 2 counts as the row twice.
     groups: (rows,) a code that is the same for rows of one entity, such as a customer.
@@ -114,7 +115,7 @@ class Table:
 
     def without_features(self) -> Table:
         """All that a split needs, with nothing to copy when its rows are taken."""
-        return self.with_features(Schema((), self.schema.target), self.x[:, :0])
+        return self.with_features(Schema((), self.schema.target), np.empty((len(self), 0)))
 
     def reweighted(self, weights: Floats) -> Table:
         """The same rows with other weights, less those whose weight is zero."""

@@ -56,11 +56,11 @@ def with_texts(x: Floats, texts: Mapping[int, Texts]) -> Floats:
     return carrier
 
 
-def set_texts_aside(columns: Sequence[Column], x: Floats) -> tuple[tuple[Column, ...], Floats]:
-    """Move the strings of text columns from the columns, which a model keeps, to the rows."""
+def set_texts_aside(columns: Sequence[Column]) -> tuple[tuple[Column, ...], dict[int, Texts]]:
+    """Part the strings of text columns, which go with the rows, from what a model keeps."""
     texts = {at: Texts(own.values) for at, own in enumerate(columns) if own.type == "text"}
     bare = (replace(own, values=()) if own.type == "text" else own for own in columns)
-    return tuple(bare), with_texts(x, texts)
+    return tuple(bare), texts
 
 
 def texts_in(x: Floats) -> Mapping[int, Texts]:
@@ -69,7 +69,7 @@ def texts_in(x: Floats) -> Mapping[int, Texts]:
 
 def texts_of(x: Floats, feature: int) -> tuple[Texts, Ints]:
     """Return the texts of a feature, and (rows,) each row's index among them, or -1 for none."""
-    codes = np.fmax(np.asarray(x)[:, feature], -1).astype(np.int32)
+    codes = np.fmax(np.asarray(x[:, feature]), -1).astype(np.int32)
     # A matrix that was made by hand can only say that a text is missing.
     return texts_in(x)[feature] if codes.max(initial=-1) >= 0 else Texts(()), codes
 
@@ -104,7 +104,7 @@ def text_lengths(x: Floats, feature: int) -> Floats:
 def comparable_cells(x: Floats, feature: int) -> Floats:
     """Return a feature's cells, with each text as a checksum that is the same in any table."""
     if feature not in texts_in(x):
-        return np.asarray(x)[:, feature]
+        return np.asarray(x[:, feature])
     texts, codes = texts_of(x, feature)
     return texts.cached(_checksums)[codes]
 

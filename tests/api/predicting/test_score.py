@@ -3,7 +3,8 @@ import io
 import pandas as pd
 import pytest
 
-from pukeko.jobs.kinds.score import BATCH_ROWS, BATCH_ROWS_WITH_REASONS
+from pukeko.jobs.kinds.batches import BATCH_ROWS_WITH_REASONS
+from pukeko.table.lazy import GROUP_ROWS
 from tests.serving import LOANS, codes, problem
 
 AWKWARD = "label,age,housing\na,30,own\nb,old,rent\nc,40,boat\n"
@@ -20,7 +21,7 @@ def test_batches_come_back_in_order_beside_their_rows(api, tree):
     loans = pd.read_csv(LOANS)
     known = loans.astype(object).where(loans.notna(), None).to_dict("records")
     predictions = api.predict(tree, known)["predictions"]
-    many = loans.sample(BATCH_ROWS + 123, replace=True, random_state=1)
+    many = loans.sample(GROUP_ROWS + 123, replace=True, random_state=1)
     scored, frame = score(api, tree, api.upload(many.to_csv(index=False)))
     assert list(frame) == [*loans, "label", "probability_no", "probability_yes"]
     assert frame["age"].tolist() == many["age"].tolist()

@@ -96,7 +96,7 @@ async def export_dataset(
 
     The CSV of a scored dataset always has the user's columns as they were written.
     """
-    data, name = await context.produce(datasets.export, id, format, as_written)
+    data, name = await datasets.export(context, id, format, as_written)
     return response_of(data, MEDIA_TYPES[format], as_download(name))
 
 

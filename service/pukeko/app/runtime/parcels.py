@@ -1,13 +1,12 @@
 """Carrying large values through the API process, which should neither unpack nor hold them."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from pukeko.errors import Unavailable
+from pukeko.scratch import needing_room
 
 # A request or an answer that is longer than this travels in a file.
 MAX_BYTES_HELD = 2**20
@@ -30,15 +29,6 @@ class Sealed:
 
 def bytes_of(body: Received) -> bytes:
     return body if isinstance(body, bytes) else body.read_bytes()
-
-
-@contextmanager
-def needing_room() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        detail = f"The server cannot hold so much just now: {error.strerror}."
-        raise Unavailable("disk_full", detail) from error
 
 
 def held_or_written(pieces: Iterable[bytes], path: Path | None) -> bytes | None:

@@ -101,7 +101,7 @@ def _decoded(data: bytes) -> str:
     from pukeko.io.formats.text import as_utf8
 
     try:
-        return as_utf8(data, None)[0].decode()
+        return as_utf8(data, None)[0][:].decode()
     except InvalidInput:
         raise bad_network(
             "The file is not text. Send a pukeko export, or a network as BIF, XMLBIF or JSON."

@@ -90,7 +90,7 @@ class DateParts(Deriver):
         ]
 
     def compute(self, x: Floats) -> Floats:
-        seconds = np.asarray(x)[:, self.sources[0]]
+        seconds = np.asarray(x[:, self.sources[0]])
         return np.array([date_part(seconds, part) for part in self.parts]).T
 
 
@@ -105,5 +105,6 @@ class DateGap(Deriver):
         return [Column(f"days({sources[0].name} to {sources[1].name})")]
 
     def compute(self, x: Floats) -> Floats:
-        gaps: Floats = np.diff(np.floor(np.asarray(x).take(self.sources, axis=1))) / DAY
+        first, second = (np.floor(x[:, source]) for source in self.sources)
+        gaps: Floats = (second - first)[:, np.newaxis] / DAY
         return gaps

@@ -10,6 +10,7 @@ from pukeko.arrays import Floats
 from pukeko.features.step import Step
 from pukeko.stored import IntVector, Nested, Stored, require
 from pukeko.table import Column
+from pukeko.table.lazy import as_lazy, matrix_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,4 +70,7 @@ class Derived(Step):
         return dict(sum((Counter(deriver.size()) for deriver in self.derivers), Counter[str]()))
 
     def joined(self, x: Floats, derived: list[Floats]) -> Floats:
+        if (lazy := as_lazy(x)) is not None:
+            kept = [lazy.columns[position] for position in self.kept]
+            return matrix_of([*kept, *(line for own in derived for line in own.T)], len(x), {})
         return np.ascontiguousarray(np.hstack([np.asarray(x).take(self.kept, axis=1), *derived]))

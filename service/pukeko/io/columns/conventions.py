@@ -73,13 +73,14 @@ class Conventions:
             return first
         if first is None:
             first = _guess(column, self._proven[column.type], self._table)
-        self._used[column.type, first] += 1
-        usual = self._used[column.type, True] >= self._used[column.type, False]
-        if column.type == "date":
-            self._table.note(day_first=usual)
-        else:
-            self._table.note(decimal="." if usual else ",")
+        self._count(column.type, first)
         return first
+
+    def note_point(self, name: str) -> None:
+        """As `observe` and `choose` do for a column that proves to have decimal points."""
+        self._table.proofs[name] = "numeric", True
+        self._proven["numeric"].add(True)
+        self._count("numeric", True)
 
     def choose_for_model(self, column: BothWays, learnt: bool | None) -> bool | None:
         """Return the model's way, unless the user specifies the other or the file proves it.
@@ -105,6 +106,14 @@ class Conventions:
                 [_OPTIONS[column.type, learnt]],
             )
         return not learnt
+
+    def _count(self, kind: Quantity, first: bool) -> None:
+        self._used[kind, first] += 1
+        usual = self._used[kind, True] >= self._used[kind, False]
+        if kind == "date":
+            self._table.note(day_first=usual)
+        elif self._table.read_as.decimal != (decimal := "." if usual else ","):
+            self._table.note(decimal=decimal)
 
     def _proof(self, column: BothWays) -> bool | None:
         kind, first = self._table.proofs.get(column.written.name, (None, None))

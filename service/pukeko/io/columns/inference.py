@@ -10,6 +10,7 @@ from pukeko.errors import InvalidInput, Option, quoted, suggestion
 from pukeko.io.columns.both_ways import BothWays, may_suit, read_dates, read_numbers
 from pukeko.io.columns.categories import as_categories
 from pukeko.io.columns.conventions import Conventions
+from pukeko.io.columns.plain import read_plain_numbers
 from pukeko.io.columns.quantities import as_quantities, has_only_stray_words
 from pukeko.io.columns.suspicions import warn_of_suspicions
 from pukeko.io.options import ColumnOptions, ReadingOptions, ReadOptions
@@ -59,12 +60,12 @@ def type_columns(records: RawTable, only: Collection[str] | None = None) -> list
             return draft
         return as_quantities(draft, conventions.choose(draft), table)
 
-    drafts = []
+    drafts, plain = [], read_plain_numbers(table, conventions) if only is None else {}
     for column in table.columns:
         if only is not None and column.name not in only:
             conventions.recall(column.name)
             continue
-        draft = _draft(column, table)
+        draft = plain.get(column.name) or _draft(column, table)
         if isinstance(draft, BothWays):
             conventions.observe(draft)
         # A doubtful column waits for what the others prove.
@@ -174,10 +175,10 @@ def _first_of(words: Bools, column: Written, table: RawTable) -> str:
 
 def _finished(typed: Typed, conventions: Conventions, table: RawTable) -> Typed:
     """Make infinities missing, and use the file's convention if the column showed none."""
-    column, cells = typed.column, typed.cells
+    column = typed.column
     if column.type not in ("numeric", "date"):
         return typed
-    reading = column.reading
+    cells, source, reading = typed.cells, typed.source, column.reading
     if reading.first_way(column.type) is None:
         reading = reading.with_way(column.type, conventions.usual(column.type))
     if (infinite := np.isinf(cells)).any():
@@ -188,7 +189,7 @@ def _finished(typed: Typed, conventions: Conventions, table: RawTable) -> Typed:
             column.name,
             infinite,
         )
-        cells = np.where(infinite, np.nan, cells)
+        cells = source = np.where(infinite, np.nan, cells)
     if column.type == "numeric":
         reading = reading.with_scale_of(cells)
-    return Typed(replace(column, reading=reading), cells)
+    return Typed(replace(column, reading=reading), source)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -22,17 +23,19 @@ def warn_of_suspicions(columns: Sequence[Typed], table: RawTable) -> None:
     """Warn of totals and serial dates, only in tables that may come from a spreadsheet."""
     if table.read_as.header is None:
         return
-    numeric = [(typed.column, typed.cells) for typed in columns if typed.column.type == "numeric"]
-    filled = [cells for _, cells in numeric if not math.isnan(cells[-1])]
-    if 2 * sum(map(_ends_in_sum, filled)) > len(filled):
+    numeric = [typed for typed in columns if typed.column.type == "numeric"]
+    filled = [typed for typed in numeric if not math.isnan(typed.source[-1:][0])]
+    # Once half of them are not sums, the others need not be added up.
+    others = (typed for typed in filled if not _ends_in_sum(typed.cells))
+    if filled and next(islice(others, (len(filled) - 1) // 2, None), None) is None:
         message = (
             f"{table.place(len(table) - 1).capitalize()} holds the sums of the rows above it. "
             "It was kept; if it is a row of totals, take it out."
         )
         table.warn("totals_row", message)
-    for column, cells in numeric:
-        if _DATE_NAME.search(column.name):
-            _warn_of_serial_dates(column.name, cells[~np.isnan(cells)], table)
+    for typed in numeric:
+        if _DATE_NAME.search(typed.name):
+            _warn_of_serial_dates(typed.name, typed.cells[~typed.is_empty()], table)
 
 
 def _ends_in_sum(cells: Floats) -> bool:

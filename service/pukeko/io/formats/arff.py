@@ -21,10 +21,12 @@ from pukeko.io.formats.arff_syntax import (
     unquote,
     without_comment,
 )
+from pukeko.io.formats.content import Content
 from pukeko.io.formats.text import lines_of
+from pukeko.io.gathering import written_columns
 from pukeko.io.limits import Limits
 from pukeko.io.options import ReadAs
-from pukeko.io.raw import RawTable, Typed, Written, unique_names, written_columns
+from pukeko.io.raw import RawTable, Typed, Written, unique_names
 from pukeko.io.writers import ORDERED_COMMENT
 from pukeko.table.cells.words import MISSING, tidy
 from pukeko.table.schema import Column
@@ -45,7 +47,7 @@ class _Attribute:
     wanted: str = ""
 
 
-def read_arff(data: bytes, limits: Limits) -> RawTable:
+def read_arff(data: Content, limits: Limits) -> RawTable:
     lines = enumerate(lines_of(data, limits), 1)
     attributes = _read_header(lines, limits)
     width = len(attributes)

@@ -12,13 +12,14 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 
 from pukeko.errors import InvalidInput, Option, quoted
+from pukeko.io.formats.content import BLOCK_BYTES, Content, blocks, whole
 from pukeko.io.formats.delimiter import announced_delimiter, guess_delimiter
 from pukeko.io.formats.regular import arrow_copy, empty_lines, read_regular, start_of_tail
 from pukeko.io.formats.single_quotes import has_single_quotes, with_double_quotes
 from pukeko.io.formats.text import count_lines, line_offset, lines_of
+from pukeko.io.gathering import Gatherer, written_columns
 from pukeko.io.layout.body import Body, ragged_error
 from pukeko.io.layout.body_lines import MAX_FOOTER_LINES
 from pukeko.io.layout.likeness import Row
@@ -26,7 +27,7 @@ from pukeko.io.layout.start import Layout, find_layout
 from pukeko.io.layout.stray_rows import table_of
 from pukeko.io.limits import Limits
 from pukeko.io.options import ReadAs, ReadOptions
-from pukeko.io.raw import RawTable, Written, written_columns
+from pukeko.io.raw import RawTable, Written
 from pukeko.table.cells.words import tidy
 
 _SAMPLE_BYTES = 1 << 21
@@ -36,7 +37,7 @@ Records = Iterator[tuple[int, list[str]]]
 
 
 def read_delimited(
-    data: bytes, options: ReadOptions, limits: Limits, expected: Collection[str]
+    data: Content, options: ReadOptions, limits: Limits, expected: Collection[str]
 ) -> RawTable:
     announced = announced_delimiter(data)
     top = max(2 if announced else 1, int(options.header or 0))
@@ -45,7 +46,7 @@ def read_delimited(
     delimiter = delimiter or guess_delimiter(sample.decode(errors="ignore"), expected)
     # A file to predict may have one row, with one word.
     if is_requoted := has_single_quotes(sample, delimiter, min_quoted=1 if expected else 2):
-        data = with_double_quotes(data, delimiter)
+        data = with_double_quotes(whole(data), delimiter)
     layout = find_layout(_records(data, top, delimiter, limits), options, limits, expected, "line")
     if layout.header_line is None and not layout.titles:
         layout = replace(layout, first_line=top)  # The first records may be blank.
@@ -71,39 +72,43 @@ def read_delimited(
     return table
 
 
-def _read_regular(data: bytes, delimiter: str, layout: Layout, limits: Limits) -> Body | None:
+def _read_regular(data: Content, delimiter: str, layout: Layout, limits: Limits) -> Body | None:
     """Read all but any footer with Arrow. Return None if the file is not regular enough."""
     width = len(layout.names)
     if width == 1 or delimiter == " " or not delimiter.isascii():
         return None
     start = line_offset(data, layout.first_line)
     end = start_of_tail(data, start, delimiter, width, MAX_FOOTER_LINES)
-    lines = arrow_copy(memoryview(data)[start:end])
-    strings = read_regular(lines, delimiter, width, has_quotes=data.find(b'"', start, end) >= 0)
-    if strings is None:
+    gatherers, masks = [Gatherer() for _ in range(width)], []
+    for block in blocks(data, start, end):
+        if len(block) == BLOCK_BYTES and block[-1:] != b"\n":  # It may end within a line.
+            return None
+        lines = arrow_copy(block)
+        if (columns := read_regular(lines, delimiter, width, has_quotes=b'"' in block)) is None:
+            return None
+        is_empty = empty_lines(lines, columns)
+        masks.append(np.zeros(len(columns[0].codes), dtype=bool) if is_empty is None else is_empty)
+        for gatherer, column in zip(gatherers, columns, strict=True):
+            gatherer.add(column if is_empty is None else column.take(~is_empty))
+    if not masks:
         return None
-    places = layout.first_line + np.arange(len(strings[0]))
+    is_empty = np.concatenate(masks)
+    last_line = layout.first_line + len(is_empty) - 1
     tail = _RowFilter(delimiter, layout)
-    rows = [*tail.rows(_records(data[end:], 1, delimiter, limits, lines_above=int(places[-1])))]
-    is_empty = empty_lines(lines, strings)
-    del lines
-    empty = np.array(tail.empty_lines)
-    if is_empty is not None:
-        places, empty = places[~is_empty], np.append(places[is_empty], empty)
-    strings.reverse()  # So that each is freed once it is encoded.
-    columns = []
-    for position in range(width):
-        cells = strings.pop() if is_empty is None else strings.pop().filter(~is_empty)
-        last = pa.array([row[position] for row in rows], cells.type)
-        chunks = [*cells.chunks, last] if rows else cells.chunks
-        columns.append(Written.of_strings("", pa.chunked_array(chunks, cells.type)))
-    return Body(columns, np.append(places, tail.places), empty, tail.ragged)
+    if rows := [*tail.rows(_records(data[end:], 1, delimiter, limits, lines_above=last_line))]:
+        for gatherer, column in zip(gatherers, written_columns(rows, width), strict=True):
+            gatherer.add(column)
+    places = np.append(layout.first_line + np.flatnonzero(~is_empty), tail.places)
+    empty = np.append(layout.first_line + np.flatnonzero(is_empty), tail.empty_lines)
+    return Body([gatherer.whole() for gatherer in gatherers], places, empty, tail.ragged)
 
 
-def _read_any(data: bytes, delimiter: str, layout: Layout, limits: Limits) -> Body:
+def _read_any(data: Content, delimiter: str, layout: Layout, limits: Limits) -> Body:
     width = len(layout.names)
     records = _records(data, layout.first_line, delimiter, limits)
-    if width == 1 and b"\r\r\n" not in data:  # That line end makes an empty line of its own.
+    if width == 1 and not any(
+        b"\r\r\n" in block for block in blocks(data)
+    ):  # That line end makes an empty line of its own.
         records = _with_blank_records(records, has_header=layout.header_line is not None)
     found = _RowFilter(delimiter, layout)
     columns = written_columns(found.rows(records), width)
@@ -150,7 +155,7 @@ def _with_blank_records(records: Records, has_header: bool) -> Records:
 
 
 def _records(
-    data: bytes, first: int, delimiter: str, limits: Limits, lines_above: int = 0
+    data: Content, first: int, delimiter: str, limits: Limits, lines_above: int = 0
 ) -> Records:
     """Yield each record with the number of its first line. An empty line has no cells.
 

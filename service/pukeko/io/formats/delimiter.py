@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from itertools import groupby, islice
 
+from pukeko.io.formats.content import Content
 from pukeko.io.layout.likeness import are_quantities, is_quantity
 from pukeko.io.layout.units import are_units
 from pukeko.table.cells.numerals import read_number
@@ -21,7 +22,7 @@ _MAX_WORDS_IN_NAME = 3
 _SEP_LINE = re.compile(rb'"?sep=([^"\r\n])"?[,;\t ]*(?:\r|\n|$)', re.IGNORECASE)
 
 
-def announced_delimiter(data: bytes) -> str | None:
+def announced_delimiter(data: Content) -> str | None:
     """Return the delimiter named by a first line such as Excel's `sep=;`, or None."""
     found = _SEP_LINE.match(data)
     return found[1].decode() if found else None

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from pukeko.errors import InvalidInput, quoted
 from pukeko.io.formats.arff import read_arff
+from pukeko.io.formats.content import Content, whole
 from pukeko.io.formats.delimited import read_delimited
 from pukeko.io.formats.packing import is_zip, unpack, zipped_workbook_format
 from pukeko.io.formats.parquet import read_parquet
@@ -54,9 +55,11 @@ def read_raw(
     kind = options.format or _binary_format(data)
     if kind in _WORKBOOKS:
         # Workbooks are often misnamed, so their content tells which kind they are.
-        table = read_workbook(data, _workbook_format(data) or kind, options, limits, expected)
+        table = read_workbook(
+            whole(data), _workbook_format(data) or kind, options, limits, expected
+        )
     elif kind == "parquet":
-        table = read_parquet(data, limits)
+        table = read_parquet(whole(data), limits)
     else:
         limits.check("max_lines", count_lines(data), "lines")
         data, encoding = as_utf8(data, options.encoding)
@@ -79,16 +82,16 @@ def read_raw(
     return table
 
 
-def _workbook_format(data: bytes) -> Format | None:
+def _workbook_format(data: Content) -> Format | None:
     if is_zip(data):
         return zipped_workbook_format(data)
     return "xls" if _XLS.match(data) else None
 
 
-def _binary_format(data: bytes) -> Format | None:
+def _binary_format(data: Content) -> Format | None:
     if kind := _workbook_format(data):
         return kind
-    if _PARQUET_START.match(data) or data.endswith(b"\0PAR1"):
+    if _PARQUET_START.match(data) or data[-5:] == b"\0PAR1":
         return "parquet"
     for signature, what in _FOREIGN.items():
         if re.match(signature, data):
@@ -99,14 +102,14 @@ def _binary_format(data: bytes) -> Format | None:
     return None
 
 
-def _text_format(data: bytes, filename: str | None) -> Format:
+def _text_format(data: Content, filename: str | None) -> Format:
     if _ARFF.match(data):
         return "arff"
     if _JSON.match(data):
         suffix = PurePath((filename or "").lower().removesuffix(".gz")).suffix
-        one_object = data.lstrip().startswith(b"{")
+        one_object = re.match(rb"\s*\{", data)
         return "jsonl" if one_object and suffix in (".jsonl", ".ndjson") else "json"
-    if data.count(b"\0", 0, 4096) > min(len(data), 4096) / 4:
+    if data[:4096].count(b"\0") > min(len(data), 4096) / 4:
         raise InvalidInput(
             "unknown_format",
             f"The file is not text. If it is, name its encoding with {ENCODING}; otherwise send "
@@ -117,12 +120,12 @@ def _text_format(data: bytes, filename: str | None) -> Format:
 
 
 def _read_text(
-    data: bytes, kind: Format, options: ReadOptions, limits: Limits, expected: Collection[str]
+    data: Content, kind: Format, options: ReadOptions, limits: Limits, expected: Collection[str]
 ) -> RawTable:
     if kind == "arff":
         return read_arff(data, limits)
     if kind in ("json", "jsonl"):
-        return read_json(data, options.model_copy(update={"format": kind}), limits, expected)
+        return read_json(whole(data), options.model_copy(update={"format": kind}), limits, expected)
     return read_delimited(data, options, limits, expected)
 
 
@@ -131,7 +134,7 @@ def _check_lengths(table: RawTable, limits: Limits) -> None:
         limits.check("max_cell_length", len(column.name), "characters in a column's name")
         if not isinstance(column, Written):
             longest = max(map(len, column.column.values), default=0)
-        elif column.words.nbytes > limits.max_cell_length:
+        elif column.words.get_total_buffer_size() > limits.max_cell_length:
             longest = pc.max(pc.utf8_length(column.words)).as_py()
         else:
             continue

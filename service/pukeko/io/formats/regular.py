@@ -6,26 +6,29 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pukeko.arrays import Bools
+from pukeko.io.formats.content import Content
 from pukeko.io.formats.text import LINE_END
+from pukeko.io.raw import Written
 
+_WORDS = pa.dictionary(pa.int32(), pa.large_string())
 _TAIL_BYTES = 1 << 16
 _LINE_FEED, _RETURN = b"\n\r"
 
 
-def start_of_tail(data: bytes, start: int, delimiter: str, width: int, max_lines: int) -> int:
+def start_of_tail(data: Content, start: int, delimiter: str, width: int, max_lines: int) -> int:
     """Return the offset of the first trailing line that may be a footer, or the file's length."""
     ends = LINE_END.finditer(data, max(start, len(data) - _TAIL_BYTES))
     starts = [end.end() for end in ends][-max_lines - 1 :]
     for begin, end in zip(starts, [*starts[1:], len(data)], strict=False):
-        if data.count(delimiter.encode(), begin, end) != width - 1:
+        if data[begin:end].count(delimiter.encode()) != width - 1:
             return begin
     return len(data)
 
 
 def read_regular(
     lines: pa.Buffer, delimiter: str, width: int, has_quotes: bool
-) -> list[pa.ChunkedArray] | None:
-    """Parse lines into columns of strings, with a row for every line, even an empty one.
+) -> list[Written] | None:
+    """Parse lines into columns, with a row for every line, even an empty one.
 
     Return None unless each row is one line of the right length, with quotes only around fields.
     """
@@ -34,24 +37,28 @@ def read_regular(
     if has_quotes and not matches_whole(lines, rf"{field}(?:[{ends}]{field})*"):
         return None
     names = [str(position) for position in range(width)]
+    # Every block costs something for each column, so wide files get long blocks.
+    block_size = min(width + 16, 4096) << 16
+    # Each block would have a dictionary of its own.
+    kind = _WORDS if lines.size < block_size else pa.large_string()
     try:
         table = pyarrow.csv.read_csv(
             lines,
-            # Every block costs something for each column, so wide files get long blocks.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(width + 16, 4096) << 16),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size),
             pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, kind), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    return list(table.columns)
+    if kind == _WORDS and table.column(0).num_chunks == 1:
+        chunks = (column.chunk(0) for column in table.columns)
+        return [Written("", chunk.dictionary, chunk.indices.to_numpy()) for chunk in chunks]
+    return [Written.of_strings("", column) for column in table.columns]
 
 
-def empty_lines(lines: pa.Buffer, columns: list[pa.ChunkedArray]) -> Bools | None:
+def empty_lines(lines: pa.Buffer, columns: list[Written]) -> Bools | None:
     """Return a mask of the empty lines, or None if there are none. Arrow reads them as `,,`."""
-    if any(pc.min(pc.binary_length(column)).as_py() for column in columns):
+    if any(pc.min(pc.binary_length(column.words)).as_py() for column in columns):
         return None
     if not _contains(lines, r"(?:\A|\n)[\r\n]|\r\r"):
         return None

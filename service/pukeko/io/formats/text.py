@@ -4,11 +4,12 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import chardet
 
 from pukeko.errors import InvalidInput, Option
+from pukeko.io.formats.content import BLOCK_BYTES, Content, blocks, joined, stream_of
 from pukeko.io.limits import Limits
 
 FORMAT_NAMES = "CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines"
@@ -37,40 +38,49 @@ LINE_END = re.compile(rb"\r\n?|\n")
 ENCODING = Option("encoding")
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def as_utf8(data: Content, encoding: str | None) -> tuple[Content, str]:
     """Return the text as UTF-8 with no byte-order mark, and its original encoding."""
+    unusual = next((block for block in blocks(data) if not block.isascii()), None)
     if encoding is None:
+        evidence = unusual or data[:BLOCK_BYTES]
         guesses = chardet.detect_all(
-            data,
+            evidence,
             ignore_threshold=True,
             include_encodings=_PENALTIES,
-            max_bytes=len(data) + 1,
+            max_bytes=len(evidence) + 1,
             compat_names=False,
         )
         best = max(guesses, key=lambda g: g["confidence"] - _PENALTIES.get(g["encoding"] or "", 0))
         encoding = _DECODED_AS.get(best["encoding"]) or str(best["encoding"])
-    if not (encoding == "utf-8" and data.isascii()):
-        # Windows-1252 leaves five bytes undefined, which Windows itself lets through.
-        errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"
+    if encoding == "utf-8" and unusual is None:
+        return data, encoding
+    return joined(_transcoded(data, encoding)), encoding
+
+
+def _transcoded(data: Content, encoding: str) -> Iterator[bytes]:
+    # Windows-1252 leaves five bytes undefined, which Windows itself lets through.
+    errors = "replace" if codecs.lookup(encoding).name == "cp1252" else "strict"
+    decoder, line, mark = codecs.getincrementaldecoder(encoding)(errors), 1, codecs.BOM_UTF8
+    for block in chain(blocks(data), [b""]):
         try:
-            data = data.decode(encoding, errors).encode()
+            yield decoder.decode(block, final=not block).encode().removeprefix(mark)
         except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            line += block.count(b"\n", 0, getattr(error, "start", 0))
             raise InvalidInput(
                 "bad_encoding",
                 f"Line {line} is not {encoding} text. If this is a text file, name its encoding "
                 f"with {ENCODING}; otherwise send {FORMAT_NAMES}.",
                 [ENCODING],
             ) from None
-    return data.removeprefix(codecs.BOM_UTF8), encoding
+        line, mark = line + block.count(b"\n"), b""
 
 
-def count_lines(data: bytes) -> int:
+def count_lines(data: Content) -> int:
     """Count lines for the limits: off by up to one, or by half if line endings are mixed."""
-    return max(data.count(b"\n"), data.count(b"\r") if b"\r" in data else 0)
+    return sum(max(b.count(b"\n"), b.count(b"\r") if b"\r" in b else 0) for b in blocks(data))
 
 
-def line_offset(data: bytes, line: int) -> int:
+def line_offset(data: Content, line: int) -> int:
     """Return the byte offset of a line, counted from 1."""
     if line <= 1:
         return 0
@@ -78,11 +88,9 @@ def line_offset(data: bytes, line: int) -> int:
     return end.end() if end else len(data)
 
 
-def lines_of(data: bytes, limits: Limits, first: int = 1) -> Iterator[str]:
+def lines_of(data: Content, limits: Limits, first: int = 1) -> Iterator[str]:
     """Yield the lines from number `first` on, with every line ending turned into a line feed."""
-    stream = io.BytesIO(data)
-    stream.seek(line_offset(data, first))
-    text = io.TextIOWrapper(stream, encoding="utf-8")
+    text = io.TextIOWrapper(stream_of(data, line_offset(data, first)), encoding="utf-8")
     longest = limits.max_line_length
     for number, line in enumerate(iter(lambda: text.readline(longest + 2), ""), first):
         if len(line) > longest:

@@ -1,6 +1,5 @@
 """Evaluations that are asked for on their own."""
 
-from abc import abstractmethod
 from contextlib import suppress
 from functools import partial
 
@@ -11,15 +10,19 @@ from pukeko.evaluation.outside import (
     evaluate_model,
     evaluate_predictions,
 )
+from pukeko.io.encoder import Ways
 from pukeko.jobs.attempt import Attempt
+from pukeko.jobs.kinds.batches import Batches, gathered
 from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners import Learner, parse_learner
 from pukeko.resources.evaluations import evaluation_content
 from pukeko.resources.repository import Repository
+from pukeko.serving.predictor import Predicted
 from pukeko.store.leases import Outcome
 from pukeko.store.records import Content, Json
+from pukeko.table.lazy import is_long
 
 
 class EstimateJob(JobSpec):
@@ -38,21 +41,8 @@ class EstimateJob(JobSpec):
         return Outcome(content)
 
 
-class _WithoutTraining(JobSpec):
-    """An evaluation that is one task."""
-
-    @abstractmethod
-    def held_out(self, repository: Repository) -> HeldOut: ...
-
-    async def run(self, attempt: Attempt) -> Outcome:
-        return Outcome(await attempt.step(partial(self._measure, attempt.lease.job_id), "Testing"))
-
-    def _measure(self, job_id: str, repository: Repository) -> Content:
-        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)
-
-
-class TestJob(_WithoutTraining):
-    """A stored model, on other rows."""
+class TestJob(JobSpec):
+    """A stored model, on other rows. rows, ways: as in `Batches`."""
 
     kind = "test"
 
@@ -61,8 +51,20 @@ class TestJob(_WithoutTraining):
     positive: str | None
     weight: str | None
     learner: Json | None = None
+    rows: int = 0
+    ways: Ways = {}
 
-    def held_out(self, repository: Repository) -> HeldOut:
+    async def run(self, attempt: Attempt) -> Outcome:
+        batches = Batches(self.model, self.dataset, self.rows, self.ways, only_data=True)
+        staged = await batches.predict(attempt) if is_long(self.rows) else []
+        measure = partial(self._measure, staged, attempt.lease.job_id)
+        return Outcome(await attempt.step(measure, "Testing"))
+
+    def _measure(self, staged: list[str], job_id: str, repository: Repository) -> Content:
+        held = self.held_out(repository, gathered(staged, repository)[0] if staged else None)
+        return evaluation_content(repository.store.blobs, held, job_id)
+
+    def held_out(self, repository: Repository, predicted: Predicted | None = None) -> HeldOut:
         return evaluate_model(
             repository.model(self.model),
             repository.dataset(self.dataset),
@@ -71,6 +73,7 @@ class TestJob(_WithoutTraining):
             repository.store.blobs.read(self.model, "row_hashes"),
             self.weight,
             self._learner(),
+            predicted,
         )
 
     def _learner(self) -> Learner | None:
@@ -80,13 +83,19 @@ class TestJob(_WithoutTraining):
         return None
 
 
-class JudgeJob(_WithoutTraining):
+class JudgeJob(JobSpec):
     """Predictions that were made elsewhere."""
 
     kind = "judge"
 
     dataset: str
     columns: PredictionColumns
+
+    async def run(self, attempt: Attempt) -> Outcome:
+        return Outcome(await attempt.step(partial(self._measure, attempt.lease.job_id), "Testing"))
+
+    def _measure(self, job_id: str, repository: Repository) -> Content:
+        return evaluation_content(repository.store.blobs, self.held_out(repository), job_id)
 
     def held_out(self, repository: Repository) -> HeldOut:
         return evaluate_predictions(repository.dataset(self.dataset), self.columns)

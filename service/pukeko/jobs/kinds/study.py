@@ -18,6 +18,7 @@ from pukeko.jobs.attempt import Attempt
 from pukeko.learners import AnyLearner
 from pukeko.learners.defaults import possible_tasks, suited_to
 from pukeko.learners.fitting import check_learner
+from pukeko.learners.memory import loaded_for
 from pukeko.resources.repository import Repository
 from pukeko.store.records import Json
 from pukeko.table import Column
@@ -27,6 +28,8 @@ from pukeko.table.texts import texts_in
 BATCH_SECONDS = 0.1
 # Of a text column, once it is cut into terms.
 BYTES_PER_CHARACTER = 2
+# For its target, weight, class and place.
+BYTES_PER_ROW = 24
 
 
 class Study(BaseModel):
@@ -53,10 +56,13 @@ class Study(BaseModel):
         """Prepare the training table. Raise for any problem that shows without fitting."""
         reserved = self.protocol.columns() if self.protocol else ()
         dataset, notices = read_like(self.read_like, repository.dataset(self.dataset))
-        prepared = prepare_data(dataset, self.roles, possible_tasks(self.learner), reserved)
-        prepared = replace(prepared, notices=(*notices, *prepared.notices))
-        check_learner(self.suited_to(prepared).learner, prepared.table)
-        return prepared
+        prepared = prepare_data(
+            dataset, self.roles, possible_tasks(self.learner), reserved, lazily=True
+        )
+        learner = self.suited_to(prepared).learner
+        table = loaded_for(learner, prepared.table)
+        check_learner(learner, table)
+        return replace(prepared, table=table, notices=(*notices, *prepared.notices))
 
     def suited_to(self, prepared: PreparedData) -> Self:
         """Apply the task's defaults. Call before storing, which makes defaults look explicit."""
@@ -77,13 +83,14 @@ class Study(BaseModel):
             prepared = self.prepare_data(repository)
             x = prepared.table.x
             characters = sum(len(one) for own in texts_in(x).values() for one in own.strings)
-            return prepared, 3 * x.nbytes + BYTES_PER_CHARACTER * characters
+            return prepared, 3 * x.nbytes + BYTES_PER_ROW * len(
+                x
+            ) + BYTES_PER_CHARACTER * characters
 
         reserved = self.protocol.columns() if self.protocol else ()
         tasks = self.roles.task or self.learner.supported_tasks()
-        return repository.remember(
-            (self.dataset, self.read_like, self.roles, tasks, reserved), make
-        )
+        key = self.dataset, self.read_like, self.roles, tasks, reserved
+        return repository.remember((*key, self.learner.reads_by_column()), make)
 
     def plan(self, repository: Repository) -> SplitPlan:
         return self.split(repository, self.prepared(repository))

@@ -33,9 +33,9 @@ def value_tables(table: Table, smoothing: float | None) -> Floats:
     schema = table.schema
     places = feature_places(schema)
     tables = np.zeros((schema.levels.sum(), len(schema.classes)))
-    _count_values(table.x, table.labels, table.weights, schema.nominal, places, tables)
     for feature in schema.nominal:
         own = tables[places[feature] : places[feature] + schema.levels[feature]]
+        _count_values(table.x[:, feature].copy(), table.labels, table.weights, own)
         own[:] = m_estimate(own.T, smoothing).T
     return tables
 
@@ -128,13 +128,10 @@ def _in_own_units(widths: Floats, unit: float) -> Floats:
 
 
 @kernel
-def _count_values(
-    x: Floats, labels: Ints, weights: Floats, nominal: Ints, places: Ints, counts: Floats
-) -> None:
-    for row in range(len(x)):
-        for feature in nominal:
-            if not np.isnan(x[row, feature]):
-                counts[places[feature] + int(x[row, feature]), labels[row]] += weights[row]
+def _count_values(cells: Floats, labels: Ints, weights: Floats, counts: Floats) -> None:
+    for row in range(len(cells)):
+        if not np.isnan(cells[row]):
+            counts[int(cells[row]), labels[row]] += weights[row]
 
 
 @kernel

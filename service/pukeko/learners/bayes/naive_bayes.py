@@ -47,6 +47,9 @@ class NaiveBayes(Learner):
     def feature_style(self) -> Style:
         return "independent"
 
+    def reads_by_column(self) -> bool:
+        return self.numeric != "discretize"
+
     def fit(self, table: Table, rng: np.random.Generator) -> Model:
         if self.numeric != "discretize":
             return self._fit_tables(table)

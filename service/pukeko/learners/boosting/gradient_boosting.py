@@ -111,6 +111,9 @@ class GradientBoosting(Stepwise):
     def feature_style(self) -> Style:
         return "all"
 
+    def reads_by_column(self) -> bool:
+        return True
+
     def fits(self) -> int:
         return -(-(self.rounds or PLAIN_ROUNDS) // TREES_PER_FIT)
 

@@ -1,0 +1,48 @@
+"""Datasets of more than one row group, over HTTP."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from pukeko.table.lazy import GROUP_ROWS
+
+ROWS = GROUP_ROWS + 50
+
+
+@pytest.fixture(scope="module")
+def model(api):
+    """It has learnt, with the month first, that the second half of the year is late."""
+    lines = [f"{month}/20/2024,{'yes' if month > 6 else 'no'}" for month in range(1, 13)] * 3
+    dataset = api.upload("\n".join(["day,late", *lines]))
+    return api.train(dataset, derive=[], evaluation=None)
+
+
+@pytest.fixture(scope="module")
+def long(api):
+    """Only its last row shows the day to come first, and the days are not typed as dates."""
+    lines = ["day,late", "11/02/2024,no", ",", *["11/02/2024,no"] * (ROWS - 2), "25/11/2024,yes"]
+    return api.upload("\n".join(lines), nominal="day")
+
+
+def test_every_batch_is_scored_as_the_whole_file_reads(api, model, long):
+    scored = api.finish(f"/v1/models/{model['id']}/score", {"dataset": long["id"]})
+    assert "other_convention" in [warning["code"] for warning in scored["warnings"]]
+    export = api.get(f"/v1/datasets/{scored['id']}/export")
+    assert export.headers["transfer-encoding"] == "chunked"
+    frame = pd.read_csv(io.BytesIO(export.content)).drop(index=1)
+    assert list(frame["label"]) == list(frame["late"]) == ["no"] * (ROWS - 1) + ["yes"]
+
+
+def test_an_evaluation_is_made_in_batches(api, model, long):
+    tested = api.finish(f"/v1/models/{model['id']}/evaluate", {"dataset": long["id"]})
+    assert (tested["rows"], tested["metrics"]["accuracy"]) == (ROWS, 1)
+    assert api.read(f"/v1/jobs/{tested['job']}")["progress"]["total"] == 3
+
+
+def test_a_page_may_span_two_groups(api, model, long):
+    route, window = f"/v1/datasets/{long['id']}/rows", {"after": ROWS - 60, "limit": 100}
+    for extra in ({}, {"as_written": True}):
+        page = api.read(route, **window, **extra)
+        assert [row["day"] for row in page["items"]] == ["11/02/2024"] * 59 + ["25/11/2024"]
+    assert api.read(route, limit=1, model=model["id"])["items"] == [{"day": "2024-02-11"}]
