@@ -6,6 +6,7 @@ The server kills any worker or helper that passes the cap. A peak is that of the
 """
 
 import argparse
+import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
