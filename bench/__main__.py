@@ -14,6 +14,7 @@ NAMES = [
     "text",
     "views",
     "reasons",
+    "importance",
     "slices",
     "operation",
     "callers",

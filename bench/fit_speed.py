@@ -61,6 +61,11 @@ CASES = {
         "functions.MultilayerPerceptron -H 32 -N 20",
         MLPClassifier((32,), max_iter=20),
     ),
+    "mlp_adam": Case(
+        {"algorithm": "mlp", "hidden": [32], "epochs": 20, "solver": "adam"},
+        20_000,
+        sklearn=MLPClassifier((32,), max_iter=20),
+    ),
     "naive_bayes": Case({"algorithm": "naive_bayes"}, 100_000, "bayes.NaiveBayes"),
     "one_r": Case({"algorithm": "one_r"}, 100_000, "rules.OneR"),
     "tan": Case(

@@ -26,6 +26,11 @@ class EncodedModel(Form):
     def scores(self, encoded: Floats) -> Floats:
         """(rows, present) log-probabilities, up to a constant for each row; or (rows, 1) values."""
 
+    def scores_without_each_feature(self, encoded: Floats) -> Floats:
+        """(features, scores) of one row, with each feature in turn at its training mean."""
+        batches = self.encoding.without_each_feature(encoded, self.cells_per_row)
+        return np.concatenate([self.scores(batch) for batch in batches])
+
     @property
     def cells_per_row(self) -> int:
         """How many numbers `scores` holds for a row on the way, which sets the batch size."""

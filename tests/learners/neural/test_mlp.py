@@ -9,9 +9,10 @@ from scipy.special import expit, softmax
 from pukeko.errors import InvalidInput, TooLarge
 from pukeko.learners import parse_learner
 from pukeko.learners.checks import CHECKS
+from pukeko.learners.neural.adam import MAX_BLOCK_ROWS, MAX_DENSE_INPUTS, Adam
 from pukeko.learners.neural.genetic import crossover
 from pukeko.learners.neural.network import layers_of, random_weights, shape_of
-from pukeko.learners.neural.passes import Rows, adam_epoch, backprop_epoch, mean_error
+from pukeko.learners.neural.passes import Rows, backprop_epoch, mean_error
 from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.notices import collect_notices
@@ -107,23 +108,50 @@ def test_momentum_on_sparse_rows_is_plain_gradient_descent(activation, output):
     assert_allclose(start, expected, atol=1e-7)
 
 
-def test_adam_follows_its_paper():
+@pytest.mark.parametrize("output", ["softmax", "sigmoid"])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("inputs", [4, 2 * MAX_DENSE_INPUTS + 2], ids=["dense", "sparse"])
+def test_adam_follows_its_paper(inputs, activation, output):
     rng = np.random.default_rng(0)
-    shape, x, labels = (
-        shape_of([2, 3, 2], "tanh", "softmax"),
-        rng.normal(size=(5, 2)),
-        [0, 1, 1, 0, 1],
-    )
+    shape, labels = shape_of([inputs, 3, 2, 3], activation, output, 2), [0, 1, 2, 0, 1]
+    columns = np.array([[0, 1], [0, 2], [0, inputs - 1], [0, 1], [0, 2]], np.int32)
+    rows, x = Rows(columns, rng.normal(size=(5, 2)), np.array(labels, float)), np.zeros((5, inputs))
+    np.put_along_axis(x, columns, rows.values, axis=1)
     weights = random_weights(shape, 2, rng)
+    for layer in layers_of(shape, weights):
+        layer[-1] = 0.1  # Else a net could be just 0, where relu has no slope.
     expected, mean, square = weights.copy(), 0, 0
-    for step, batch in enumerate(([0, 1], [2, 3], [4]), 1):
+    for step, batch in enumerate([[0, 1], [2, 3], [4]] * 2, 1):
         slope = np.mean(
-            [slopes(shape, expected, "tanh", "softmax", x[r], labels[r]) for r in batch], 0
+            [slopes(shape, expected, activation, output, x[r], labels[r]) for r in batch], 0
         )
         mean, square = 0.9 * mean + 0.1 * slope, 0.999 * square + 0.001 * slope**2
-        expected -= 0.01 * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
-    adam_epoch(shape, weights, np.zeros((2, *weights.shape)), dense_rows(x, labels), 0.01, 2, 0)
-    assert_allclose(weights, expected, atol=1e-5)
+        rate = 0.01 * np.sqrt(1 - 0.999**step) / (1 - 0.9**step)
+        expected -= rate * mean / (np.sqrt(square) + 1e-8)
+    adam = Adam(shape, batch=2)
+    for _ in range(2):
+        adam.epoch(weights, rows, 0.01)
+    assert_allclose(weights, expected, atol=1e-4)
+
+
+def test_a_batch_of_several_blocks_steps_as_its_mean_does():
+    rng, shape = np.random.default_rng(0), shape_of([3, 4, 2], "tanh", "softmax")
+    few, start = dense_rows(rng.normal(size=(3, 3)) * 9, [0, 1, 1]), random_weights(shape, 3, rng)
+    many = few.take(np.repeat(np.arange(3), MAX_BLOCK_ROWS - 1))
+    ends = []
+    for rows in (few, many):
+        adam, weights = Adam(shape, batch=1000), start.copy()
+        errors = [adam.epoch(weights, rows, 0.01) for _ in range(3)]
+        assert errors[0] == pytest.approx(mean_error(shape, start, few), rel=1e-5)
+        ends.append(weights)
+    assert_allclose(*ends, atol=1e-5)
+
+
+def test_adam_takes_numbers_whose_squares_pass_single_precision():
+    table = clouds(apart=8)
+    huge = numeric_table(table.x * 1e13, table.y, classes=3)
+    model = fit(huge, "mlp", solver="adam", activation="relu", scaling="none")
+    assert accuracy(model, huge) > 0.95
 
 
 @pytest.mark.parametrize("solver", ["backprop", "adam", "genetic"])

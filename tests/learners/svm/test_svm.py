@@ -13,6 +13,7 @@ from pukeko.models import View
 from pukeko.models.archive import dump_model, load_model
 from pukeko.models.svm.kernels import SvmKernel
 from pukeko.notices import collect_notices
+from pukeko.table.samples import mixed_table
 from tests.data import example_table, fit
 from tests.learners.clouds import accuracy, clouds, numeric_table
 
@@ -155,3 +156,27 @@ def test_an_archive_whose_vectors_have_no_class_is_refused():
 def test_contract(parameters):
     for check in CHECKS:
         check(parse_learner({"algorithm": "svm", **parameters}), "classification")
+
+
+@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("far", [1, 1e9])
+def test_erasing_each_feature_at_once_equals_erasing_them_one_by_one(name, far):
+    table = mixed_table()
+    model = fit(table, "svm", kernel=name)
+    row = table.x[:1].copy()
+    row[0, table.schema.numeric[0]] = far
+    (encoded,) = model.encoding.transform(row)
+    copies = np.tile(encoded, (table.x.shape[1], 1))
+    for column, feature in enumerate(model.encoding.origins):
+        copies[feature, column] = model.encoding.means[column]
+    found = model.scores_without_each_feature(encoded)
+    assert_allclose(found, model.scores(copies), rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+def test_a_splines_erased_columns_agree_with_its_gram(normalized):
+    kernel, rng = SvmKernel("spline", normalized=normalized), np.random.default_rng(0)
+    row, usual, *z = rng.uniform(-0.2, 1.2, (60, 400))
+    copies = np.where(np.eye(400, dtype=bool), usual, row)
+    found = kernel.without_each_feature(row, usual, np.array(z), np.arange(401))
+    assert_allclose(found, kernel.gram(copies, np.array(z)))

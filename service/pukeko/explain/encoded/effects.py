@@ -43,9 +43,9 @@ def encoded_reasons(model: EncodedModel, row: Floats, label: int, shows_rows: bo
 
 def _score_drops(model: EncodedModel, encoded: Floats) -> Floats:
     """(features, scores) how far one row's scores fall with each feature at its mean."""
-    batches = model.encoding.without_each_feature(encoded, model.cells_per_row)
-    erased = np.concatenate([model.scores(batch) for batch in batches])
-    losses: Floats = model.scores(encoded[np.newaxis]) - erased
+    losses: Floats = model.scores(encoded[np.newaxis]) - model.scores_without_each_feature(encoded)
+    # The two are summed in different orders, which must not give an effect where nothing changed.
+    losses[model.encoding.by_feature(np.abs(encoded - model.encoding.means)) == 0] = 0
     return losses
 
 

@@ -19,7 +19,7 @@ MAX_VECTORS_IN_TEXT = 50
 MAX_CELLS_IN_TEXT = 8
 VECTORS_EXPLAINED = 5
 ROWS_FOR_IMPORTANCE = 50
-WORK_FOR_IMPORTANCE = 1e10
+WORK_FOR_IMPORTANCE = 2.5e8
 
 
 @reasons.register
@@ -97,7 +97,7 @@ def _importance(model: SupportVectorMachine) -> Floats:
     """For a curved boundary: how far each feature moves the scores of some support vectors."""
     if len(model.weights):
         return model.encoding.spread(model.weights)
-    work = model.support_vectors.size * model.encoding.width + 1
+    work = len(model.sides) * model.encoding.width + 1
     rows = np.clip(WORK_FOR_IMPORTANCE // work, 2, ROWS_FOR_IMPORTANCE)
     return mean_effects(model, model.encoded_vectors[:: int(len(model.sides) // rows) + 1])
 

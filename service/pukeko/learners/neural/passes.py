@@ -14,7 +14,6 @@ from pukeko.arrays import Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel
 
 SIGMOID, TANH, RELU, IDENTITY, THRESHOLD, SOFTMAX = range(6)
-ADAM_DECAY, ADAM_SQUARE_DECAY, ADAM_FLOOR = 0.9, 0.999, 1e-8
 # Keeps fading momentum from turning subnormal, which some processors take very slowly.
 _TRACE = 1e-100
 
@@ -103,46 +102,6 @@ def backprop_epoch(
     return total / count
 
 
-@kernel
-def adam_epoch(
-    shape: Shape,
-    weights: Floats,
-    moments: Floats,
-    rows: Rows,
-    rate: float,
-    batch: int,
-    steps_before: int,
-) -> float:
-    """Kingma and Ba (2015). moments: (2, *weights.shape) running means of slopes and squares."""
-    sizes = shape.sizes
-    nodes, count = _nodes(shape, rows), len(rows.targets)
-    senders, lines, outputs, deltas = nodes
-    descent = np.zeros(weights.shape)
-    total = 0.0
-    for row in range(count):
-        total += _forward(shape, weights, rows, row, nodes)
-        _backward(shape, weights, nodes)
-        for layer in range(len(sizes) - 1):
-            for sender in range(senders[layer]):
-                line, signal = lines[layer, sender], outputs[layer, sender]
-                for unit in range(sizes[layer + 1]):
-                    descent[line, unit] += signal * deltas[layer + 1, unit]
-        if (row + 1) % batch and row + 1 < count:
-            continue
-        steps, share = float(steps_before + row // batch + 1), 1 / (row % batch + 1)
-        stride = rate * np.sqrt(1 - ADAM_SQUARE_DECAY**steps) / (1 - ADAM_DECAY**steps)
-        for layer in range(len(sizes) - 1):
-            for line in range(shape.starts[layer], shape.starts[layer + 1]):
-                for unit in range(sizes[layer + 1]):
-                    slope = descent[line, unit] * share + _TRACE
-                    mean = slope + ADAM_DECAY * (moments[0, line, unit] - slope)
-                    square = slope**2 + ADAM_SQUARE_DECAY * (moments[1, line, unit] - slope**2)
-                    weights[line, unit] += stride * mean / (np.sqrt(square) + ADAM_FLOOR)
-                    moments[0, line, unit], moments[1, line, unit] = mean, square
-                    descent[line, unit] = 0.0
-    return total / count
-
-
 @borrowing_kernel
 def _step(
     weights: Floats,
@@ -213,7 +172,7 @@ def _forward(shape: Shape, weights: Floats, rows: Rows, row: int, nodes: _Nodes)
     for unit in range(shape.sizes[last]):
         wanted = target if shape.sizes[last] == 1 else 1.0 * (unit == target)
         miss = wanted - outputs[last, unit]
-        deltas[last, unit] = miss * _gain(outputs[last, unit], shape.output, shape.slope)
+        deltas[last, unit] = miss * gain(outputs[last, unit], shape.output, shape.slope)
         error += miss * miss
     return error
 
@@ -241,7 +200,7 @@ def _activate(nets: Floats, activation: int, slope: float) -> None:
 
 
 @borrowing_kernel
-def _gain(output: float, activation: int, slope: float) -> float:
+def gain(output: float, activation: int, slope: float) -> float:
     """The activation's derivative, from its output.
 
     It is 1 for a softmax, where the cross-entropy cancels it, and in the perceptron's rule.
@@ -262,4 +221,4 @@ def _backward(shape: Shape, weights: Floats, nodes: _Nodes) -> None:
             blame = 0.0
             for unit in range(shape.sizes[layer + 1]):
                 blame += weights[lines[layer, sender], unit] * deltas[layer + 1, unit]
-            deltas[layer, sender] = blame * _gain(outputs[layer, sender], shape.hidden, shape.slope)
+            deltas[layer, sender] = blame * gain(outputs[layer, sender], shape.hidden, shape.slope)

@@ -5,15 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.learners.neural.adam import Adam
 from pukeko.learners.neural.network import rows_by_weight
-from pukeko.learners.neural.passes import (
-    THRESHOLD,
-    Rows,
-    Shape,
-    adam_epoch,
-    backprop_epoch,
-    mean_error,
-)
+from pukeko.learners.neural.passes import THRESHOLD, Rows, Shape, backprop_epoch, mean_error
 from pukeko.models.neural import TrainingCurve
 
 # Far past any useful weight, and far short of overflow.
@@ -51,7 +45,8 @@ def train(
 ) -> tuple[Floats, TrainingCurve] | None:
     """The weights to keep and how they came about, or None if they ran away."""
     weights, kept, kept_epoch = start.copy(), start, 0
-    memory = np.zeros((2, *weights.shape))
+    changes = np.zeros(weights.shape)
+    adam = None if regimen.batch is None else Adam(shape, regimen.batch)
     decaying = np.ones((len(weights), 1))
     decaying[shape.starts[1:] - 1] = 0
     training: list[float] = []
@@ -61,11 +56,10 @@ def train(
         rows = lessons.draw(rng)
         # The penalty's pull over a whole epoch, taken at once.
         weights *= np.exp(-rate * regimen.decay / (1 - regimen.momentum) * decaying)
-        if regimen.batch is None:
-            error = backprop_epoch(shape, weights, memory[0], rows, rate, regimen.momentum)
+        if adam is None:
+            error = backprop_epoch(shape, weights, changes, rows, rate, regimen.momentum)
         else:
-            steps = epoch * -(-len(rows.targets) // regimen.batch)
-            error = adam_epoch(shape, weights, memory, rows, rate, regimen.batch, steps)
+            error = adam.epoch(weights, rows, rate)
         if not (np.isfinite(error) and np.abs(weights).max() < RUNAWAY_WEIGHT):
             return None
         training.append(error)

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from pukeko.arrays import Floats
-from pukeko.kernels import kernel
+from pukeko.arrays import Floats, Ints
+from pukeko.kernels import borrowing_kernel, kernel
 from pukeko.stored import Stored, require
 
 KernelName = Literal["linear", "polynomial", "rbf", "spline", "sigmoid", "multiquadric"]
 HIGHEST_DEGREE = 10
-STRIP_ROWS = 64
+STRIP_ROWS, STRIP_CELLS = 64, 2**14
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,30 @@ class SvmKernel(Stored):
             values[start:, strip] = own.T
         return values
 
+    def without_each_feature(self, row: Floats, usual: Floats, z: Floats, starts: Ints) -> Floats:
+        """Return the (features, z rows) kernel matrix of copies of a row, in linear time.
+
+        In copy i, feature i has its `usual` values. starts: (features + 1,) their first columns.
+        """
+        join = np.multiply if self.name == "spline" else np.add
+
+        def by_feature(x: Floats, strip: Floats) -> Floats:
+            terms = self._terms(x, strip)
+            return terms if len(x) < len(starts) else join.reduceat(terms, starts[:-1], axis=1)
+
+        values = np.empty((len(starts) - 1, len(z)))
+        step = max(STRIP_CELLS // len(row), 1)
+        for start in range(0, len(z), step):
+            strip = z[start : start + step]
+            own, joined = by_feature(row, strip), by_feature(usual, strip)
+            # Those before it and those after. To take a huge term from the whole would leave noise.
+            join(joined[:, 1:], join.accumulate(own[:, :-1], axis=1), out=joined[:, 1:])
+            join(
+                joined[:, :-1], join.accumulate(own[:, :0:-1], axis=1)[:, ::-1], out=joined[:, :-1]
+            )
+            values[:, start : start + step] = self._shaped(joined).T
+        return values
+
     def diagonal(self, x: Floats) -> Floats:
         """Return k(x, x) for each row."""
         if self.name == "spline":
@@ -59,6 +83,16 @@ class SvmKernel(Stored):
     @property
     def _is_radial(self) -> bool:
         return self.name in ("rbf", "multiquadric")
+
+    def _terms(self, row: Floats, z: Floats) -> Floats:
+        """Return what each cell of z adds to a dot product or a distance, or a spline's factor."""
+        if self.name != "spline":
+            return np.square(z - row) if self._is_radial else z * row
+        row, z = np.clip(row, 0, 1), np.clip(z, 0, 1)
+        factors = _spline_factors(row, z)
+        if self.normalized:
+            factors /= np.sqrt(spline_diagonal(row) * spline_diagonal(z))
+        return factors
 
     def _shaped(self, values: Floats) -> Floats:
         """Dot products, or squared distances, to kernel values; in place, as they may be many."""
@@ -120,8 +154,21 @@ def _spline_products(x: Floats, x_gains: Floats, z: Floats, z_gains: Floats) -> 
         for column in range(len(z)):
             a, gain = x[row, column], x_gains[row, column]
             for other in range(z.shape[1]):
-                b = z[column, other]
-                m = min(a, b)
-                factor = 1 + a * b * (1 + m) + m * m * (m * (1 / 3) - (a + b) / 2)
+                factor = _spline_factor(a, z[column, other])
                 values[row, other] *= factor * gain * z_gains[column, other]
     return values
+
+
+@kernel
+def _spline_factors(row: Floats, z: Floats) -> Floats:
+    factors = np.empty(z.shape)
+    for other in range(len(z)):
+        for column in range(len(row)):
+            factors[other, column] = _spline_factor(row[column], z[other, column])
+    return factors
+
+
+@borrowing_kernel
+def _spline_factor(a: float, b: float) -> float:
+    m = min(a, b)
+    return 1 + a * b * (1 + m) + m * m * (m * (1 / 3) - (a + b) / 2)

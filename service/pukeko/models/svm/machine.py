@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.features.encoding import BATCH_CELLS
 from pukeko.kernels import kernel
 from pukeko.models.encoded import EncodedModel, require_weights
 from pukeko.models.svm.kernels import SvmKernel, squared_norms
@@ -77,6 +78,17 @@ class SupportVectorMachine(EncodedModel):
 
     def scores(self, encoded: Floats) -> Floats:
         return worst_pair_log_odds(self.decisions(encoded), self.slopes, len(self.present))
+
+    def scores_without_each_feature(self, encoded: Floats) -> Floats:
+        usual, classes = self.encoding.means, len(self.present)
+        if len(self.weights):
+            return super().scores_without_each_feature(encoded)
+        vectors, starts = self.encoded_vectors, self.encoding.starts
+        gram = self.kernel.without_each_feature(encoded, usual, vectors, starts)
+        # In batches, since many classes make very many pairs.
+        batches = np.array_split(gram, len(gram) * len(self.biases) // BATCH_CELLS + 1)
+        each = (_kernel_decisions(own, self.sides, self.alphas, self.biases) for own in batches)
+        return np.concatenate([worst_pair_log_odds(own, self.slopes, classes) for own in each])
 
     def size(self) -> dict[str, int]:
         counts = {"support_vectors": len(self.sides), "weights": self.weights.size}
