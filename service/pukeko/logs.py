@@ -1,5 +1,6 @@
 """Log lines with named fields, as JSON or for a terminal."""
 
+import asyncio
 import logging
 import sys
 from contextlib import suppress
@@ -39,6 +40,7 @@ class _Formatter(logging.Formatter):
 
 
 _formatter = _Formatter()
+_request_lines: list[str] = []
 
 
 def configure_logging(settings: Settings) -> None:
@@ -51,7 +53,18 @@ def configure_logging(settings: Settings) -> None:
 
 
 def log_request(fields: dict[str, Any]) -> None:
-    """Written directly: making and routing a `LogRecord` costs as much as a prediction."""
+    """Written directly: making and routing a `LogRecord` costs as much as a prediction.
+
+    The requests that end in one round of the event loop share one write.
+    """
     if _logger.isEnabledFor(logging.INFO):
-        with suppress(OSError):
-            sys.stderr.write(_formatter.line("info", "request", fields) + "\n")
+        if not _request_lines:
+            asyncio.get_running_loop().call_soon(_write_request_lines)
+        _request_lines.append(_formatter.line("info", "request", fields) + "\n")
+
+
+def _write_request_lines() -> None:
+    text = "".join(_request_lines)
+    _request_lines.clear()
+    with suppress(OSError):
+        sys.stderr.write(text)

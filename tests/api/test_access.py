@@ -237,7 +237,7 @@ async def test_beyond_loopback_keys_are_needed_unless_it_is_opened(
 async def test_a_route_that_declares_no_scope_is_closed(tmp_path):
     server = InProcessServer(Settings(database=f"sqlite:///{tmp_path}/pukeko.db"))
     app, service = server.config.app, server.service
-    app.get("/elsewhere/new")(lambda: "secret")
+    server.framework.get("/elsewhere/new")(lambda: "secret")
     for scope in ("write", "admin"):
         service.store.keys.add(scope, Grant(scope))
     await service.keyring.refresh()

@@ -12,14 +12,18 @@ PAGE = "http://localhost:3000"
 
 
 @pytest.mark.anyio
-async def test_an_unforeseen_fault_has_the_headers_of_any_answer(tmp_path):
+@pytest.mark.parametrize(("method", "path"), [("GET", "/fault"), ("POST", "/v1/models/m/predict")])
+async def test_an_unforeseen_fault_has_the_headers_of_any_answer(tmp_path, method, path):
     settings = settings_with(database=f"sqlite:///{tmp_path}/pukeko.db", cors_origins=PAGE)
-    app = Server(settings).config.app
-    await app.state.service.keyring.refresh()
-    app.get("/fault")(lambda: 1 / 0)
-    transport = httpx.ASGITransport(app, raise_app_exceptions=False)
+    server = Server(settings)
+    await server.service.keyring.refresh()
+    server.framework.get("/fault")(lambda: 1 / 0)
+    server.service.predictors = None
+    transport = httpx.ASGITransport(server.config.app, raise_app_exceptions=False)
     async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as api:
-        response = await api.get("/fault", headers={"X-Request-ID": "mine", "Origin": PAGE})
+        response = await api.request(
+            method, path, json={}, headers={"X-Request-ID": "mine", "Origin": PAGE}
+        )
     assert "fault in pukeko" in problem(response, 500)
     assert response.headers["x-request-id"] == "mine"
     assert response.headers["access-control-allow-origin"] == PAGE

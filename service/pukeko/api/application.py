@@ -11,8 +11,8 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry
-from starlette.middleware.errors import ServerErrorMiddleware
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from pukeko.api.console import add_console
 from pukeko.api.examples import INTRODUCTION
@@ -20,8 +20,9 @@ from pukeko.api.formats import WARNINGS_HEADER
 from pukeko.api.middleware.guard import PAGES, Guard
 from pukeko.api.middleware.observing import Observer
 from pukeko.api.middleware.prefix import Prefix
+from pukeko.api.middleware.shortcut import Shortcut
 from pukeko.api.openapi import finished
-from pukeko.api.problems import answer_errors_as_problems, answer_unforeseen
+from pukeko.api.problems import answer_errors_as_problems
 from pukeko.api.routes import (
     algorithms,
     aliases,
@@ -100,18 +101,21 @@ def create_app(service: Service) -> FastAPI:
     # Routes are tried in order. FastAPI's own would make the document on the event loop.
     document = Route("/openapi.json", lambda request: JSONResponse(app.openapi()))
     app.router.routes[:0] = [*predict.direct_router.routes, document]
+    return app
 
+
+def behind_middleware(framework: FastAPI, service: Service) -> ASGIApp:
+    """From the inside out. All of it is outside FastAPI's own, so even a 500 passes through it."""
     routes = [r for module in _MODULES for r in module.router.routes if isinstance(r, ScopedRoute)]
     open_routes = {route.path for route in routes if route.needs is None}
-    app.add_middleware(Guard, service.settings, service.keyring, open_routes)
-    # FastAPI's own is outside all middleware, so its answer has no request id or CORS headers.
-    app.add_middleware(ServerErrorMiddleware, handler=answer_unforeseen)
-    if prefix:
+    app: ASGIApp = Shortcut(framework, service)
+    app = Guard(app, service.settings, service.keyring, open_routes)
+    if prefix := service.settings.path_prefix:
         _refuse_own_path(prefix, [*(route.path for route in routes), *(f"/{p}" for p in PAGES)])
-        app.add_middleware(Prefix, prefix)
+        app = Prefix(app, prefix)
     if origins := service.settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
+        app = CORSMiddleware(
+            app,
             allow_origins=origins,
             allow_methods=["*"],
             allow_headers=["*"],
@@ -125,8 +129,7 @@ def create_app(service: Service) -> FastAPI:
                 inference.JSON_LENGTH_HEADER,
             ],
         )
-    app.add_middleware(Observer, app.state.metrics)
-    return app
+    return Observer(app, framework.state.metrics)
 
 
 async def _reference(request: Request) -> HTMLResponse:

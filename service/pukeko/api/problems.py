@@ -53,8 +53,10 @@ class ProblemResponse(Response):
 
 def answer_errors_as_problems(app: FastAPI) -> None:
     @app.exception_handler(PukekoError)
-    async def ours(request: Request, error: PukekoError) -> Response:
-        return ProblemResponse(Problem.of(error))
+    @app.exception_handler(ClientDisconnect)
+    @app.exception_handler(Exception)
+    async def ours(request: Request, error: Exception) -> Response:
+        return answer_to(error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
@@ -72,11 +74,11 @@ def answer_errors_as_problems(app: FastAPI) -> None:
         }.get(error.status_code, (error.status_code, "http_error", str(error.detail)))
         return ProblemResponse(Problem.with_status(status, code, detail), error.headers)
 
-    @app.exception_handler(ClientDisconnect)
-    async def gone(request: Request, error: ClientDisconnect) -> Response:
+
+def answer_to(error: Exception) -> Response:
+    if isinstance(error, PukekoError):
+        return ProblemResponse(Problem.of(error))
+    if isinstance(error, ClientDisconnect):
         return ProblemResponse(Problem.with_status(400, "disconnected", "The body was cut short."))
-
-
-async def answer_unforeseen(request: Request, error: Exception) -> Response:
     detail = "This is a fault in pukeko, and the server's log has its details."
     return ProblemResponse(Problem.with_status(500, "internal_error", detail))

@@ -46,7 +46,7 @@ class _Waiting:
 
     async def __call__(self, resource: AnyResource) -> AnyResource:
         if self.wait:
-            resource = await catalogue.get(self.context, type(resource), resource.id, self.wait)
+            resource = await catalogue.ended(self.context, resource, self.wait)
         self.response.status_code = 202 if resource.status in UNFINISHED else 201
         return created(self.response, resource)
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import uvicorn
 
-from pukeko.api.application import create_app
+from pukeko.api.application import behind_middleware, create_app
 from pukeko.app.runtime.service import Service
 from pukeko.errors import InvalidInput, Unavailable
 from pukeko.features.derived.embedder import load_embedder
@@ -39,8 +39,9 @@ class Server(uvicorn.Server):
             grant = Grant("admin", "PUKEKO_ADMIN_KEY")
             store.keys.add(settings.admin_key.get_secret_value(), grant, replaces=True)
         self.service = Service(settings, store)
+        self.framework = create_app(self.service)
         config = uvicorn.Config(
-            create_app(self.service),
+            behind_middleware(self.framework, self.service),
             host=settings.host,
             port=settings.port,
             log_config=None,

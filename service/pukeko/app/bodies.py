@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from pydantic import BaseModel
@@ -10,8 +11,9 @@ from pydantic_core import from_json, to_json
 from pukeko.app.runtime.context import Context
 from pukeko.app.runtime.parcels import Received, Sealed, bytes_of
 from pukeko.errors import InvalidInput
+from pukeko.learners import algorithms
 from pukeko.resources.repository import Repository
-from pukeko.validation import Record, parse_values, without_mark
+from pukeko.validation import SHORT_BYTES, Record, parse_values, without_mark
 
 INLINE_BYTES = 2**16
 
@@ -21,7 +23,7 @@ _OPENS_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 async def parse_body(context: Context, kind: type[Record], body: Received) -> Record:
     """A large list or object comes back `Sealed`, so only a helper may look inside such a field."""
-    if isinstance(body, bytes) and len(body) <= INLINE_BYTES and not _has_learners(kind):
+    if isinstance(body, bytes) and len(body) <= INLINE_BYTES and _is_quick(kind, body):
         return _parse(kind, body)
     record: Record
     record, large = await context.offload(_parse_and_seal, kind, body)
@@ -29,9 +31,35 @@ async def parse_body(context: Context, kind: type[Record], body: Received) -> Re
     return record
 
 
+def _is_quick(kind: type[BaseModel], body: bytes) -> bool:
+    """Checking a learner can take any time: `tuned` tries its settings, and plug-ins run code."""
+    if not _has_learners(kind):
+        return True
+    if len(body) > SHORT_BYTES:
+        return False
+    try:
+        return all(map(_is_plain, _algorithms_in(from_json(without_mark(body)))))
+    except ValueError:
+        return True
+
+
+def _algorithms_in(value: object) -> Iterator[object]:
+    if isinstance(value, dict):
+        if "algorithm" in value:
+            yield value["algorithm"]
+        value = list(value.values())
+    for part in value if isinstance(value, list) else ():
+        yield from _algorithms_in(part)
+
+
+def _is_plain(name: object) -> bool:
+    """Whether it names a built-in learner that holds no other."""
+    kind = algorithms().get(name) if isinstance(name, str) else None
+    return kind is not None and kind.__module__.startswith("pukeko.") and not _has_learners(kind)
+
+
 @cache
 def _has_learners(kind: type[BaseModel]) -> bool:
-    """Checking a learner can take any time: `tuned` tries its settings, and plug-ins run code."""
     return b'"format":"learner"' in to_json(kind.model_json_schema())
 
 

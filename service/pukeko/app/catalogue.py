@@ -35,29 +35,42 @@ class Labelled(Body):
     description: Description = None
 
 
-async def wait_for(context: Context, fetch: Callable[[], Work], seconds: float) -> Work:
-    """Return a job or resource once it has ended, the time is up or the server is stopping."""
+async def wait_for(
+    context: Context, fetch: Callable[[], Work], seconds: float, queued: str | None = None
+) -> Work:
+    """Return a job or resource once it has ended, the time is up or the server is stopping.
+
+    queued: its resource's id, if that has only just been queued and need not be looked at first.
+    """
     deadline, service = time.monotonic() + seconds, context.service
     while True:
+        if queued is not None:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    await context.while_wanted(
+                        service.unfinished.changed(queued, True, context.check_access_again)
+                    )
         ended = service.runner.ended.next
         work = await asyncio.to_thread(fetch)
         context.check_access_again()
-        left = deadline - time.monotonic()
-        if work.status not in UNFINISHED or left <= 0 or service.stopping:
+        if work.status not in UNFINISHED or time.monotonic() >= deadline or service.stopping:
             return work
+        queued = work.resource_id if isinstance(work, Job) else work.id
         if ended.is_set():  # Perhaps this very work, since it was fetched.
-            continue
-        id = work.resource_id if isinstance(work, Job) else work.id
-        with suppress(TimeoutError):
-            async with asyncio.timeout(left):
-                await context.while_wanted(
-                    service.unfinished.changed(id, True, context.check_access_again)
-                )
+            queued = None
 
 
 async def get(context: Context, kind: type[AnyResource], id: str, wait: float) -> AnyResource:
     fetch = partial(context.store.resources.get, kind.kind, id)
     return kind.of(await wait_for(context, fetch, wait))
+
+
+async def ended(context: Context, new: AnyResource, wait: float) -> AnyResource:
+    """As `get`, for what has just been submitted."""
+    if new.status not in UNFINISHED:
+        return new
+    fetch = partial(context.store.resources.get, new.kind, new.id)
+    return new.of(await wait_for(context, fetch, wait, new.id))
 
 
 def page(

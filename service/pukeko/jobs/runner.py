@@ -126,16 +126,23 @@ class Runner:
                     task.cancel()
 
     async def _dispatch(self) -> None:
+        is_expected = False
+
         async def claim_or_sleep() -> None:
+            nonlocal is_expected
             submitted = self._submitted.next
-            while not self._draining and await self._claim():
-                pass
+            while not self._draining and await self._claim(is_expected):
+                is_expected = False
             await sleep_until(submitted, POLL_SECONDS)
+            is_expected = submitted.is_set()
 
         await repeat(claim_or_sleep, 0)
 
-    async def _claim(self) -> bool:
-        """A job is claimed only for a free worker, so that an idle replica gets it first."""
+    async def _claim(self, is_expected: bool) -> bool:
+        """A job is claimed only for a free worker, so that an idle replica gets it first.
+
+        is_expected: one has just been submitted here, so a free worker need not look first.
+        """
         if not self.workers.slots:
             return False
         mine = [attempt.lease.job_id for attempt in self._active]
@@ -145,7 +152,10 @@ class Runner:
             most = MAX_JOBS_A_SLOT * self.workers.slots
             return min((p for p in projects if held[p] < most), key=self._ledger.rank, default=None)
 
-        if not (project := choose(await in_database(self._store.leases.waiting_projects, mine))):
+        project: str | None = ""
+        if not (is_expected and self._turns.has_room):
+            project = choose(await in_database(self._store.leases.waiting_projects, mine))
+        if project is None:
             return False
         await self._turns.take(Share(project=project, ledger=self._ledger))
         lease = None
@@ -195,10 +205,11 @@ class Runner:
             ) from None
 
     def _forget(self, attempt: Attempt) -> None:
+        if len(self._active) >= MAX_JOBS_A_SLOT * self.workers.slots:
+            self.wake()  # Its project may have been held to its most.
         del self._active[attempt]
         attempt.give_back_unused_turn()
         self.ended.fire()
-        self.wake()
 
     async def _sweep(self) -> None:
         await asyncio.to_thread(self._store.blobs.sweep)

@@ -6,6 +6,7 @@ What an id names never changes, so nothing in the cache goes stale.
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -40,6 +41,14 @@ class SizedCache(LRUCache[Hashable, tuple[Any, int]]):
         super().__init__(most_bytes, lambda entry: min(entry[1] + ENTRY_BYTES, most_bytes))
 
 
+@dataclass
+class _Loaded:
+    """One entry for both, since a predictor cached apart would keep an evicted model alive."""
+
+    model: Model
+    predictor: Predictor | None = None
+
+
 class Repository:
     def __init__(self, store: Store, cache_bytes: int) -> None:
         self.store = store
@@ -60,9 +69,11 @@ class Repository:
         return kind.of(self.store.resources.finished(kind.kind, resource_id))
 
     def predictor(self, model_id: str) -> Predictor:
-        model = self.model(model_id)
-        ranges = self.remember((model_id, "ranges"), lambda: (self.ranges(model_id, model), 0))
-        return Predictor(model, model_id, ranges)
+        loaded = self._loaded(model_id)
+        if loaded.predictor is None:
+            ranges = self.ranges(model_id, loaded.model)
+            loaded.predictor = Predictor(loaded.model, model_id, ranges)
+        return loaded.predictor
 
     def ranges(self, model_id: str, model: Model) -> TrainingRanges | None:
         reference = self.reference(model_id)
@@ -86,7 +97,14 @@ class Repository:
         return self.remember(dataset_id, load)
 
     def model(self, model_id: str) -> Model:
-        return self.remember(model_id, lambda: self.read_model(model_id))
+        return self._loaded(model_id).model
+
+    def _loaded(self, model_id: str) -> _Loaded:
+        def load() -> tuple[_Loaded, int]:
+            model, size = self.read_model(model_id)
+            return _Loaded(model), size
+
+        return self.remember(model_id, load)
 
     def read_model(self, model_id: str) -> tuple[Model, int]:
         data = self.store.blobs.read(model_id, "model")

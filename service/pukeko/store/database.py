@@ -86,7 +86,7 @@ class Database:
 
     def require_room(self, size: int) -> None:
         """Raise `Unavailable` if it is known that `size` more bytes would fill the disk."""
-        if isinstance(self.backend, Sqlite):
+        if isinstance(self.backend, Sqlite) and not self.backend.has_room_for(size):
             with self.connect() as connection:
                 self.backend.require_room(connection, size)
 
@@ -100,7 +100,7 @@ class Database:
         """Give some unused space back to the disk. Return whether to call again."""
         if not isinstance(self.backend, Sqlite):
             return False  # Postgres has autovacuum.
-        with self.scratch() as connection:
+        with self.connect() as connection:  # Outside any transaction, as a checkpoint must be.
             return self.backend.shrink(connection)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,11 @@ SHRINK_PAGES = 512
 # A `scratch` does not wait for the disk: the next `write` flushes the log, and a power cut before
 # then ends the writer too.
 _SYNCHRONOUS: dict[Purpose, str] = {"write": "FULL", "scratch": "NORMAL"}
-_BEGINNINGS: dict[Purpose, str] = {"write": "BEGIN IMMEDIATE", "snapshot": "BEGIN"}
+_BEGINNINGS: dict[Purpose, str] = {
+    "write": "BEGIN IMMEDIATE",
+    "scratch": "BEGIN IMMEDIATE",
+    "snapshot": "BEGIN",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +39,7 @@ class Sqlite:
         self.engine = create_engine(url, connect_args=options, **ENGINE_OPTIONS)
         event.listen(self.engine, "connect", _set_up)
         self._writing = threading.Lock()
+        self._file: Path | None = None
 
     @contextmanager
     def transaction(self, purpose: Purpose, locks: Collection[Lock]) -> Iterator[Connection]:
@@ -50,7 +55,7 @@ class Sqlite:
     @contextmanager
     def _turn(self, purpose: Purpose) -> Iterator[None]:
         """Queue this process's writers here. SQLite would have them sleep, and try again."""
-        if purpose != "write":
+        if purpose not in _SYNCHRONOUS:
             yield
             return
         if not self._writing.acquire(timeout=LOCK_WAIT_SECONDS):
@@ -66,7 +71,14 @@ class Sqlite:
     def close(self) -> None:
         self.engine.dispose()
 
+    def has_room_for(self, size: int) -> bool:
+        """Whether the disk is known to have room, without a call to the database."""
+        with suppress(OSError):
+            return self._file is not None and _has_free(self._file, size)
+        return False
+
     def require_room(self, connection: Connection, size: int) -> None:
+        self._file = _file(connection)
         unused = _pragma(connection, "freelist_count") * _pragma(connection, "page_size")
         _require_free(connection, max(size - unused, 0))
 
@@ -116,7 +128,11 @@ def _file(connection: Connection) -> Path:
     return Path(connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
 
 
+def _has_free(file: Path, size: int) -> bool:
+    return shutil.disk_usage(file).free >= size + RESERVE_BYTES
+
+
 def _require_free(connection: Connection, size: int) -> None:
-    if shutil.disk_usage(_file(connection)).free < size + RESERVE_BYTES:
+    if not _has_free(_file(connection), size):
         needed = (size + RESERVE_BYTES) // 10**6 + 1
         raise unavailable(f"its disk is full. This needs {needed:,} MB free.")

@@ -262,3 +262,23 @@ def test_regression_gives_a_value(api):
     (row,) = csv_rows(api.post(route, json={"rows": [{"x": -10}]}, headers=AS_CSV))
     assert float(row["value"]) == pytest.approx(-19.5)
     assert "number" in problem(api.post(route, json={"rows": [], "threshold": {"y": 1}}), 422)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"rows": [ROW]},
+        {"rows": [{"depth": 1e9, "soil": "peat"}], "keep": ["soil"], "explain": True},
+        {"rows": [{"depth": 2}] * 20_000},
+        {"rows": [{"depth": "deep"}], "strict": True},
+        {"rows": 1},
+        [ROW],
+    ],
+    ids=["plain", "explained", "long", "refused", "invalid", "file"],
+)
+def test_the_shortcut_answers_as_the_route_does(send, body):
+    direct = send(json=body)
+    routed = send(json=body, params={"on_error": "fail"})
+    assert (direct.status_code, direct.content) == (routed.status_code, routed.content)
+    assert direct.headers.keys() == routed.headers.keys()
+    assert direct.headers["content-type"] == routed.headers["content-type"]

@@ -1,7 +1,7 @@
 """A log line, an id and a measurement for every request."""
 
+import random
 import re
-import secrets
 import time
 from functools import lru_cache
 
@@ -32,7 +32,7 @@ class Observer:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = dict(scope["headers"]).get(b"x-request-id", b"")
-        identifier = given if _SOUND_ID.fullmatch(given) else secrets.token_hex(8).encode()
+        identifier = given if given and _SOUND_ID.fullmatch(given) else _new_id()
         request_id.set(identifier.decode())
         status = 500
 
@@ -54,5 +54,11 @@ class Observer:
             self._series(scope["method"] if route else "", route or "", status).observe(seconds)
             fields = {"method": scope["method"], "path": scope["path"], "status": status}
             if (caller := scope.get(CALLER)) and caller.scope:
-                fields |= {"project": caller.tenant.project, "key": caller.tenant.name}
-            log_request(fields | {"ms": round(1000 * seconds, 1)})
+                fields["project"], fields["key"], _ = caller.tenant
+            fields["ms"] = round(10_000 * seconds) / 10
+            log_request(fields)
+
+
+def _new_id() -> bytes:
+    """It is no secret, and so need not cost a call to the system."""
+    return b"%016x" % random.getrandbits(64)

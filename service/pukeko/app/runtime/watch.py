@@ -45,22 +45,23 @@ class Watch(Generic[State]):
         change = asyncio.get_running_loop().create_future()
         self._waiters[change] = _Waiter(id, seen, check)
         if self._polling is None or self._polling.done():
-            self._polling = asyncio.create_task(self._poll())
+            self._polling = asyncio.create_task(self._poll(self._ended.next))
         try:
             state: State | None = await change
             return state
         finally:
             del self._waiters[change]
 
-    async def _poll(self) -> None:
+    async def _poll(self, ended: asyncio.Event) -> None:
         checked = time.monotonic()
         while self._waiters:
+            await sleep_until(ended, RENEW_SECONDS)
             ended = self._ended.next
-            await self._tell_changes()
+            if self._waiters:
+                await self._tell_changes()
             if time.monotonic() - checked >= CHECK_SECONDS:
                 checked = time.monotonic()
                 self._check()
-            await sleep_until(ended, RENEW_SECONDS)
 
     async def _tell_changes(self) -> None:
         # Whoever comes during the query may have seen a later state than it finds.

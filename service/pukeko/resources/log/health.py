@@ -1,7 +1,7 @@
 """The latest state of an alias's model, which the gauges show and the webhook tells of."""
 
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import numpy as np
@@ -41,17 +41,20 @@ def check_health(alias: Alias, mark: str, repository: Repository) -> Health:
     current = {n for n in numbers if aliases.version(alias, n).model == alias.model}
     batches = [batch for batch in batches if batch.version in current]
 
-    def latest(count: Callable[[StoredBatch], int], judged: bool) -> list[Answered]:
-        if not (counted := [batch for batch in batches if count(batch)]):
-            return []
-        parts = answered_in(alias, _covering(counted, count), repository)
-        parts = [part for part in parts if part.version in current]
-        if judged:
-            parts = [part.take(~np.isnan(part.actual)) for part in parts]
-        return _latest(parts)
+    def read(ends: tuple[datetime, datetime] | None) -> list[Answered]:
+        parts = answered_in(alias, Span(*ends), repository) if ends else []
+        return [part for part in parts if part.version in current]
 
-    report = report_on(latest(lambda batch: batch.rows, judged=False), alias.costs)
-    report.measured = measured_on(latest(lambda batch: batch.known, judged=True), alias.costs)
+    recent = _covering(batches, lambda batch: batch.rows)
+    judged = _covering([batch for batch in batches if batch.known], lambda batch: batch.known)
+    # Outcomes may be so late that all the rows between would be far more than both together.
+    if recent and judged and judged[1] >= recent[0]:
+        answered = with_outcomes = read((min(recent[0], judged[0]), recent[1]))
+    else:
+        answered, with_outcomes = read(recent), read(judged)
+    report = report_on(_latest(answered), alias.costs)
+    known = [part.take(~np.isnan(part.actual)) for part in with_outcomes]
+    report.measured = measured_on(_latest(known), alias.costs)
     report.columns, report.warnings = report.columns[:MAX_COLUMNS], []
     return Health(mark=mark, model=alias.model, latest=report)
 
@@ -60,8 +63,12 @@ def record_health(aliases: Aliases, alias: Alias, health: Health) -> None:
     aliases.record_health(alias.serial, partial(_revised, alias, health))
 
 
-def _covering(batches: Sequence[StoredBatch], count: Callable[[StoredBatch], int]) -> Span:
-    """Return a span that holds the latest rows. batches: the newest first."""
+def _covering(
+    batches: Sequence[StoredBatch], count: Callable[[StoredBatch], int]
+) -> tuple[datetime, datetime] | None:
+    """Return the ends of a span that holds the latest rows. batches: the newest first."""
+    if not batches:
+        return None
     rows, chosen = 0, []
     for batch in batches:
         is_old = batch.last_at < batches[0].last_at - RECENT
@@ -69,7 +76,7 @@ def _covering(batches: Sequence[StoredBatch], count: Callable[[StoredBatch], int
             break
         rows += count(batch)
         chosen.append(batch)
-    return Span(min(batch.first_at for batch in chosen), batches[0].last_at + timedelta(seconds=1))
+    return min(batch.first_at for batch in chosen), batches[0].last_at + timedelta(seconds=1)
 
 
 def _latest(parts: Sequence[Answered]) -> list[Answered]:
