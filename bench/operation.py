@@ -170,6 +170,36 @@ def task_costs(place, server):
         print(f"{place}: an empty {name} takes {wall:.1f} ms, and {cpu:.1f} ms of the server's CPU")
 
 
+def job_rate(place, server):
+    """Clients that each wait for a model of one column, so that training costs next to nothing."""
+    api, clients, jobs = server.api, 8, 800
+    dataset = api.upload("x,y\n" + "1,a\n2,b\n" * 10)
+
+    def train(count):
+        with ThreadPoolExecutor(clients) as pool:
+            list(pool.map(lambda _: api.train(dataset, "zero_r", evaluation=None), range(count)))
+
+    train(5 * clients)
+    process = psutil.Process(server.process.pid)
+    before = sum(process.cpu_times()[:2])
+    wall = seconds_for(lambda: train(jobs))
+    cpu = sum(process.cpu_times()[:2]) - before
+    print(
+        f"{place}: {jobs / wall:.0f} jobs end each second, "
+        f"at {1000 * cpu / jobs:.1f} ms of the server's CPU each"
+    )
+
+
+def throughput():
+    with pukeko() as server:
+        job_rate("SQLite", server)
+    with ExitStack() as cleanup:
+        postgres = Postgres(find_postgres())
+        cleanup.callback(postgres.remove)
+        with pukeko(postgres.new_database()) as server:
+            job_rate("Postgres", server)
+
+
 def overhead():
     with pukeko() as server:
         task_costs("SQLite", server)
@@ -187,7 +217,7 @@ def overhead():
 
 CHECKS = {
     check.__name__: check
-    for check in (rest, interruption, latency, swapping, endurance, speed_up, overhead)
+    for check in (rest, interruption, latency, swapping, endurance, speed_up, throughput, overhead)
 }
 
 if __name__ == "__main__":

@@ -42,6 +42,12 @@ async def idempotency_of(context: Context, sent: BaseModel | Upload) -> Idempote
     return Idempotency(key, await context.offload(_hash_of_request, address, sent))
 
 
+async def repeat_of(context: Context, idempotency: Idempotency | None) -> Resource | None:
+    if idempotency is None:
+        return None
+    return await asyncio.to_thread(context.store.resources.repeat_of, idempotency)
+
+
 def _hash_of_request(address: str, request: BaseModel, _: Repository) -> str:
     return _hashed(address + request.model_dump_json(exclude_unset=True))
 
@@ -58,7 +64,7 @@ async def submit(
 ) -> AnyResource:
     """Queue a job. `prepare` runs in a helper process, and refuses what is bound to fail."""
     store, idempotency = context.store, await idempotency_of(context, request)
-    if idempotency and (earlier := await asyncio.to_thread(store.resources.repeat_of, idempotency)):
+    if earlier := await repeat_of(context, idempotency):
         return kind.of(earlier)
     new, job = await context.offload(prepare, request)
     if "description" in request.model_fields_set:

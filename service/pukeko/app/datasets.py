@@ -1,6 +1,5 @@
 """Uploading a dataset, and reading one back."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
@@ -9,7 +8,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from pukeko.app.catalogue import Description, Name, Tags
-from pukeko.app.creating import Upload, create, idempotency_of
+from pukeko.app.creating import Upload, create, idempotency_of, repeat_of
 from pukeko.app.runtime.context import Context
 from pukeko.app.runtime.parcels import Payload
 from pukeko.charts.features import attributes_chart
@@ -68,7 +67,7 @@ class Attributes(Answer):
 
 async def upload(context: Context, file: Upload, options: UploadOptions) -> DatasetAnswer:
     idempotency = await idempotency_of(context, file)
-    dataset = await asyncio.to_thread(context.store.resources.repeat_of, idempotency)
+    dataset = await repeat_of(context, idempotency)
     if dataset is None:
         content = await context.offload(_read, file, options, context.service.settings.limits)
         new = NewResource(

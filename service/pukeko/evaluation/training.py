@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field
 from pukeko.arrays import Floats
 from pukeko.evaluation.pitfalls import row_hashes
 from pukeko.evaluation.running import prior_of
-from pukeko.metrics.measures import defined
 from pukeko.table import Column, Schema, Table
 from pukeko.table.cells.dates import EARLIEST, LATEST
 from pukeko.table.folds import choose_share
@@ -37,11 +36,12 @@ def training_facts(table: Table) -> TrainingFacts:
     wanted = np.clip(room, MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS)
     sample = choose_share(table, min(wanted / len(table), 1), rng)
     many = table.x[rng.permutation(len(table))[:MAX_ROWS_FOR_TYPICAL]]
+    numbers = np.asarray(table.x[sample])[:, schema.numeric]
     return TrainingFacts(
         rows=len(table),
         prior=prior_of(table).tolist(),
         typical=[_typical(*pair) for pair in zip(schema.features, many.T, strict=True)],
-        sample=[list(map(defined, row)) for row in table.x[sample][:, schema.numeric].tolist()],
+        sample=np.where(np.isfinite(numbers), numbers.astype(object), np.array(None)).tolist(),
         sample_targets=table.y[sample].tolist(),
     )
 

@@ -91,7 +91,8 @@ def _quantiles(known: Floats) -> list[float]:
     levels = np.arange(1, parts) / parts
     if len(known) >= 500:
         levels = np.array([0.02, *levels, 0.98])
-    lows, highs = np.quantile(known, [levels - 0.25 / parts, levels + 0.25 / parts]).tolist()
+    places = np.add.outer([-0.25 / parts, 0.25 / parts], levels) * (len(known) - 1)
+    lows, highs = np.interp(places, np.arange(len(known)), np.sort(known)).tolist()
     return list(map(round_between, lows, highs))
 
 

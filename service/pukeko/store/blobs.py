@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from itertools import count
-from typing import IO
+from typing import IO, NamedTuple, Self
 
 from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
+    Executable,
     Table,
     bindparam,
     delete,
@@ -37,7 +38,7 @@ from pukeko.store.database import Database
 from pukeko.store.projects import require_bytes
 from pukeko.store.records import new_id
 from pukeko.store.tables import blobs, chunks, jobs, now, resources
-from pukeko.store.tenancy import own
+from pukeko.store.tenancy import own_by_parameter, owning
 
 # Part of the stored format, since a slice is found by it. Only blobs of 0.1.0 have other chunks.
 CHUNK_BYTES = 2**18
@@ -48,11 +49,36 @@ RETRY_PAUSES = wait_exponential(multiplier=0.25, max=15)
 
 Data = bytes | IO[bytes]
 
+_INSERT, _INSERT_CHUNKS = insert(blobs), insert(chunks)
 _ATTACH = (
     update(blobs)
     .where(blobs.c.id == bindparam("blob"), ~blobs.c.condemned)
     .values(job_id=None, kept_until=None)
 )
+
+
+class _Queries(NamedTuple):
+    """They find a blob by their parameters, if its owner is in the tenant's project."""
+
+    heading: Executable
+    pieces: Executable
+
+    @classmethod
+    def of(cls, owner: Column[str], owners: Table, *conditions: ColumnElement[bool]) -> Self:
+        wanted = *conditions, exists().where(owners.c.id == owner, own_by_parameter(owners))
+        return cls(
+            select(blobs.c.id, blobs.c.size, blobs.c.checksum).where(*wanted),
+            select(chunks.c.data).join(blobs).where(*wanted).order_by(chunks.c.position),
+        )
+
+
+_ATTACHED = _Queries.of(
+    blobs.c.resource_id,
+    resources,
+    blobs.c.resource_id == bindparam("resource"),
+    blobs.c.role == bindparam("role"),
+)
+_STAGED = _Queries.of(blobs.c.job_id, jobs, blobs.c.id == bindparam("blob"))
 
 
 class Blobs:
@@ -90,36 +116,29 @@ class Blobs:
     def open(self, resource_id: str, role: str) -> "bytes | StoredBytes":
         """Return a short blob's bytes, and leave a long one to be read a slice at a time."""
         with self._database.connect() as connection:
-            found = _owned(connection, blobs.c.resource_id, resources) & (blobs.c.role == role)
-            query = select(blobs.c.id, blobs.c.size).where(
-                found, blobs.c.resource_id == resource_id
-            )
-            blob = connection.execute(query).first()
+            wanted = owning(connection, resource=resource_id, role=role)
+            blob = connection.execute(_ATTACHED.heading, wanted).first()
         if blob is None or blob.size <= MAX_BYTES_HELD:
             return self.read(resource_id, role)
-        return StoredBytes(self._database, resource_id, *blob)
+        return StoredBytes(self._database, resource_id, blob.id, blob.size)
 
     def read(self, resource_id: str, role: str) -> bytes:
-        wanted = (blobs.c.resource_id == resource_id) & (blobs.c.role == role)
-        return self._read(wanted, blobs.c.resource_id, resources, resource_id)
+        return self._read(_ATTACHED, resource_id, resource=resource_id, role=role)
 
     def read_staged(self, blob_id: str) -> bytes:
         """Read what one task of a running job has staged for another."""
-        return self._read(blobs.c.id == blob_id, blobs.c.job_id, jobs, blob_id)
+        return self._read(_STAGED, blob_id, blob=blob_id)
 
-    def _read(
-        self, wanted: ColumnElement[bool], owner: Column[str], owners: Table, id: str
-    ) -> bytes:
+    def _read(self, queries: _Queries, id: str, **parameters: str) -> bytes:
         # A snapshot, so that a deletion under way is not taken for damage, nor a long read for a
         # stalled writer.
         with self._database.snapshot() as connection:
-            wanted &= _owned(connection, owner, owners)
-            pieces = select(chunks.c.data).join(blobs).where(wanted).order_by(chunks.c.position)
-            data = b"".join(connection.scalars(pieces))
-            blob = connection.execute(select(blobs.c.size, blobs.c.checksum).where(wanted)).first()
+            wanted = owning(connection, **parameters)
+            data = b"".join(connection.scalars(queries.pieces, wanted))
+            blob = connection.execute(queries.heading, wanted).first()
         if blob is None:
             raise _deleted(id)
-        if (len(data), zlib.crc32(data)) != tuple(blob):
+        if (len(data), zlib.crc32(data)) != (blob.size, blob.checksum):
             raise Conflict(
                 "damaged",
                 f"The stored bytes of {id} fail their checksum. "
@@ -165,24 +184,24 @@ class Blobs:
         for batch in _batches(file):
             checksum = zlib.crc32(batch, checksum)
         self._database.require_room(size := file.tell())
-        with self._database.scratch() as connection:
-            connection.execute(
-                insert(blobs).values(
-                    id=blob_id,
-                    size=size,
-                    checksum=checksum,
-                    job_id=job_id,
-                    kept_until=None if job_id else now() + STAGING_TIME,
-                    condemned=False,
-                )
-            )
+        heading = {
+            "id": blob_id,
+            "size": size,
+            "checksum": checksum,
+            "job_id": job_id,
+            "kept_until": None if job_id else now() + STAGING_TIME,
+            "condemned": False,
+        }
+        batches = _chunk_rows(blob_id, file)
+        first = next(batches, None)
+        with self._database.scratch() as connection:  # For most blobs, the only one.
+            connection.execute(_INSERT, heading)
+            if first:
+                connection.execute(_INSERT_CHUNKS, first)
         try:
-            positions = count()
-            for batch in _batches(file):
-                parts = (batch[at : at + CHUNK_BYTES] for at in range(0, len(batch), CHUNK_BYTES))
-                rows = [{"blob_id": blob_id, "position": next(positions), "data": p} for p in parts]
+            for rows in batches:
                 with self._database.scratch() as connection:
-                    connection.execute(insert(chunks), rows)
+                    connection.execute(_INSERT_CHUNKS, rows)
         except IntegrityError as error:
             raise _swept() from error
         except Unavailable:
@@ -245,10 +264,6 @@ def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) 
             raise _swept()
 
 
-def _owned(connection: Connection, owner: Column[str], owners: Table) -> ColumnElement[bool]:
-    return exists().where(owners.c.id == owner, own(connection, owners))
-
-
 def _file_of(data: Data) -> IO[bytes]:
     return io.BytesIO(data) if isinstance(data, bytes) else data
 
@@ -256,6 +271,13 @@ def _file_of(data: Data) -> IO[bytes]:
 def _batches(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
     return iter(partial(file.read, CHUNKS_AT_ONCE * CHUNK_BYTES), b"")
+
+
+def _chunk_rows(blob_id: str, file: IO[bytes]) -> Iterator[list[dict[str, object]]]:
+    positions = count()
+    for batch in _batches(file):
+        parts = (batch[at : at + CHUNK_BYTES] for at in range(0, len(batch), CHUNK_BYTES))
+        yield [{"blob_id": blob_id, "position": next(positions), "data": p} for p in parts]
 
 
 def _deleted(id: str) -> NotFound:

@@ -26,7 +26,7 @@ def round_middle(middle: float, known: Floats) -> float:
 def round_between(low: float, high: float) -> float:
     """Return a number of few digits from `low` to `high`."""
     step = _power_below(high - low)
-    return _finite(step * np.round((low / 2 + high / 2) / step)) if high > low else low
+    return _finite(step * round((low / 2 + high / 2) / step, 0)) if high > low else low
 
 
 def _power_below(size: float) -> float:
