@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import partial
+from threading import Condition, Thread
 from typing import TypeVar, cast
 
 import numba
@@ -36,6 +38,14 @@ def borrowing_kernel(function: Function) -> Function:
     return cast(Function, _compile(function, _nrt=False))
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A borrowing kernel that is written out in each caller, which makes those slower to compile.
+
+    Passing a tuple of arrays copies seven numbers for each, which outweighs the work on a few rows.
+    """
+    return cast(Function, _compile(function, _nrt=False, forceinline=True))
+
+
 def start_compiler() -> None:
     """Most of numba loads only when the first kernel is called, which takes half a second."""
     numba.njit(lambda: None)()
@@ -53,33 +63,67 @@ def map_on_threads(
         yield from pool.map(function, items)
 
 
+@dataclass
+class _Stage:
+    function: Callable[[int], object]
+    unfinished: int
+    error: BaseException | None = None
+
+
 class Crew:
-    """Threads, within the budget, for work that comes in many short stages.
+    """Threads, within the budget, for work that comes in many short stages, or in nested ones.
 
     The caller works too, and waits only for pieces that another thread has begun. No thread spins.
     So on a busy machine, a thread that is given no core holds nothing up.
     """
 
-    def __init__(self) -> None:
-        self.size = thread_budget.get()
-        self._pool = ThreadPoolExecutor(max(self.size - 1, 1))
+    def __init__(self, is_wanted: bool = True) -> None:
+        self._pieces: list[tuple[_Stage, int]] = []
+        self._changed, self._life = Condition(), _Stage(int, 1)
+        others = range(thread_budget.get() - 1 if is_wanted else 0)
+        self._others = [Thread(target=self._work_until, args=[self._life]) for _ in others]
 
     def __enter__(self) -> "Crew":
+        for other in self._others:
+            other.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown()
+        self._finish(self._life)
+        for other in self._others:
+            other.join()
 
     def run(self, function: Callable[[int], object], pieces: int) -> None:
-        """Call the function with each number below `pieces`, in any order."""
-        waiting = iter(range(pieces))
-
-        def work() -> None:
-            for piece in waiting:
+        """Call the function with each number below `pieces`, in any order. It may call `run`."""
+        if not self._others or pieces < 2:
+            for piece in range(pieces):
                 function(piece)
+            return
+        stage = _Stage(function, pieces)
+        with self._changed:
+            self._pieces += [(stage, piece) for piece in reversed(range(pieces))]
+            self._changed.notify(pieces - 1)
+        self._work_until(stage)
+        if stage.error:
+            raise stage.error
 
-        others = [self._pool.submit(work) for _ in range(min(self.size, pieces) - 1)]
-        work()
-        for other in others:
-            if not other.cancel():
-                other.result()
+    def _work_until(self, awaited: _Stage) -> None:
+        """Do the newest pieces, of whatever stage, until one stage has ended."""
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._pieces or not awaited.unfinished)
+                if not awaited.unfinished:
+                    return
+                stage, piece = self._pieces.pop()
+            try:
+                if not stage.error:
+                    stage.function(piece)
+            except BaseException as error:  # It is raised in the thread that began the stage.
+                stage.error = error
+            self._finish(stage)
+
+    def _finish(self, stage: _Stage) -> None:
+        with self._changed:
+            stage.unfinished -= 1
+            if not stage.unfinished:
+                self._changed.notify_all()

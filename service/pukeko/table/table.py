@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pukeko.arrays import Floats, Ints
-from pukeko.kernels import kernel
+from pukeko.kernels import Crew, kernel
 from pukeko.table.schema import Derivation, Schema
+
+# So many rows stay in the processor's cache, and are too few to share among threads.
+_ROWS_IN_A_BLOCK = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,18 @@ class Table:
     @cached_property
     def columns(self) -> Floats:
         """(features, rows) `x` transposed, for loops that scan one column."""
-        return np.ascontiguousarray(self.x.T)
+        source = self._source and self._source[0]
+        if source and source.x.shape == self.x.shape and np.may_share_memory(source.x, self.x):
+            return source.columns
+        columns = np.empty(self.x.shape[::-1])
+
+        def fill(block: int) -> None:
+            rows = slice(block * _ROWS_IN_A_BLOCK, (block + 1) * _ROWS_IN_A_BLOCK)
+            columns[:, rows] = self.x[rows].T
+
+        with Crew(len(self) > _ROWS_IN_A_BLOCK) as crew:
+            crew.run(fill, -(-len(self) // _ROWS_IN_A_BLOCK))
+        return columns
 
     @cached_property
     def order(self) -> Ints:
@@ -84,8 +98,12 @@ class Table:
             source, rows = self._source
             return source.order if len(rows) == len(source) else _keep_rows(source.order, rows)
         order = np.empty((len(self.schema.numeric), len(self)), dtype=np.int32)
-        for line, feature in zip(order, self.schema.numeric, strict=True):
-            line[:] = _rising_order(self.x[:, feature])
+
+        def fill(line: int) -> None:
+            order[line] = _rising_order(self.x[:, self.schema.numeric[line]])
+
+        with Crew(len(self) > _ROWS_IN_A_BLOCK) as crew:
+            crew.run(fill, len(order))
         return order
 
     def take(self, rows: NDArray[np.integer[Any]]) -> Table:

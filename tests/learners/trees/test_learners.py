@@ -11,6 +11,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from pukeko.errors import InvalidInput
 from pukeko.kernels import thread_budget
+from pukeko.learners.trees import sharing
 from pukeko.learners.trees.chaid import MAX_VALUES
 from pukeko.learners.trees.parameters import CRITERIA, SPLITS, Pruning
 from pukeko.models import View
@@ -92,6 +93,35 @@ def test_threads_do_not_change_a_cross_validated_tree():
         return dump_model(fit(noisy_numbers(3000, classes=2), "cart"))
 
     assert copy_context().run(archive, 1) == copy_context().run(archive, 3)
+
+
+@pytest.mark.parametrize(
+    ("learner", "task"),
+    [
+        ({"algorithm": "c45"}, "classification"),
+        ({"algorithm": "c45", "splits": "binary", "max_depth": 4}, "classification"),
+        ({"algorithm": "c50"}, "classification"),
+        ({"algorithm": "cart"}, "regression"),
+    ],
+)
+def test_a_tree_grown_and_pruned_in_pieces_is_the_same_tree(learner, task, monkeypatch):
+    rng, table = np.random.default_rng(0), mixed_table(task)
+    table = table.sample(rng.integers(len(table), size=2000))
+    noisy = np.where(rng.random(2000) < 0.3, rng.permutation(table.y), table.y)
+    table = replace(
+        table, x=table.x + (table.schema.levels == 0) * rng.random(table.x.shape), y=noisy
+    )
+
+    def model(threads):
+        thread_budget.set(threads)
+        return fit(replace(table), **learner)
+
+    whole = copy_context().run(model, 1)
+    monkeypatch.setattr(sharing, "MIN_ROWS_TO_SHARE", 0)
+    alone, shared = (copy_context().run(model, threads) for threads in (1, 3))
+    assert dump_model(alone) == dump_model(shared)
+    assert load_model(dump_model(shared)).text(View()) == whole.text(View())
+    assert whole.size()["nodes"] > 10
 
 
 def test_a_regression_tree_is_blind_to_the_scale_of_its_target():

@@ -13,7 +13,7 @@ from pukeko.learners.trees.impurity import chi_square_log_p, entropy, split_gain
 from pukeko.learners.trees.parameters import CRITERIA
 from pukeko.learners.trees.partition import ALWAYS_SHARED_ROWS, MAX_COPIES, partition
 from pukeko.learners.trees.policy import SUBSETS, Policy
-from pukeko.learners.trees.rows import DROPPED, SHARED, data_of, rows_of, tally_of
+from pukeko.learners.trees.rows import SHARED, data_of, rows_of, tally_of
 from pukeko.learners.trees.splits import best_split
 from tests.data import example_table, fit
 from tests.learners.trees.tables import branches, counted_table, nominal, root, table_of
@@ -168,7 +168,7 @@ def test_each_branch_gets_its_rows_in_the_order_of_every_column(seed, count):
     rng = np.random.default_rng(seed)
     x = np.where(rng.random((40, 3)) < 0.1, np.nan, rng.integers(9, size=(40, 3)))
     table = table_of(x, rng.integers(2, size=40), classes=2, weights=rng.uniform(1, 2, 40))
-    branch = rng.choice([DROPPED, SHARED, *range(count)], 40).astype(np.int32)
+    branch = rng.choice([SHARED, *range(count)], 40).astype(np.int32)
     shares = rng.random(count) * np.isin(np.arange(count), branch)
     for taken, part in enumerate(partition(rows_of(table), branch.copy(), shares)):
         expected = table.weights * ((branch == taken) + (branch == SHARED) * shares[taken])

@@ -5,35 +5,37 @@ import math
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.kernels import borrowing_kernel
+from pukeko.kernels import borrowing_kernel, inlined_kernel
 from pukeko.learners.trees.impurity import (
     CHI_SQUARE,
     ERROR,
     GAIN_RATIO,
     GINI,
+    NO_GAIN,
     most_information,
     split_gain,
 )
 from pukeko.learners.trees.policy import TIE, Policy
 from pukeko.learners.trees.rows import (
+    BEST_LEFT,
+    LACKING,
+    LEFT,
     MISSING_RANK,
     RANK_SHIFT,
+    SCALE,
     SHARED,
+    WHOLE,
     Entries,
     Rows,
     Scratch,
     Whole,
 )
+from pukeko.learners.trees.two_classes import best_information, bound_information, is_inside_run
 
-NO_GAIN = -1.0
-
-# The scratch tallies: of the rows that a cut divides, of those that lack the value, of those on
-# its left and on the left of the best so far, and each output's scale in `_bound_gains`.
-WHOLE, LACKING, LEFT, BEST_LEFT, SCALE = range(5)
 _CEILINGS = np.array([NO_GAIN, np.inf])
 
 
-@borrowing_kernel
+@inlined_kernel
 def best_cut(
     column: Floats,
     line: Entries,
@@ -57,6 +59,9 @@ def best_cut(
     total, min_weight = tallies[WHOLE, outputs], policy.min_leaf
     if policy.release_8:
         min_weight = max(min_weight, min(0.1 * total / outputs, 25.0))
+    # The minimum leaf weight must exceed the rounding error in `total`.
+    min_weight = max(min_weight * (1 - TIE), total * 1e-12)
+    is_quick = outputs == 2 and policy.criterion <= GAIN_RATIO
 
     best, best_position, missing = NO_GAIN, 0, SHARED
     for missing_left in range(1 + routed):
@@ -64,7 +69,10 @@ def best_cut(
         cuts = known if routed and not missing_left else known - 1
         for output in range(outputs + 1):
             tallies[LEFT, output] = missing_left * tallies[LACKING, output]
-        top, candidates = _bound_gains(line, cuts, rows, policy.criterion, min_weight, scratch)
+        if is_quick:
+            top, candidates = math.inf, bound_information(line, cuts, rows, min_weight, scratch)
+        else:
+            top, candidates = _bound_gains(line, cuts, rows, policy.criterion, min_weight, scratch)
         # MDL penalty: the bits needed to identify one cut among the candidates (Quinlan 1996).
         penalty = math.log2(max(candidates, 1)) if policy.release_8 else 0.0
         if not top - penalty > best + TIE * abs(best) or top < penalty:
@@ -77,12 +85,18 @@ def best_cut(
             for output in range(outputs + 1):
                 tallies[LEFT, output] = missing_left * tallies[LACKING, output]
             to_beat = penalty + max(best, TIE * total) if policy.release_8 else best
-            gain, position = _best_gain(line, cuts, rows, policy.criterion, to_beat, split, scratch)
+            if is_quick:
+                gain, position = best_information(line, cuts, rows, to_beat, split, scratch)
+            else:
+                gain, position = _best_gain(
+                    line, cuts, rows, policy.criterion, to_beat, split, scratch
+                )
         if position >= 0:
             best, best_position = gain - penalty, position
             missing = 1 - missing_left if routed else SHARED
     if best < 0:
         return NO_GAIN, 0.0, SHARED
+    fill_split(split, tallies, np.int64(BEST_LEFT))
     if best_position == known - 1:
         return best, math.inf, missing
     low = column[rows.row[np.uint32(line[best_position])]]
@@ -91,7 +105,7 @@ def best_cut(
     return best, middle if low <= middle < high else low, missing
 
 
-@borrowing_kernel
+@inlined_kernel
 def _set_aside_missing(line: Entries, rows: Rows, tallies: Floats) -> int:
     """Tally the rows that lack the value, and return how many have it."""
     known, outputs = len(line), tallies.shape[1] - 1
@@ -135,8 +149,6 @@ def _bound_gains(
     mean = tallies[WHOLE, outputs - 1] / total
     left, surplus = tallies[LEFT, outputs], tallies[LEFT, outputs - 1]
     surplus -= mean * left
-    # The minimum leaf weight must exceed the rounding error in `total`.
-    min_weight = max(min_weight * (1 - TIE), total * 1e-12)
     most, top, candidates = total - min_weight, NO_GAIN, 0
     for position in range(cuts):
         entry = line[np.uint64(position)]
@@ -173,7 +185,7 @@ def _best_gain(
     split: Floats,
     scratch: Scratch,
 ) -> tuple[float, int]:
-    """Return the gain and position of the best cut above `best`; put its tallies in `split`."""
+    """Return the gain and position of the best cut above `best`. Its tally goes in BEST_LEFT."""
     weight, target, tallies, bounds = rows.weight, rows.target, scratch.tallies, scratch.floats
     outputs, best_position = tallies.shape[1] - 1, -1
     for position in range(cuts):
@@ -182,9 +194,7 @@ def _best_gain(
         tallies[LEFT, outputs] += weight[place]
         if bounds[position] < 0 or (bounds[position] <= best and criterion != ERROR):
             continue
-        # Gain is convex, so it never peaks within a run of one class (Fayyad and Irani 1992).
-        is_inside = 0 < position < cuts - 1 and min(bounds[position - 1], bounds[position + 1]) >= 0
-        if is_inside and target[place] == target[np.uint32(line[position + 1])]:
+        if is_inside_run(line, position, cuts, target, bounds):
             continue
         fill_split(split, tallies, np.int64(LEFT))
         if criterion <= GAIN_RATIO and most_information(split) <= best:
@@ -194,7 +204,6 @@ def _best_gain(
             best, best_position = gain, position
             for output in range(outputs + 1):
                 tallies[BEST_LEFT, output] = tallies[LEFT, output]
-    fill_split(split, tallies, np.int64(BEST_LEFT))
     return best, best_position
 
 

@@ -3,16 +3,14 @@
 `by_value` is (values + 1, outputs + 1): a tally for each value, and last for the rows with none.
 """
 
-import math
-
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.kernels import borrowing_kernel
-from pukeko.learners.trees.cuts import BEST_LEFT, LEFT, NO_GAIN, WHOLE, fill_split
-from pukeko.learners.trees.impurity import split_gain
+from pukeko.kernels import borrowing_kernel, inlined_kernel
+from pukeko.learners.trees.cuts import fill_split
+from pukeko.learners.trees.impurity import NO_GAIN, split_gain
 from pukeko.learners.trees.policy import TIE, Policy
-from pukeko.learners.trees.rows import SHARED, Rows, Scratch, Whole
+from pukeko.learners.trees.rows import BEST_LEFT, LEFT, SHARED, WHOLE, Rows, Scratch, Whole
 
 # With more than two classes, every subset is tried of up to this many values.
 MAX_VALUES_ENUMERATED = 10
@@ -23,13 +21,14 @@ IN_ORDER = 1
 SINGLE = 2
 
 
-@borrowing_kernel
+@inlined_kernel
 def tally_by_value(column: Floats, rows: Rows, by_value: Floats, codes: Ints) -> None:
     row, weight, target = rows.row, rows.weight, rows.target
     values, outputs = len(by_value) - 1, by_value.shape[1] - 1
     for place in range(len(row)):
         cell = column[np.uint32(row[place])]
-        codes[place] = np.int32(values if math.isnan(cell) else cell)
+        # A comparison with NaN is false, which gives a missing value the last line.
+        codes[place] = np.int32(cell if cell < values else values)
     for value in range(values + 1):
         for output in range(outputs + 1):
             by_value[value, output] = 0.0
@@ -39,9 +38,7 @@ def tally_by_value(column: Floats, rows: Rows, by_value: Floats, codes: Ints) ->
             by_value[np.uint32(codes[place]), 1] += weight[place]
         return
     for place in range(len(row)):
-        codes[place] = codes[place] * (outputs + 1) + np.int32(target[place])
-    for place in range(len(row)):
-        by_value.flat[np.uint32(codes[place])] += weight[place]
+        by_value[np.uint32(codes[place]), np.uint32(np.int32(target[place]))] += weight[place]
     for value in range(values + 1):
         for output in range(outputs):
             by_value[value, outputs] += by_value[value, output]
@@ -58,7 +55,7 @@ def best_grouping(
     """
     values, outputs = len(by_value) - 1, by_value.shape[1] - 1
     routed = policy.route_missing and by_value[values, outputs] > 0
-    keys, present, tallies = scratch
+    keys, present, tallies = scratch.floats, scratch.ints, scratch.tallies
     count = 0
     for output in range(outputs + 1):
         tallies[WHOLE, output] = routed * by_value[values, output]

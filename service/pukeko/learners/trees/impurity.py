@@ -16,6 +16,8 @@ GINI = 2
 CHI_SQUARE = 3
 ERROR = 4
 
+NO_GAIN = -1.0
+
 
 @borrowing_kernel
 def x_lg_x(x: float) -> float:

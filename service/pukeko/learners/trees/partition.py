@@ -4,11 +4,13 @@ A loop that looks up where to write, and then writes there, runs several times s
 that does either. So such work is done in two loops, or by writing to every candidate place.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
 from pukeko.kernels import borrowing_kernel, kernel
-from pukeko.learners.trees.rows import DROPPED, SHARED, Entries, Rows
+from pukeko.learners.trees.rows import SHARED, Entries, Rows
 
 # A row with a missing value is shared: copied into every branch, which compounds. Once that would
 # multiply the rows of a large node by more than this, each goes down a single branch instead.
@@ -18,9 +20,33 @@ ALWAYS_SHARED_ROWS = 10_000
 MAX_BRANCHES_BY_PAIRS = 6
 
 
+class Block(NamedTuple):
+    """The rows of all a node's branches. starts, sizes: (branches,) where each one's lie."""
+
+    rows: Rows
+    starts: Entries
+    sizes: Entries
+    line_count: int
+
+
 @kernel
 def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
     """Return the rows of each branch, given the result of `assign`. May overwrite `branch`."""
+    block = partition_block(rows, branch, shares)
+    return [part_of(block, taken) for taken in range(len(shares))]
+
+
+@kernel
+def part_of(block: Block, taken: int) -> Rows:
+    row, weight, target, lines, copies = block.rows
+    start, stop = block.starts[taken], block.starts[taken] + block.sizes[taken]
+    own_lines = lines[block.line_count * start : block.line_count * stop]
+    return Rows(row[start:stop], weight[start:stop], target[start:stop], own_lines, copies)
+
+
+@kernel
+def partition_block(rows: Rows, branch: Ints, shares: Floats) -> Block:
+    """As `partition`, for a caller that needs the rows of only some branches."""
     count, branches = len(branch), len(shares)
     sizes, shared, copies = _sizes(branch, shares, rows.copies)
     # All go in one block, with a spare place after each branch and at the end.
@@ -38,17 +64,9 @@ def partition(rows: Rows, branch: Ints, shares: Floats) -> list[Rows]:
         filled[taken] = line_count * starts[taken]
     if line_count and branches <= MAX_BRANCHES_BY_PAIRS:
         _copy_lines_by_pairs(rows.lines, branch, shares, moves, filled, lines)
-    else:
+    elif line_count:
         _copy_lines_at_once(rows.lines, branch, shares, moves, filled, lines)
-
-    parts = []
-    for taken in range(branches):
-        start, stop = starts[taken], starts[taken] + sizes[taken]
-        own_lines = lines[line_count * start : line_count * stop]
-        parts.append(
-            Rows(row[start:stop], weight[start:stop], target[start:stop], own_lines, copies)
-        )
-    return parts
+    return Block(Rows(row, weight, target, lines, copies), starts, sizes, line_count)
 
 
 @borrowing_kernel
@@ -66,7 +84,7 @@ def _find_moves(branch: Ints, filled: Entries, moves: Ints) -> None:
         elif len(filled) <= 2:
             moves[place] = left + (right - left) * taken - place
             left, right = left + (taken == 0), right + (taken == 1)
-        elif taken != DROPPED:
+        else:
             moves[place] = filled[np.uint32(taken)] - place
             filled[np.uint32(taken)] += 1
 
@@ -81,7 +99,7 @@ def _copy_rows(
         if taken >= 0:
             at = np.uint64(starts[np.uint32(taken)] + new_place)
             block.row[at], block.weight[at], block.target[at] = row, weight, target
-        elif taken == SHARED:
+        else:
             for each in range(len(shares)):
                 if shares[each] > 0:
                     at = np.uint64(starts[each] + new_place)
@@ -121,11 +139,16 @@ def _copy_lines_at_once(
         if taken >= 0:
             out[np.uint64(filled[np.uint32(taken)])] = moved
             filled[np.uint32(taken)] += 1
-        elif taken == SHARED:
+        else:
             for each in range(len(shares)):
                 if shares[each] > 0:
                     out[filled[each]] = moved
                     filled[each] += 1
+
+
+@borrowing_kernel
+def is_too_many(rows: int, once_shared: int, copies: float) -> bool:
+    return once_shared > ALWAYS_SHARED_ROWS and copies * once_shared > MAX_COPIES * rows
 
 
 @kernel
@@ -137,14 +160,10 @@ def _sizes(branch: Ints, shares: Floats, copies: float) -> tuple[Entries, int, f
     count, sizes = len(branch), np.zeros(len(shares), np.int64)
     shared, sharing_branches = 0, 0
     if len(shares) == 2:
-        left, right = 0, 0
-        for taken in branch:
-            left, right, shared = (
-                left + (taken == 0),
-                right + (taken == 1),
-                shared + (taken == SHARED),
-            )
-        sizes[0], sizes[1] = left, right
+        right = 0
+        for place in range(count):
+            right, shared = right + (branch[place] == 1), shared + (branch[place] == SHARED)
+        sizes[0], sizes[1] = count - right - shared, right
     else:
         for taken in branch:
             shared += taken == SHARED
@@ -153,7 +172,7 @@ def _sizes(branch: Ints, shares: Floats, copies: float) -> tuple[Entries, int, f
     for share in shares:
         sharing_branches += share > 0
     size = count + shared * (sharing_branches - 1)
-    if size <= ALWAYS_SHARED_ROWS or copies * size <= MAX_COPIES * count or shared == count:
+    if not is_too_many(count, size, copies) or shared == count:
         for taken in range(len(shares)):
             sizes[taken] += shared * (shares[taken] > 0)
         return sizes, shared, copies * size / max(count, 1)

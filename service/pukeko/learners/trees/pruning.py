@@ -12,7 +12,7 @@ from pukeko.learners.trees.grower import MIN_CELLS_FOR_THREADS
 from pukeko.models.trees.nodes import Nodes, cut_back, parents, sum_above
 from pukeko.models.trees.walk import Visits, visit
 from pukeko.table import Schema, Table
-from pukeko.table.folds import fold_rows
+from pukeko.table.folds import RowSplit, fold_rows
 
 PESSIMISTIC_PRICE = 0.5
 # Cross-validation chooses among this many prices per leaf, evenly spaced in their logarithm.
@@ -112,20 +112,24 @@ def grow_at_best_price(
     schema, needed = table.schema, math.ceil(ENOUGH_HELD_OUT * folds / table.units)
     parts = list(islice(fold_rows(table, folds, rng), needed))
     table.order  # noqa: B018  Sorted here once, and not by each thread.
-    nodes, *trees = map_on_threads(
-        lambda rows: grow(table if rows is None else table.take(rows)),
-        [None, *(growing for growing, _ in parts)],
-        2 if table.x.size >= MIN_CELLS_FOR_THREADS else 1,
-    )
+
+    def grown(part: RowSplit | None) -> tuple[Nodes, Floats]:
+        """A fold's tree is tested at once, while the larger tree of all rows is still growing."""
+        if part is None:
+            return grow(table), np.empty(0)
+        tree = grow(table.take(part[0]))
+        return tree, held_out_loss(tree, table.sample(part[1]))
+
+    threads = 2 if table.x.size >= MIN_CELLS_FOR_THREADS else 1
+    (nodes, _), *trees = map_on_threads(grown, [None, *parts], threads)
     root_loss = training_loss(nodes, schema)[0]
     if root_loss <= 0 or not trees:
         return prune_by_errors(nodes, schema, 0.0)
     # At the lowest, a leaf pays for itself by correcting a small part of one average row.
     prices = np.geomspace(root_loss / len(table) / 10, root_loss, PRICES)
     losses, weight, rows = np.zeros(PRICES), 0.0, 0
-    for tree, (_, held) in zip(trees, parts, strict=True):
-        held_out = table.take(held)
-        own_loss, test_loss = training_loss(tree, schema), held_out_loss(tree, held_out)
+    for (tree, test_loss), (_, held) in zip(trees, parts, strict=True):
+        held_out, own_loss = table.without_features().sample(held), training_loss(tree, schema)
         for number, price in enumerate(prices * tree.weight[0] / nodes.weight[0]):
             losses[number] += test_loss[_leaves_at(tree, own_loss + price)].sum()
         weight, rows = weight + held_out.weights.sum(), rows + held_out.units

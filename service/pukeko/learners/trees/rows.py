@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pukeko.arrays import Bools, Floats, Ints
-from pukeko.kernels import kernel
+from pukeko.kernels import borrowing_kernel, kernel
+from pukeko.learners.trees.sharing import Sharing
 from pukeko.models.trees.nodes import EQUALS, ROUTED
 from pukeko.table import Table
 
@@ -23,9 +24,12 @@ Whole = int | np.int64
 RANK_SHIFT = 32
 MISSING_RANK = 2**31 - 1
 
-# In place of a branch: the row goes down all of them, or none.
+# In place of a branch: the row goes down all of them.
 SHARED = -1
-DROPPED = -2
+
+# The scratch tallies: of the rows that a cut divides, of those that lack the value, of those on
+# its left and on the left of the best so far, and each output's scale in `cuts._bound_gains`.
+WHOLE, LACKING, LEFT, BEST_LEFT, SCALE = range(5)
 
 
 class Data(NamedTuple):
@@ -64,11 +68,13 @@ class Scratch(NamedTuple):
     """Working space, so that trying a feature allocates nothing.
 
     floats, ints: as long as the rows, or as the values of any feature.
+    running: (2, rows) each of two classes' weight up to each entry of a line.
     tallies: (5, outputs + 1).
     """
 
     floats: Floats
     ints: Ints
+    running: Floats
     tallies: Floats
 
 
@@ -81,21 +87,34 @@ def data_of(table: Table) -> Data:
 
 def rows_of(table: Table, sort: bool = True) -> Rows:
     numeric = table.schema.numeric[: None if sort else 0]
-    lines = np.zeros((len(numeric), len(table)), dtype=np.int64)
-    for line, feature in enumerate(numeric):
-        order, entries = table.order[line], lines[line]
-        values = table.columns[feature].take(order)
-        np.cumsum(values[1:] != values[:-1], out=entries[1:])
-        entries[np.isnan(values)] = MISSING_RANK
-        entries <<= RANK_SHIFT
-        entries |= order
+    lines = np.empty((len(numeric), len(table)), dtype=np.int64)
+    columns, order = table.columns, table.order if sort else np.empty((0, 0), dtype=np.int32)
+    with Sharing.over(len(table)) as sharing:
+        sharing.crew.run(
+            lambda at: _fill_line(columns[numeric[at]], order[at], lines[at]), len(numeric)
+        )
     return Rows(np.arange(len(table), dtype=np.int32), table.weights, table.y, lines.ravel(), 1.0)
+
+
+@borrowing_kernel
+def _fill_line(column: Floats, order: Ints, entries: Entries) -> None:
+    rank, previous = -1, math.nan
+    for position, row in enumerate(order):
+        value = column[np.uint32(row)]
+        rank, previous = rank + (value != previous), value
+        entries[position] = (MISSING_RANK if math.isnan(value) else rank) << RANK_SHIFT | row
 
 
 @kernel
 def tally_of(rows: Rows, classes: int) -> Floats:
-    weight, target = rows.weight, rows.target
     tally = np.zeros(max(classes, 1) + 1)
+    write_tally(rows.weight, rows.target, classes, tally)
+    return tally
+
+
+@borrowing_kernel
+def write_tally(weight: Floats, target: Floats, classes: int, tally: Floats) -> None:
+    """`tally` must come with zeros."""
     total, products, rest = 0.0, 0.0, 0.0
     for place in range(len(weight)):
         total += weight[place]
@@ -109,7 +128,29 @@ def tally_of(rows: Rows, classes: int) -> Floats:
     elif classes < 2:
         tally[0] = total if classes else products
     tally[-1] = total
-    return tally
+
+
+@borrowing_kernel
+def write_branches(
+    row: Ints,
+    column: Floats,
+    test: Whole,
+    threshold: float,
+    routes: Ints,
+    missing: Whole,
+    branch: Ints,
+) -> None:
+    """Write each row's `branch` under a test, and `missing` for one that lacks the value."""
+    # Above the threshold, or for EQUALS below it too, lies the second branch.
+    floor = threshold if test == EQUALS else -math.inf
+    for place in range(len(row)):
+        cell = column[np.uint32(row[place])]
+        if math.isnan(cell):
+            branch[place] = missing
+        elif test == ROUTED:
+            branch[place] = routes[np.uint32(cell)]
+        else:
+            branch[place] = (cell > threshold) | (cell < floor)
 
 
 @kernel
@@ -128,16 +169,7 @@ def assign(
     """
     row, weight = rows.row, rows.weight
     branch, shares = np.empty(len(row), np.int32), np.zeros(branches)
-    # Above the threshold, or for EQUALS below it too, lies the second branch.
-    floor = threshold if test == EQUALS else -math.inf
-    for place in range(len(row)):
-        cell = column[np.uint32(row[place])]
-        if math.isnan(cell):
-            branch[place] = missing
-        elif test == ROUTED:
-            branch[place] = routes[np.uint32(cell)]
-        else:
-            branch[place] = (cell > threshold) | (cell < floor)
+    write_branches(row, column, test, threshold, routes, missing, branch)
     if missing != SHARED:
         shares[missing] = 1.0
         return branch, shares

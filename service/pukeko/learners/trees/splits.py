@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.kernels import borrowing_kernel, kernel
-from pukeko.learners.trees.cuts import NO_GAIN, best_cut
+from pukeko.kernels import borrowing_kernel, inlined_kernel, kernel
+from pukeko.learners.trees.cuts import best_cut
 from pukeko.learners.trees.groupings import (
     ANY_SUBSET,
     IN_ORDER,
@@ -20,6 +20,7 @@ from pukeko.learners.trees.impurity import (
     ERROR,
     GAIN_RATIO,
     GINI,
+    NO_GAIN,
     chi_square_log_p,
     degrees_of_freedom,
     split_gain,
@@ -90,8 +91,8 @@ def _workspace(levels: Ints, rows: int, width: int) -> _Workspace:
         starts[feature + 1] = starts[feature] + levels[feature]
         max_values = max(max_values, levels[feature])
     length, tallies = max(rows, max_values), np.empty((5 + 2 + max_values + 1, width))
-    scratch = Scratch(np.empty(length), np.empty(length, np.int32), tallies[:5])
-    routes = np.empty(starts[len(levels)], np.int32)
+    floats, ints = np.empty((3, length)), np.empty(length + starts[len(levels)], np.int32)
+    scratch, routes = Scratch(floats[0], ints[:length], floats[1:], tallies[:5]), ints[length:]
     return _Workspace(routes, starts, tallies[5:7], tallies[7:], scratch)
 
 
@@ -100,7 +101,7 @@ def _no_split() -> Split:
     return Split(LEAF, 0, 0.0, 0, SHARED, 0.0, 0.0)
 
 
-@borrowing_kernel
+@inlined_kernel
 def _feature_split(
     data: Data, policy: Policy, rows: Rows, tally: Floats, feature: int, work: _Workspace
 ) -> Split:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.learners.trees.confidence import divide
+from pukeko.learners.trees.descent import divide
 from pukeko.learners.trees.rows import Rows, rows_of
 from pukeko.models.trees import Tree
 from pukeko.models.trees.nodes import AT_MOST, LEAF, children
