@@ -108,9 +108,8 @@ def test_a_tree_grown_and_pruned_in_pieces_is_the_same_tree(learner, task, monke
     rng, table = np.random.default_rng(0), mixed_table(task)
     table = table.sample(rng.integers(len(table), size=2000))
     noisy = np.where(rng.random(2000) < 0.3, rng.permutation(table.y), table.y)
-    table = replace(
-        table, x=table.x + (table.schema.levels == 0) * rng.random(table.x.shape), y=noisy
-    )
+    jitter = (table.schema.levels == 0) * rng.random(table.x.shape)
+    table = replace(table, x=table.x + jitter, y=noisy)
 
     def model(threads):
         thread_budget.set(threads)

@@ -6,7 +6,7 @@ is split at once. Both follow from the table's size alone, so threads change no 
 
 # ruff: noqa: NPY002  In kernels, `np.random` is a generator of the thread's own.
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,8 @@ MIN_ROWS_TO_SHARD, ROWS_IN_A_SHARD, MAX_SHARDS = 20_000, 100_000, 16
 # A wave takes only leaves that would very likely have had their turn one by one: those with this
 # share of the best gain, up to this share of the splits that remain.
 WAVE_GAIN_SHARE, WAVE_SPLIT_SHARE, MAX_WAVE = 0.2, 0.5, 12
+# Not plain numbers, for each of which numba would compile a callee again.
+FIRST, NO_SEED = cast(int, np.int64(0)), cast(int, np.int64(-1))
 
 
 class Work(NamedTuple):
@@ -82,15 +84,15 @@ def grow(data: Data, limits: Limits, work: Work, slopes: Floats, nodes: Nodes) -
 
     slopes: (rows, 2) each row's gradient and hessian.
     """
-    _fill_root(data, work, slopes, 0)
-    _examine_root(data, limits, work, nodes, -1)
-    count = 1
+    _fill_root(data, work, slopes, FIRST)
+    _examine_root(data, limits, work, nodes, NO_SEED)
+    count = one = FIRST + 1
     while _split_best(data, limits, work, nodes, count):
         count += 2
         is_last = count + 2 >= 2 * limits.max_leaves
-        _divide(data, work, slopes, nodes, is_last, 1, 1, 0)
+        _divide(data, work, slopes, nodes, is_last, one, one, FIRST)
         if not is_last:
-            _examine_children(data, limits, work, nodes, -1, 0)
+            _examine_children(data, limits, work, nodes, NO_SEED, FIRST)
     return count
 
 
@@ -142,7 +144,7 @@ def _fill_root(data: Data, work: Work, slopes: Floats, shard: int) -> None:
 
 @kernel
 def _examine_root(data: Data, limits: Limits, work: Work, nodes: Nodes, seed: int) -> None:
-    """Total the root and choose its split. A negative seed goes on with the thread's draws."""
+    """Total the root and choose its split. NO_SEED goes on with the thread's draws."""
     if seed >= 0:
         np.random.seed(seed)
     root, histogram = nodes[0], _gather(work, 0, 0)

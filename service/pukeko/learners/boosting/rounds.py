@@ -13,7 +13,16 @@ from pukeko.kernels import Crew, borrowing_kernel, kernel
 from pukeko.learners.bagged import Training
 from pukeko.learners.boosting.bins import Bins
 from pukeko.learners.boosting.forms import Trees, as_nodes
-from pukeko.learners.boosting.growth import Rows, Work, add_tree, grow, grow_in_waves, write_values
+from pukeko.learners.boosting.growth import (
+    FIRST,
+    NO_SEED,
+    Rows,
+    Work,
+    add_tree,
+    grow,
+    grow_in_waves,
+    write_values,
+)
 from pukeko.learners.boosting.splits import GRADIENT, HESSIAN, NODE, Data, Limits, Nodes
 from pukeko.models.trees.booster import Booster, outputs_of
 from pukeko.table import Table
@@ -133,12 +142,12 @@ def _boost(
     values, sizes = np.empty(len(nodes)), np.empty(schedule.rounds * outputs, dtype=np.int32)
     slopes, filled = np.empty((outputs, count, 2)), 0
     for round_ in range(schedule.rounds):
-        _draw_rows(work, schedule.row_share, target, is_trained, scores, slopes, -1, 0)
+        _draw_rows(work, schedule.row_share, target, is_trained, scores, slopes, NO_SEED, FIRST)
         for output in range(outputs):
             size = grow(data, limits, work, slopes[output], nodes[filled:])
             tree, own = nodes[filled : filled + size], values[filled : filled + size]
             write_values(tree, limits, schedule.rate, own)
-            add_tree(work, tree, own, scores, output, 0)
+            add_tree(work, tree, own, scores, output, FIRST)
             sizes[round_ * outputs + output] = size
             filled += size
     return nodes[:filled].copy(), values[:filled].copy(), sizes
@@ -186,7 +195,7 @@ def _draw_rows(
 ) -> None:
     """Draw a round's sample of one shard, and write the slopes of those rows.
 
-    A negative seed goes on with the thread's draws.
+    NO_SEED goes on with the thread's draws.
     """
     if seed >= 0:
         np.random.seed(seed + shard)

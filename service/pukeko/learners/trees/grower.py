@@ -143,7 +143,7 @@ def _grow(
         _describe_children(records, node, size, block, shares, data.classes, tallies)
         # Siblings share one block of memory, which is freed when the last is split. With the
         # largest last, few blocks are alive at once, however deep the tree.
-        largest = block.sizes.argmax()
+        largest = int(block.sizes.argmax())
         for turn in range(0 if is_last else split.branches):
             taken = (largest + turn) % split.branches
             start, count = block.starts[taken], block.sizes[taken]

@@ -89,10 +89,12 @@ def rows_of(table: Table, sort: bool = True) -> Rows:
     numeric = table.schema.numeric[: None if sort else 0]
     lines = np.empty((len(numeric), len(table)), dtype=np.int64)
     columns, order = table.columns, table.order if sort else np.empty((0, 0), dtype=np.int32)
+
+    def fill(line: int) -> None:
+        _fill_line(columns[numeric[line]], order[line], lines[line])
+
     with Sharing.over(len(table)) as sharing:
-        sharing.crew.run(
-            lambda at: _fill_line(columns[numeric[at]], order[at], lines[at]), len(numeric)
-        )
+        sharing.crew.run(fill, len(numeric))
     return Rows(np.arange(len(table), dtype=np.int32), table.weights, table.y, lines.ravel(), 1.0)
 
 
