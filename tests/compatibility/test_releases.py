@@ -40,7 +40,7 @@ BROKEN_ON_PURPOSE = {
 UNRELEASED_FORMS = {
     *("category_scores", "date_gap", "date_parts", "derived", "embedding_network"),
     *("meaning_scores", "phrases", "text_length", "text_scores"),
-    *("soft_tree", "weighted_sum"),
+    *("leaf_values", "soft_tree", "weighted_sum"),
 }
 
 
