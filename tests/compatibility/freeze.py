@@ -12,6 +12,7 @@ from pathlib import Path
 from pukeko.learners import algorithms
 from pukeko.store import Store
 from pukeko.store.backup import back_up
+from pukeko.table.lazy import GROUP_ROWS
 from tests.compatibility.surface import surface
 from tests.serving import LOANS, Server, answer
 
@@ -48,6 +49,14 @@ VARIANTS = {
     "naive_bayes-kernel": BAYES | {"numeric": "kernel"},
     "naive_bayes-discretize": BAYES | {"numeric": "discretize"},
     "svm-linear": {"algorithm": "svm", "kernel": "linear"},
+    "c50-soft": {"algorithm": "c50", "soft_thresholds": True},
+    "c50-rules": {"algorithm": "c50", "rules": True, "trials": 2},
+}
+_PEOPLE = [(20 + row * 7 % 41, 10_000 + row * 1300 % 59_000) for row in range(200)]
+OWN_TABLES = {
+    "derived": ORDERS,
+    "diagonal": "age,income,above\n" + "".join(f"{a},{i},{i > 1000 * a}\n" for a, i in _PEOPLE),
+    "classes": "age,income,band\n" + "".join(f"{a},{i},band {a}\n" for a, i in _PEOPLE),
 }
 
 
@@ -61,8 +70,10 @@ def models_to_train():
             yield f"{name}-regression", learner | FOR_REGRESSION.get(name, {}), roles
     for name, learner in VARIANTS.items():
         yield name, learner, {"target": "late"}
-    for name in ("cart", "gradient_boosting"):
+    for name in ("cart", "gradient_boosting", "logistic"):
         yield f"{name}-derived", {"algorithm": name, **SMALL.get(name, {})}, {"target": "returned"}
+    yield "oblique_tree-diagonal", {"algorithm": "oblique_tree"}, {}
+    yield "random_forest-classes", {"algorithm": "random_forest", "trees": 3}, {}
 
 
 def record_exports(api, dataset, folder):
@@ -70,7 +81,8 @@ def record_exports(api, dataset, folder):
     predictions = {}
     folder.mkdir()
     for name, learner, roles in models_to_train():
-        source = api.upload(ORDERS) if name.endswith("-derived") else dataset
+        own = OWN_TABLES.get(name.partition("-")[2])
+        source = api.upload(own) if own else dataset
         model = api.train(source, learner, evaluation=None, **roles)
         route = f"/v1/models/{model['id']}"
         (folder / f"{name}.pukeko").write_bytes(api.get(f"{route}/export").content)
@@ -101,9 +113,38 @@ def record_resources(api, dataset):
         *(f"/v1/experiments/{study['id']}{view}" for view in ("", "/cells", "/ranking")),
         f"/v1/sweeps/{sweep['id']}",
         f"/v1/jobs/{tree['job']}",
+        *record_row_groups(api),
+        *record_production(api, dataset),
         "/v1/keys",
     ]
     return {route: answer(api.get(route)) for route in routes}
+
+
+def record_row_groups(api):
+    """A dataset of two row groups, with its text, a blank record and readings of its own."""
+    lines = ["day;price;shop", *["01/02/2024;1.250,50;Nord"] * GROUP_ROWS, ";;", "13/02/2024;7;süd"]
+    route = "/v1/datasets/" + api.upload("\n".join(lines))["id"]
+    page = f"{route}/rows?after={GROUP_ROWS - 1}"
+    return [route, page, f"{page}&as_written=true"]
+
+
+def record_production(api, dataset):
+    """An alias with two versions, a log and outcomes, and a project with a key of its own."""
+    alias, costs = "/v1/aliases/watched", {"yes": {"no": 5}, "no": {"yes": 1}}
+    model = api.train(dataset, "logistic")
+    answer(api.put(alias, json={"model": model["id"], "log": True, "key": "order"}))
+    answer(api.put(alias, json={"model": model["id"], "costs": costs, "note": "With costs"}))
+    api.predict({"id": "watched"}, [row | {"order": f"A-{at}"} for at, row in enumerate(ROWS)])
+    outcomes = [{"key": "A-0", "actual": "yes"}, {"key": "A-1", "actual": "no"}]
+    assert answer(api.post(f"{alias}/outcomes", json={"outcomes": outcomes}))["matched"] == 2
+    answer(api.post("/v1/projects", json={"name": "shop", "max_bytes": 10**9}), 201)
+    answer(api.post("/v1/keys", json={"name": "till", "scope": "read", "project": "shop"}), 201)
+    views = ("", "/versions", "/monitor?period=month")
+    return [
+        *(alias + view for view in views),
+        "/v1/projects/shop",
+        f"/v1/audit?subject={model['id']}",
+    ]
 
 
 def start(database, **settings):

@@ -1,8 +1,7 @@
 """A dataset in the store: its typed cells, exact to the bit, and its text, by row group.
 
 Each column has a stream of cells and, if it was read from text, a stream of words. A stream has one
-piece for each row group, so a job reads only the columns and the rows that it needs. Parquet has
-this shape too, but its metadata alone takes longer for 5,000 columns than their whole upload may.
+piece for each row group, so a job reads only the columns and the rows that it needs.
 
     cells   a dictionary of floats, and which of them each record holds
     words   the text that each entry of that dictionary was read from
