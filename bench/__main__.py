@@ -9,6 +9,8 @@ NAMES = [
     "round_trip",
     "upload",
     "scaling",
+    "fit_memory",
+    "beyond_memory",
     "cores",
     "forests",
     "text",

@@ -179,3 +179,8 @@ class Settings(BaseSettings, Limits):
     def limits(self) -> Limits:
         """Only those on files, for a worker that reads one."""
         return Limits(**self.model_dump(include=set(Limits.model_fields)))
+
+    @property
+    def knows_workers_memory(self) -> bool:
+        """The default limit is this machine's, and Dask's workers may be on others."""
+        return self.scheduler is None or "task_memory_bytes" in self.model_fields_set

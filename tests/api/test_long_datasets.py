@@ -1,11 +1,14 @@
 """Datasets of more than one row group, over HTTP."""
 
 import io
+import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from pukeko.table.lazy import GROUP_ROWS
+from tests.serving import problem, training
 
 ROWS = GROUP_ROWS + 50
 
@@ -46,3 +49,19 @@ def test_a_page_may_span_two_groups(api, model, long):
         page = api.read(route, **window, **extra)
         assert [row["day"] for row in page["items"]] == ["11/02/2024"] * 59 + ["25/11/2024"]
     assert api.read(route, limit=1, model=model["id"])["items"] == [{"day": "2024-02-11"}]
+
+
+def test_a_learner_that_cannot_fit_is_refused_with_rows_that_do(serve):
+    api = serve(task_memory_bytes=600_000_000).api
+    wide = pd.DataFrame(np.random.default_rng(0).integers(9, size=(70_000, 100))).add_prefix("x")
+    dataset = api.upload(wide.to_csv(index=False))
+    body = training(dataset, "cart", evaluation=None)
+    detail = problem(api.post("/v1/models", json=body), 413)
+    fitting = int(re.search(r"About ([\d,]+) rows would fit", detail)[1].replace(",", ""))
+    assert 20_000 < fitting < 70_000
+    part = api.upload(wide[:fitting].to_csv(index=False))
+    assert (
+        api.train(part, {"algorithm": "cart", "max_depth": 3}, evaluation=None)["rows"] == fitting
+    )
+    cells = {"datasets": [dataset["id"]], "learners": [body["learner"]]}
+    assert "rows would fit" in api.post("/v1/experiments", json=cells).text

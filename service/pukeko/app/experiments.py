@@ -17,6 +17,7 @@ from pukeko.jobs.kinds.study import Study
 from pukeko.learners import AnyLearner, Learner
 from pukeko.learners.defaults import possible_tasks
 from pukeko.learners.fitting import check_learner
+from pukeko.learners.memory import loaded_for
 from pukeko.notices import Notice
 from pukeko.problems import error_record
 from pukeko.resources.datasets import DatasetBrief
@@ -125,6 +126,7 @@ def _trials(
         try:
             if roles.task not in own.learner.supported_tasks():
                 own.prepare_data(repository)  # It has the words for this refusal.
+            prepared = replace(prepared, table=loaded_for(own.learner, prepared.table))
             check_learner(own.learner, prepared.table)
             trials.append((own, splits))
         except (InvalidInput, TooLarge) as error:

@@ -1,11 +1,13 @@
 """The unit of work that crosses to another process."""
 
+import math
 from collections.abc import Callable
 from functools import cache, partial
 from typing import TypeVar
 
 from pukeko.jobs.database_link import DatabaseLink
 from pukeko.kernels import thread_budget
+from pukeko.learners.memory import memory_limit
 from pukeko.resources.repository import Repository
 from pukeko.settings import CORES, Settings
 from pukeko.store import Store
@@ -29,7 +31,8 @@ def portable(
     It holds the database's password only if it `stays_here`, in a child of this server.
     """
     database = settings.database if stays_here else DatabaseLink.to(settings.database)
-    return partial(_perform, task, tenant, database, settings.cache_bytes, spread)
+    limit = settings.task_memory_bytes if settings.knows_workers_memory else math.inf
+    return partial(_perform, task, tenant, database, settings.cache_bytes, limit, spread)
 
 
 def _perform(
@@ -37,8 +40,10 @@ def _perform(
     tenant: Tenant,
     database: str | DatabaseLink,
     cache_bytes: int,
+    limit: float,
     spread: bool,
 ) -> Result:
+    memory_limit.set(limit)
     thread_budget.set(CORES if spread else 1)
     return task(_repository(database, cache_bytes).for_tenant(tenant))
 

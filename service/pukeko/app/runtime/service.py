@@ -126,8 +126,8 @@ class Service:
             return LocalWorkers(settings.workers, settings.task_memory_bytes)
         from pukeko.jobs.cluster import ClusterWorkers
 
-        is_set = "task_memory_bytes" in settings.model_fields_set  # The default is this machine's.
-        return ClusterWorkers(settings.scheduler, settings.task_memory_bytes if is_set else None)
+        limit = settings.task_memory_bytes if settings.knows_workers_memory else None
+        return ClusterWorkers(settings.scheduler, limit)
 
     async def _refresh(self) -> None:
         await self.keyring.refresh()
