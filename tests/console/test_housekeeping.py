@@ -4,10 +4,11 @@ import re
 import subprocess
 import sys
 from contextlib import nullcontext
+from graphlib import TopologicalSorter
 
 from playwright.sync_api import expect
 
-from tests.serving import environment
+from tests.serving import ROOT, environment
 
 
 def choose_file(console, name, text):
@@ -137,3 +138,18 @@ def test_the_page_is_served_with_a_strict_policy(api):
         assert path == "/" or "javascript" in response.headers["content-type"]
     again = api.get("/console/vega.js", headers={"If-None-Match": response.headers["etag"]})
     assert again.status_code == 304
+
+
+def test_the_modules_import_one_way():
+    folder = ROOT / "service" / "pukeko" / "console"
+    imports = {
+        path: {
+            (path.parent / name).resolve()
+            for name in re.findall(r' from "(\..*)";', path.read_text("utf-8"))
+        }
+        for path in folder.rglob("*.js")
+    }
+    TopologicalSorter(imports).prepare()  # It raises if there is a circle.
+    for layer, allowed in ("lib", {"lib"}), ("components", {"lib", "components"}):
+        reached = {each for path in folder.glob(f"{layer}/*.js") for each in imports[path]}
+        assert {path.parent.name for path in reached} == allowed

@@ -1,8 +1,15 @@
 """The console reads nothing for itself: what it shows is the server's reading."""
 
+import re
+
 from playwright.sync_api import expect
 
 SOIL = "soil;depth;ok\n" + "clay;1.250;y\nsand;900;n\nclay;35,5;n\nsand;2.000;n\n" * 5
+DROP_ALL = """files => {
+    const dataTransfer = new DataTransfer();
+    for (const name in files) dataTransfer.items.add(new File([files[name]], name));
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
 
 
 def test_a_test_row_is_tried_as_the_model_read_it(console, api):
@@ -30,6 +37,31 @@ def test_a_predicted_dataset_leads_with_its_warnings(console, api):
     expect(console.main.locator(".warning")).to_contain_text("Was 'dpeth' meant to be 'depth'?")
     console.press("Export")
     expect(console.dialog).to_contain_text("Was 'dpeth' meant to be 'depth'?")
+
+
+def test_several_files_are_each_added_or_refused(console, api):
+    console.expected_failures = (422,)
+    console.visit("/")
+    console.page.evaluate(
+        DROP_ALL, {"one of 3.csv": SOIL, "two of 3.csv": "", "last of 3.csv": SOIL}
+    )
+    expect(console.main.locator(".uploads li")).to_have_text(
+        [
+            re.compile("^one of 3.csv was added: 20 rows"),
+            re.compile("^two of 3.csv was not added.*empty"),
+            re.compile("^last of 3.csv was added: 20 rows"),
+        ]
+    )
+    added = [each["name"] for each in api.read("/v1/datasets", q="of 3.csv")["items"]]
+    assert added == ["last of 3.csv", "one of 3.csv"]
+
+
+def test_relevance_takes_a_numeric_target(console, api, loans):
+    console.visit(f"/datasets/{loans['id']}/relevance?target=amount")
+    scores = api.read(f"/v1/datasets/{loans['id']}/attributes", target="amount")["items"]
+    best = max(scores, key=lambda score: score["gain"])
+    expect(console.main.locator(".bars li").first).to_have_text(f"{best['name']}{best['gain']:.3f}")
+    expect(console.main).to_contain_text("telling its 4 ranges apart: up to")
 
 
 def test_an_upload_takes_several_words_for_missing_and_is_corrected_from_its_text(console, api):

@@ -6,6 +6,8 @@ import { describeLearner } from "../lib/learners.js";
 import { DERIVED, ROLE_TITLES, TASKS } from "./roles-editor.js";
 
 const MAX_NAMED = 8;
+// The warnings that name a column which a model was not given.
+const LEFT_OUT = ["id_like_column", "empty_column", "text_column"];
 
 export const quoted = (text) => ["“", h("bdi", text), "”"];
 
@@ -30,9 +32,6 @@ export function unmetWishes(roles, columns) {
     ];
   });
 }
-
-export const cannotPredict = (task) =>
-  `cannot predict ${task === "regression" ? "a number" : "classes"}`;
 
 /**
  * A sentence for each way in which `now` differs from the model `earlier`.
@@ -95,6 +94,7 @@ function columnDifferences({ model, dataset }, now) {
   const left = now.roles.candidates.map(({ name }) => name).filter((name) => !used.has(name));
   const ignored = new Set([
     ...(model.requested?.ignore ?? []),
+    ...model.warnings.filter(({ code }) => LEFT_OUT.includes(code)).map(({ column }) => column),
     model.target,
     model.group,
     model.weight,

@@ -2,12 +2,11 @@
 // come from. Each hint is a `place` for `schemaControl`, and perhaps `fit(value)`, which brings a
 // value into line with the learner's other parameters.
 
-import { numberIn, numberInput } from "./fields.js";
-import { classMatrix } from "./matrix.js";
+import { costEditor } from "./cost-editor.js";
 import { isMap } from "./schema-controls.js";
 import { ITEM_NOUNS, parameterPaths, spaceControl } from "./space-control.js";
 
-const MAX_CLASSES_LISTED = 30;
+const MAX_CLASSES_LISTED = 20;
 
 /** peer(name): the value of another parameter. learner: as for `schemaControl`. */
 export function hintFor(name, catalogue, peer, learner) {
@@ -23,7 +22,7 @@ export function hintFor(name, catalogue, peer, learner) {
     return { noun: "class", parts: ["class", "bits, such as 011"], names: classes, start };
   }
   if (name === "costs") {
-    const own = areFew ? (initial) => costsControl(classes, initial) : null;
+    const own = areFew ? (initial) => costEditor(classes, initial) : null;
     return {
       noun: "class",
       parts: ["actual class", "predicted class", "cost"],
@@ -45,23 +44,4 @@ export function hintFor(name, catalogue, peer, learner) {
     return { fit, own: paths.size > 0 && ((initial) => spaceControl(paths, initial, learner)) };
   }
   return {};
-}
-
-function costsControl(classes, initial) {
-  const byName = (map) => new Map(isMap(map) ? Object.entries(map) : []);
-  const inputs = classes.map((actual) => {
-    const given = byName(byName(initial).get(actual));
-    return classes.map((predicted) =>
-      numberInput({
-        value: given.get(predicted) ?? Number(actual !== predicted),
-        required: true,
-        ariaLabel: `Cost when ${actual} is predicted ${predicted}`,
-      }),
-    );
-  });
-  const byClass = (values) => Object.fromEntries(values.map((value, at) => [classes[at], value]));
-  return {
-    element: classMatrix("Cost matrix", classes, (actual, predicted) => inputs[actual][predicted]),
-    value: () => byClass(inputs.map((line) => byClass(line.map(numberIn)))),
-  };
 }

@@ -42,6 +42,7 @@ export function rolesEditor(columns, wishes = {}, of = null) {
   let roles;
   const lists = {};
   const fields = {};
+  const offered = new Map();
   for (const [role, title] of Object.entries(ROLE_TITLES)) {
     lists[role] = select(role === "task" ? TASKS : [], "", (value) => choose(role, value));
     if (of) lists[role].ariaLabel = `${title} of ${of}`;
@@ -111,15 +112,21 @@ export function rolesEditor(columns, wishes = {}, of = null) {
     h("div.fields", fields.weight),
   );
 
+  function offer(role, names) {
+    const entry = (name) => (name === true ? [FILE_ORDER, "The order of the file"] : name);
+    fill(lists[role], BLANKS[role] && option(["", BLANKS[role]]), names.map(entry).map(option));
+  }
+
   function show() {
     roles = settleRoles(columns, wishes);
-    const entry = (name) => (name === true ? [FILE_ORDER, "The order of the file"] : name);
     for (const [role, names] of Object.entries(roles.options)) {
-      fill(lists[role], BLANKS[role] && option(["", BLANKS[role]]), names.map(entry).map(option));
+      const written = JSON.stringify(names);
+      if (offered.get(role) !== written) offer(role, names);
+      offered.set(role, written);
       lists[role].value = roles[role] === true ? FILE_ORDER : (roles[role] ?? "");
     }
     lists.task.value = roles.task;
-    fields.task.hidden = !roles.isNumeric;
+    fields.task.hidden = roles.type !== "numeric";
     fields.positive.hidden = !roles.classes;
 
     const [candidates, used] = [new Set(roles.candidates), new Set(roles.features)];

@@ -4,6 +4,7 @@
 // address, so that a link carries it.
 
 import { choice, jsonChoice, remember } from "./address.js";
+import { keep, kept } from "./tab-storage.js";
 
 /**
  * { costs, threshold, by }, where `by` is "model", "costs" or "threshold".
@@ -21,7 +22,7 @@ export function decisionOf(subject) {
     rule: () => ruleOf(decision, subject),
     set(changes) {
       Object.assign(decision, changes);
-      sessionStorage.setItem(storedAs(subject), JSON.stringify(decision));
+      keep(storedAs(subject), JSON.stringify(decision));
       for (const listen of listeners) listen();
     },
     onChange: (listen) => listeners.push(listen),
@@ -39,8 +40,8 @@ export function decisionOf(subject) {
 /** The rule that the user has set for a model, without a word of it in the address. */
 export const storedRule = (model) => ruleOf(storedFor(model) ?? {}, model);
 
-const storedAs = ({ id }) => `pukeko-decision:${location.pathname}:${id}`;
-const storedFor = (subject) => JSON.parse(sessionStorage.getItem(storedAs(subject)));
+const storedAs = ({ id }) => `decision-${id}`;
+const storedFor = (subject) => JSON.parse(kept(storedAs(subject)));
 
 /** As the API takes it. A test set may have had classes that the model lacks. */
 function ruleOf({ costs, threshold, by }, { classes }) {

@@ -54,6 +54,9 @@ export const modelName = (model) => model.name ?? model.learner?.algorithm ?? mo
 export const experimentName = ({ name, learners, datasets }) =>
   name ?? `${counted(learners.length, "learner")} on ${counted(datasets.length, "dataset")}`;
 
+export const sweepName = ({ name, parameter, learner }) =>
+  name ?? `${parameter === "rows" ? "Learning curve" : parameter} of ${learner.algorithm}`;
+
 export function protocolName({ method, folds, test, rounds, repeats = 1, group, ordered, column }) {
   const name = {
     cross_validation: `${folds}-fold cross-validation`,

@@ -1,7 +1,7 @@
 // What the things behind ids are called, and where the console shows them.
 
 import { everything, lookUp } from "./api.js";
-import { experimentName, modelName, protocolName } from "./format.js";
+import { experimentName, modelName, protocolName, sweepName } from "./format.js";
 
 const KINDS = {
   ds: { noun: "dataset", name: ({ name }) => name ?? "Unnamed dataset" },
@@ -11,7 +11,7 @@ const KINDS = {
     name: ({ name, protocol }) => name ?? (protocol ? protocolName(protocol) : "Evaluation"),
   },
   exp: { noun: "experiment", name: experimentName },
-  swp: { noun: "sweep", name: ({ name, parameter }) => name ?? `Sweep of ${parameter}` },
+  swp: { noun: "sweep", name: sweepName },
 };
 
 export const ID = new RegExp(`\\b(?:${Object.keys(KINDS).join("|")})_[0-9a-f]{20}\\b`);

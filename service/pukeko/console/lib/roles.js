@@ -75,7 +75,7 @@ export function settleRoles(columns, wishes) {
     !obstacle(each, derive) && !skip.has(each.name) && (use.has(each.name) || startsTicked(each));
   const candidates = columns.filter(({ name }) => ![target, group, weight].includes(name));
   return {
-    ...{ target, task, classes, positive, group, time, weight, derive, isNumeric },
+    ...{ target, task, classes, positive, group, time, weight, derive, type: column.type },
     candidates,
     features: candidates.filter(isUsed),
     options,
@@ -93,7 +93,7 @@ export function rolesInRequest(roles, reserved) {
   const areNamed = features.some((each) => each.id_like);
   return {
     target,
-    task: roles.isNumeric ? task : undefined,
+    task: roles.type === "nominal" ? undefined : task,
     ...{ positive, weight, group, time },
     features: areNamed ? namesOf(features) : undefined,
     ignore: !areNamed && ignored.length ? namesOf(ignored) : undefined,

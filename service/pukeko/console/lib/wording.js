@@ -17,7 +17,7 @@ export const READING_TITLES = {
 };
 
 const READING_VALUES = {
-  header: { true: "1", false: "none" },
+  header: { true: "first", false: "none" },
   decimal: { point: "Point", comma: "Comma" },
   day_first: { true: "Day first", false: "Month first" },
   merge_case: { false: "Three categories" },
@@ -81,6 +81,7 @@ const PHRASES = [
   [/Use 'keep' to match them by an id/, "Match them by an id"],
   [/ Under 'strict' nothing is guessed\./, ""],
   [/ Send it, as null if its value is unknown\./, ""],
+  [/Give one value, or null/, "Give one value"],
   [/leave it empty or null/, "leave it empty"],
 
   // Testing and comparing.
@@ -107,6 +108,13 @@ const PHRASES = [
   [/Use 'tan' or 'k2'/, "Use tan or k2"],
   [/set 'interactions' to false/, "untick “Interactions”"],
   [/takes 1 to (\S+) 'values'/, (_, most) => `takes 1 to ${most} values`],
+  [
+    /'low' must be below 'high', and with 'log'/,
+    "A range must rise, and to be spread by ratio must start",
+  ],
+  [/with "kernel": "linear"/, "with the linear kernel"],
+  [/'probability' is for a model with classes\. Leave it out/, "Only classes have a probability"],
+  [/ Name at most \S+ in 'targets'\./, ""],
   [/'threshold' and 'costs'/, "A threshold and costs"],
 
   // Aliases.
@@ -120,7 +128,9 @@ const PHRASES = [
   [/would be taken for an id or a route/, "is a reserved name"],
 
   // A validator's findings, such as "'learner.c45.min_leaf': Input should be greater than 0."
-  [/(?<=^|\. )'([a-z][\w.[\]-]*)'(:| is required\.) ?/, finding],
+  // Where a value may have several shapes, there is one for each, and only the right shape's tells.
+  [/'[^']*': Input should be a valid (?:list|tuple|dictionary)[^.]*\. (?='[^']*': )/, ""],
+  [/(?<=^|\. )'([a-z][^']*)'(:| is required\.) ?/, finding],
   [/Input should be /, "it must be "],
   [
     /(?:List|Tuple|Dictionary|Value) should have (at \w+ \d+) items? after validation, not (\d+)/,
@@ -147,7 +157,10 @@ function chooseAs(_, initial, what, role) {
 
 /** Of a place in the request, only the last name is one that a form shows. */
 function finding(_, place, ending) {
-  const names = place.replace(/\[.*?\]/g, "").split(".");
+  const names = place
+    .replace(/\[\d+\]/g, "")
+    .replace(/[^.]*\[.*/, "")
+    .split(".");
   const name = names.findLast((each) => /^[a-z]\w*$/.test(each) && !TYPES.has(each));
   return `${titled(name ?? names[0])}${ending} `;
 }

@@ -1,6 +1,7 @@
 // The first view: add a table, or open one.
 
-import { fileButton, select } from "../components/fields.js";
+import { dropZone } from "../components/drop-zone.js";
+import { select } from "../components/fields.js";
 import { searchedList } from "../components/list-search.js";
 import { emptyState, failure, statusBadge } from "../components/messages.js";
 import { disclosure, page } from "../components/page.js";
@@ -17,6 +18,12 @@ const SAMPLES = [
   ["birds.csv", "Wetland birds", "Which species was seen? Three classes."],
   ["rents.csv", "Rents", "What does a flat cost a week? A number."],
 ];
+
+const FORMATS = "CSV, TSV, Excel, ODS, ARFF, Parquet or JSON; plain, gzipped or zipped";
+const HEADERS = new Map([
+  ["first", true],
+  ["none", false],
+]);
 
 const COLUMNS = [
   { title: "Name", cell: (each) => [link(nameOf(each), `#/datasets/${each.id}`), tagBadges(each)] },
@@ -108,7 +115,7 @@ function uploader(onAdded) {
     );
   return h(
     "section.card",
-    dropZone(uploadOwn),
+    dropZone("Drop files here", FORMATS, uploadOwn, { multiple: true }),
     outcome,
     options.element,
     h("h2", "Or try an invented sample"),
@@ -121,39 +128,14 @@ async function sampleFile(name) {
   return new File([await response.blob()], name);
 }
 
-function dropZone(onFile) {
-  const zone = h(
-    "div.drop-zone",
-    h("h2", "Drop files here"),
-    h("p.note", "CSV, TSV, Excel, ODS, ARFF, Parquet or JSON; plain, gzipped or zipped"),
-    fileButton("Choose a file", onFile, "primary", { multiple: true }),
-  );
-  // The whole window takes the drop, or a near miss would open the file in place of the console.
-  const listen = (type, act) =>
-    addEventListener(
-      type,
-      (event) => {
-        if (!event.dataTransfer.types.includes("Files")) return;
-        event.preventDefault();
-        zone.classList.toggle("over", type === "dragover");
-        act?.(...event.dataTransfer.files);
-      },
-      { signal: viewSignal() },
-    );
-  listen("dragover");
-  listen("dragleave");
-  listen("drop", onFile);
-  return zone;
-}
-
 function readingOptions() {
   const delimiters = [["", "Detect"], "comma", "semicolon", "tab", "space", "pipe"];
   const text = () => h("input", { placeholder: "Detect" });
   const typed = (name, { value }) =>
-    name === "header" && /^\s*none\s*$/i.test(value) ? false : value;
+    name === "header" ? (HEADERS.get(value.trim().toLowerCase()) ?? value) : value;
   const layout = [
     ["delimiter", select(delimiters)],
-    ["header", text(), "A number, or “none” if there is no such line."],
+    ["header", text(), "Its number, or “first”, or “none”."],
     ["encoding", text(), "Such as utf-8 or shift_jis."],
     ["sheet", text(), "Of a workbook, by name or number."],
   ];

@@ -1,9 +1,8 @@
 // The form that starts an experiment.
 
 import { noDatasets, readyDatasets } from "../components/dataset-list.js";
-import { cannotPredict } from "../components/differences.js";
 import { actionForm, checkbox, field, labelled } from "../components/fields.js";
-import { learnerListEditor } from "../components/learner-editor.js";
+import { learnersChoice } from "../components/learner-choice.js";
 import { notice, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { protocolEditor } from "../components/protocol-editor.js";
@@ -13,20 +12,9 @@ import { may } from "../lib/access.js";
 import { go } from "../lib/address.js";
 import { change, read, showCall } from "../lib/api.js";
 import { choicesInAddress, rememberChoices } from "../lib/choices.js";
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { counted, nameOf } from "../lib/format.js";
-import {
-  describeLearner,
-  loadAlgorithms,
-  suitedLearner,
-  withoutDefaults,
-} from "../lib/learners.js";
-
-const FIRST_LEARNERS = {
-  classification: ["c45", "naive_bayes", "zero_r"],
-  regression: ["cart", "linear_regression", "zero_r"],
-  both: ["cart", "knn", "zero_r"],
-};
+import { loadAlgorithms } from "../lib/learners.js";
 
 export async function newExperimentView() {
   const head = { title: "New experiment", back: ["Experiments", "#/experiments"] };
@@ -40,54 +28,19 @@ export async function newExperimentView() {
   const ticked = () => entries.filter((entry) => entry.box.checked);
   const gone = wished.size - ticked().length;
 
-  let [learners, catalogue] = [];
-  const remarks = h("div.region", { role: "status" });
-  const learnerPlace = h("div", { oninput: noteLearners, onchange: noteLearners });
+  const learners = learnersChoice(choices);
   const protocol = protocolEditor({ initial: choices.evaluation });
   const name = h("input", { maxLength: 200, placeholder: "Optional", value: choices.name ?? "" });
-  const chosenLearners = () => withoutDefaults(learners.value(), algorithms, catalogue.task);
-
-  function noteLearners() {
-    choices.learners = chosenLearners();
-    fill(remarks);
-  }
 
   /** Where all the datasets agree on the task or the classes, the learners' forms go by that. */
   function offerLearners() {
-    const roles = ticked()
-      .map((entry) => entry.editor?.roles())
-      .filter(Boolean);
-    const agreed = (name) =>
-      new Set(roles.map((each) => JSON.stringify(each[name]))).size === 1
-        ? roles[0][name]
+    const roles = ticked().flatMap(({ editor }) => editor?.roles() ?? []);
+    const agreed = (role) =>
+      new Set(roles.map((each) => JSON.stringify(each[role]))).size === 1
+        ? roles[0][role]
         : undefined;
-    const offer = {
-      task: roles.length ? agreed("task") : "classification",
-      classes: agreed("classes"),
-    };
-    if (
-      catalogue &&
-      JSON.stringify(offer) === JSON.stringify({ task: catalogue.task, classes: catalogue.classes })
-    )
-      return;
-    catalogue = { algorithms, ...offer };
-    const wanted =
-      choices.learners ?? FIRST_LEARNERS[offer.task ?? "both"].map((algorithm) => ({ algorithm }));
-    const suited = wanted.map((learner) => suitedLearner(learner, catalogue));
-    learners = learnerListEditor(catalogue, suited.filter(Boolean), "Learner");
-    fill(learnerPlace, learners.element);
-    const unsuited = wanted.filter(
-      (learner, at) => JSON.stringify(learner) !== JSON.stringify(suited[at]),
-    );
-    const title = `These are set aside or changed, as they ${cannotPredict(offer.task)}.`;
-    fill(
-      remarks,
-      unsuited.length > 0 &&
-        notice(
-          title,
-          unsuited.map((each) => describeLearner(each, algorithms)),
-        ),
-    );
+    const task = roles.length ? agreed("task") : "classification";
+    learners.offer({ algorithms, task, classes: agreed("classes") });
   }
 
   const call = () => ({
@@ -98,7 +51,7 @@ export async function newExperimentView() {
         dataset: wishes.dataset,
         ...editor?.value(),
       })),
-      learners: chosenLearners(),
+      learners: learners.value(),
       protocol: protocol.value(),
       name: name.value.trim() || undefined,
     },
@@ -134,7 +87,7 @@ export async function newExperimentView() {
           entries.map((entry) => entry.element),
         ),
       ),
-      card({ title: "Learners" }, remarks, learnerPlace),
+      card({ title: "Learners" }, learners.element),
       card(
         { title: "How to test", note: "Every learner gets the same folds." },
         h("div.fields", protocol.fields, field("Name", name)),

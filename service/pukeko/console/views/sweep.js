@@ -9,16 +9,10 @@ import { deleteButton, renameButton, tagBadges } from "../components/resource-ac
 import { table, withNote } from "../components/table.js";
 import { get } from "../lib/api.js";
 import { h, link } from "../lib/dom.js";
-import { count, counted, duration, percent, protocolName, size } from "../lib/format.js";
+import { count, counted, duration, percent, protocolName, size, sweepName } from "../lib/format.js";
 import { describeLearner, loadAlgorithms } from "../lib/learners.js";
 import { metricRange, metricTitle, metricValue } from "../lib/metrics.js";
 import { nameBehind } from "../lib/names.js";
-
-export const sweepName = ({ name, parameter, learner }) =>
-  name ??
-  (parameter === "rows"
-    ? `Learning curve of ${learner.algorithm}`
-    : `${parameter} of ${learner.algorithm}`);
 
 export function valueText({ parameter }, value) {
   if (parameter === "rows")

@@ -5,9 +5,9 @@ import { tagBadges } from "../components/resource-actions.js";
 import { withNote } from "../components/table.js";
 import { may } from "../lib/access.js";
 import { link, linkButton } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { moment, sweepName } from "../lib/format.js";
 import { nameBook } from "../lib/names.js";
-import { sweepName, valueText } from "./sweep.js";
+import { valueText } from "./sweep.js";
 
 export async function sweepsView() {
   const names = nameBook();

@@ -1,9 +1,9 @@
 // The form that trains a model. With ?from=, it starts from that model's settings.
 
 import { datasetOptions, noDatasets, readyDatasets } from "../components/dataset-list.js";
-import { cannotPredict, differences, quoted, unmetWishes } from "../components/differences.js";
+import { differences, quoted, unmetWishes } from "../components/differences.js";
 import { actionForm, field, numberIn, numberInput, requiredSelect } from "../components/fields.js";
-import { learnerEditor } from "../components/learner-editor.js";
+import { learnerChoice } from "../components/learner-choice.js";
 import { notice, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { protocolEditor } from "../components/protocol-editor.js";
@@ -15,12 +15,7 @@ import { change, lookUp, read, showCall } from "../lib/api.js";
 import { choicesInAddress, choicesOf, rememberChoices } from "../lib/choices.js";
 import { button, fill, h, link } from "../lib/dom.js";
 import { modelName } from "../lib/format.js";
-import {
-  describeLearner,
-  loadAlgorithms,
-  suitedLearner,
-  withoutDefaults,
-} from "../lib/learners.js";
+import { loadAlgorithms } from "../lib/learners.js";
 import { keep, kept } from "../lib/tab-storage.js";
 
 export async function trainView() {
@@ -73,46 +68,32 @@ async function earlierModel(datasets, algorithms) {
 }
 
 function trainForm(algorithms, datasets, choices, earlier) {
-  let [dataset, roles, learner, protocol, offeredFor] = [];
-
+  let [dataset, roles] = [];
   const asked = choice("dataset") ?? (earlier ? earlier.model.dataset : datasets[0].id);
-  const list = requiredSelect(datasetOptions(datasets), asked, (id) => {
-    remember({ dataset: id });
+  const list = requiredSelect(datasetOptions(datasets), asked, () => {
+    remember({ dataset: list.value });
     rolesPlace.reload();
   });
-  const [remarks, learnerRemarks] = [
-    h("div.region", { role: "status" }),
-    h("div.region", { role: "status" }),
-  ];
-  const learnerPlace = h("div", { oninput: noteLearner, onchange: noteLearner });
-  const protocolPlace = h("div.contents", { oninput: noteProtocol, onchange: noteProtocol });
-  const name = h("input", { maxLength: 200, placeholder: "Optional", value: choices.name ?? "" });
-  name.addEventListener("input", () => (choices.name = name.value));
-  const seed = numberInput({ value: choices.seed ?? 1, min: 0, step: 1, required: true });
-  seed.addEventListener("input", () => (choices.seed = numberIn(seed)));
-  const details = [
-    card({ title: "How to learn" }, learnerRemarks, learnerPlace),
-    card(
-      { title: "How to test", note: "The model that is kept always learns from all the rows." },
-      h(
-        "div.fields",
-        protocolPlace,
-        field("Seed", seed, "The same seed gives the same result."),
-        field("Name of the model", name),
-      ),
-    ),
-  ];
+  const remarks = h("div.region", { role: "status" });
+  const learner = learnerChoice(choices);
+  const test = testCard(choices);
+  const rest = h(
+    "div.stack",
+    { hidden: true },
+    card({ title: "How to learn" }, learner.element),
+    test.element,
+  );
+  const columnNames = () => dataset.columns.map(({ name }) => name);
 
   const rolesPlace = region(async () => {
     roles = null;
-    for (const part of details) part.hidden ||= !learner;
     if (!list.value) {
-      const whose = choice("dataset")
-        ? "The dataset of this link"
-        : "The dataset that the model learnt from";
+      const whose = choice("dataset") ? "of this link" : "that the model learnt from";
       fill(
         remarks,
-        notice(`${whose} is no longer here. Choose another, and the settings will carry over.`),
+        notice(
+          `The dataset ${whose} is no longer here. Choose another, and the settings carry over.`,
+        ),
       );
       return null;
     }
@@ -120,82 +101,33 @@ function trainForm(algorithms, datasets, choices, earlier) {
     if (answer.id !== list.value) return null;
     dataset = withIdsMarked(answer, earlier?.model);
     roles = rolesEditor(dataset.columns, choices);
-    const columns = dataset.columns.map((column) => column.name);
-    protocol = protocolEditor({ mayBeNone: true, initial: choices.evaluation, columns });
-    fill(protocolPlace, protocol.fields);
-    for (const part of details) part.hidden = false;
+    test.offer(columnNames());
+    rest.hidden = false;
     update();
     return roles.fields;
   });
   rolesPlace.classList.add("contents");
 
-  const chosenLearner = () => withoutDefaults(learner.value(), algorithms, roles.task());
-
-  /** The latest for the other task is kept too, for when the user goes back to such a target. */
-  function noteLearner() {
-    if (!roles) return;
-    const others = choices.learners?.filter((each) => !fits(each)) ?? [];
-    choices.learners = [chosenLearner(), ...others.slice(0, 1)];
-    fill(learnerRemarks);
-  }
-
-  function noteProtocol() {
-    choices.evaluation = protocol.value();
-  }
-
-  const catalogue = () => ({
-    algorithms,
-    task: roles.task(),
-    classes: roles.roles().classes,
-    columns: dataset.columns.map((column) => column.name),
-  });
-  const fits = (each) => JSON.stringify(suitedLearner(each, catalogue())) === JSON.stringify(each);
-
-  function offerLearners() {
-    const [latest] = choices.learners ?? [];
-    const whole = choices.learners?.find(fits);
-    learner = learnerEditor(catalogue(), whole ?? suitedLearner(latest, catalogue()));
-    fill(learnerPlace, learner.element);
-    const shown = describeLearner(chosenLearner(), algorithms, roles.task());
-    const why = algorithms.has(latest?.algorithm)
-      ? cannotPredict(roles.task())
-      : "is not on this server";
-    fill(
-      learnerRemarks,
-      latest &&
-        !whole &&
-        notice(`${describeLearner(latest, algorithms)} ${why}, so ${shown} stands in for it.`),
-    );
-  }
-
-  const call = () => ({
-    method: "POST",
-    path: "/models",
-    body: {
+  function call() {
+    const { evaluation, name, seed } = test.value();
+    const body = {
       dataset: dataset.id,
-      ...roles.value(protocol.value()?.column),
-      learner: chosenLearner(),
-      evaluation: protocol.value(),
-      name: name.value.trim() || undefined,
-      seed: numberIn(seed) === 1 ? undefined : numberIn(seed),
-    },
-  });
+      ...roles.value(evaluation?.column),
+      learner: learner.value(),
+      evaluation,
+      name,
+    };
+    return { method: "POST", path: "/models", body: seed === 1 ? body : { ...body, seed } };
+  }
 
   function update() {
     if (!roles) return;
-    const { task, classes, columns } = catalogue();
-    const offer = JSON.stringify([task, classes, columns]);
-    if (offer !== offeredFor) offerLearners();
-    offeredFor = offer;
-    const now = {
-      dataset,
-      roles: roles.roles(),
-      learner: chosenLearner(),
-      evaluation: protocol.value(),
-      seed: numberIn(seed),
-    };
-    const said = h("div", remarksOn(now, earlier, algorithms));
-    if (said.textContent !== remarks.textContent) fill(remarks, [...said.children]);
+    const { task, classes } = roles.roles();
+    learner.offer({ algorithms, task, classes, columns: columnNames() });
+    const now = { dataset, roles: roles.roles(), learner: learner.value(), ...test.value() };
+    const said = remarksOn(now, earlier, algorithms);
+    // What is written afresh is read out afresh.
+    if ((said?.textContent ?? "") !== remarks.textContent) fill(remarks, said);
     showCall(call());
   }
 
@@ -208,15 +140,9 @@ function trainForm(algorithms, datasets, choices, earlier) {
     update();
   }
 
+  const fields = h("div.fields", field("Dataset", list), rolesPlace);
   const form = actionForm({
-    body: [
-      card(
-        { title: "What to predict" },
-        h("div.fields", field("Dataset", list), rolesPlace),
-        remarks,
-      ),
-      details,
-    ],
+    body: [card({ title: "What to predict" }, fields, remarks), rest],
     verb: "Train",
     async act() {
       if (!roles) await rolesPlace.reload();
@@ -226,9 +152,35 @@ function trainForm(algorithms, datasets, choices, earlier) {
       go(`/models/${model.id}`);
     },
   });
-  form.addEventListener("input", onEdit);
-  form.addEventListener("change", onEdit);
-  return form;
+  return Object.assign(form, { oninput: onEdit, onchange: onEdit });
+}
+
+/** `offer(columns)` must be called before `value()`. */
+function testCard(choices) {
+  let protocol;
+  const noteProtocol = () => void (choices.evaluation = protocol.value());
+  const place = h("div.contents", { oninput: noteProtocol, onchange: noteProtocol });
+  const name = h("input", { maxLength: 200, placeholder: "Optional", value: choices.name ?? "" });
+  name.addEventListener("input", () => (choices.name = name.value));
+  const seed = numberInput({ value: choices.seed ?? 1, min: 0, step: 1, required: true });
+  seed.addEventListener("input", () => (choices.seed = numberIn(seed)));
+  const fields = [
+    field("Seed", seed, "The same seed gives the same result."),
+    field("Name of the model", name),
+  ];
+  const note = "The model that is kept always learns from all the rows.";
+  return {
+    element: card({ title: "How to test", note }, h("div.fields", place, fields)),
+    offer(columns) {
+      protocol = protocolEditor({ mayBeNone: true, initial: choices.evaluation, columns });
+      fill(place, protocol.fields);
+    },
+    value: () => ({
+      evaluation: protocol.value(),
+      name: name.value.trim() || undefined,
+      seed: numberIn(seed),
+    }),
+  };
 }
 
 /** A dataset from release 0.1.0 does not mark its ids, but a model's warnings name them. */
@@ -245,7 +197,8 @@ function withIdsMarked(dataset, model) {
 
 function remarksOn(now, earlier, algorithms) {
   const unmet = unmetWishes(now.roles, now.dataset.columns);
-  if (!earlier) return unmet.length > 0 && notice("Some of your choices do not apply here.", unmet);
+  if (!earlier)
+    return unmet.length ? notice("Some of your choices do not apply here.", unmet) : null;
   const model = link(quoted(modelName(earlier.model)), `#/models/${earlier.model.id}`);
   const found = differences(earlier, now, algorithms);
   return found.length
