@@ -54,7 +54,7 @@ export async function liveList(options) {
   }
 
   const { trouble, reload } = await keepLive(load, show);
-  return Object.assign(h("div.stack", trouble, content), { reload });
+  return Object.assign(h("div.stack.live-list", trouble, content), { reload });
 }
 
 /** Makes these the children, and moves none that need not move. */

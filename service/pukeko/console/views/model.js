@@ -4,12 +4,12 @@ import { preloadVega } from "../components/chart.js";
 import { datasetOptions, readyDatasets } from "../components/dataset-list.js";
 import { ask } from "../components/dialog.js";
 import { field, select } from "../components/fields.js";
+import { liveList } from "../components/live-list.js";
 import { emptyState, warnings } from "../components/messages.js";
 import { card, page, tabbed } from "../components/page.js";
 import { unfinishedWork } from "../components/progress.js";
 import { joined } from "../components/prose.js";
 import { deleteButton, renameButton, tagBadges } from "../components/resource-actions.js";
-import { table } from "../components/table.js";
 import { may } from "../lib/access.js";
 import { go, href } from "../lib/address.js";
 import { change, everything, get } from "../lib/api.js";
@@ -101,21 +101,17 @@ async function results(source, datasets) {
   const { model } = source;
   const [own, others] = await Promise.all([
     source.id && get(`/evaluations/${source.id}`),
-    everything("/evaluations", { model: model.id }),
+    otherTests(model, datasets),
   ]);
   const advice = "Test it on a dataset to see how well it does.";
   return [
     warnings(noticesOf(model, own)),
     own ? resultsPanel(own, source) : emptyState("This model has no evaluation of its own", advice),
-    otherTests(
-      model,
-      others.filter(({ id }) => id !== source.id),
-      datasets,
-    ),
+    others,
   ];
 }
 
-function otherTests(model, evaluations, datasets) {
+async function otherTests(model, datasets) {
   async function test() {
     const list = select(datasetOptions(datasets));
     const call = () => ({
@@ -151,6 +147,13 @@ function otherTests(model, evaluations, datasets) {
       note: "Newer rows show whether the model still holds.",
       tools: may("write") && datasets.length > 0 && button("Test on a dataset", test),
     },
-    evaluations.length > 0 && table("Tests on other rows", columns, evaluations),
+    await liveList({
+      label: "Tests on other rows",
+      columns,
+      path: "/evaluations",
+      query: { model: model.id },
+      prepare: (evaluations) => evaluations.filter(({ id }) => id !== model.evaluation),
+      empty: null,
+    }),
   );
 }
