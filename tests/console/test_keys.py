@@ -62,6 +62,18 @@ def test_a_key_that_may_only_read_is_offered_no_change(browse, locked):
     expect(offers).to_have_text(["Rename", "Delete", "Cancel"])
 
 
+def test_a_key_that_is_revoked_gives_way_to_another_and_to_what_that_may_do(browse, locked):
+    made = answer(locked.api.post("/v1/keys", json={"scope": "write"}), 201)
+    console = signed_in(browse, locked, made["key"])
+    console.visit("/datasets")
+    expect(console.main.locator(".drop-zone")).to_be_visible()
+    locked.api.delete(f"/v1/keys/{made['id']}")
+    expect(console.dialog).to_contain_text("has been revoked")
+    enter(console, key_to(locked, "read"))
+    expect(console.main.locator(".drop-zone")).to_have_count(0)
+    expect(console.main).to_contain_text("loans.csv")
+
+
 def test_a_wrong_key_costs_neither_the_good_one_nor_a_forms_choices(browse, locked):
     console = signed_in(browse, locked, ADMIN_KEY)
     console.visit("/train")

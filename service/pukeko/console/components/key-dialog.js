@@ -1,6 +1,6 @@
 // Asking for the API key, when the server wants one or the user presses the button.
 
-import { covers } from "../lib/access.js";
+import { caller, covers } from "../lib/access.js";
 import { onRefusedKey, read } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
 import { currentKey, storeKey } from "../lib/key.js";
@@ -21,9 +21,12 @@ export function offerKeyDialog(opener, onChange) {
   let asking = null;
   onRefusedKey((refusal) => {
     const complaint = currentKey() && errorMessage(refusal.message);
-    asking ??= keyDialog("This server needs a key", complaint).finally(() => {
+    asking ??= keyDialog("This server needs a key", complaint).then((scope) => {
       asking = null;
       opener.hidden = !currentKey();
+      // The view offers what the key before could do.
+      if (scope && caller() && scope !== caller().scope) onChange();
+      return Boolean(scope);
     });
     return asking;
   });
@@ -43,8 +46,11 @@ export function offerKeyDialog(opener, onChange) {
 
 const callerWith = (key) => read({ path: "/caller" }, { key, unlisted: true, lasting: true });
 
-/** A key is kept only once the server has taken it, so a slip does not cost the one before. */
-function keyDialog(title, lead, label = "Key") {
+/**
+ * Gives the new key's scope, or null. A key is kept only once the server has taken it, so a slip
+ * does not cost the one before.
+ */
+async function keyDialog(title, lead, label = "Key") {
   // A header cannot hold other characters.
   const input = h("input", { type: "password", required: true, pattern: "\\s*[ -~]+\\s*" });
   const help = [
@@ -53,18 +59,22 @@ function keyDialog(title, lead, label = "Key") {
     ". It is forgotten when this tab closes.",
   ];
   input.autofocus = true;
-  return ask({
+  let accepted = null;
+  await ask({
     title,
     body: [lead, field(label, input, help)],
     verb: "Use this key",
     async act() {
       const key = input.value.trim();
-      if (!covers((await callerWith(key)).scope, "read")) {
+      const { scope } = await callerWith(key);
+      if (!covers(scope, "read")) {
         throw new ApiError({
           detail: "This key may only predict. The console needs one that may read.",
         });
       }
       storeKey(key);
+      accepted = scope;
     },
   });
+  return accepted;
 }

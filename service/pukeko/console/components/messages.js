@@ -39,7 +39,7 @@ export function emptyState(title, advice, action) {
 export const readOnly = (what) =>
   emptyState(
     "Your key may only read",
-    `It takes a key that may write to ${what}. Press “Key” to use another.`,
+    `To ${what}, you need one that may write. Press “Key” to use another.`,
   );
 
 /** Something to know that is no fault. points: sentences to list below it. */
