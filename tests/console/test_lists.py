@@ -27,7 +27,7 @@ def test_models_and_jobs_follow_work_from_its_start_to_its_deletion(
     expect(models).to_contain_text("accuracy")
     expect(jobs).to_contain_text("Succeeded")
     for row in models, jobs:
-        expect(row.get_by_role("link")).to_be_focused()
+        assert row.get_by_role("link").evaluate("link => link === document.activeElement")
     api.delete(f"/v1/models/{model['id']}")
     for console, row in zip(consoles, (models, jobs), strict=True):
         console.page.evaluate(LOOK_AGAIN)
