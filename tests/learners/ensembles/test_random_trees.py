@@ -18,7 +18,7 @@ from pukeko.models.trees import Tree
 from pukeko.models.trees.nodes import depths, impurity_falls
 from pukeko.table import Column
 from tests.data import fit
-from tests.learners.trees.tables import accuracy, nominal, table_of
+from tests.learners.trees.tables import accuracy, noisy_numbers, nominal, table_of
 
 SEEDS = st.integers(0, 10**6)
 WHOLE = {"trees": 1, "bootstrap": False}
@@ -110,11 +110,20 @@ def test_a_tree_tells_the_truth_of_its_rows_and_of_those_left_out(classes, rando
     assert_allclose(answers, tree.predict(table.x[rows]))
 
 
-def test_a_sharp_boundary_among_many_values_is_found_exactly():
-    x = np.random.default_rng(0).permutation(20_000)
-    forest = fit(table_of(x, x > 12_345), "random_forest", **WHOLE)
-    assert forest.predict(np.array([[12_345.4], [12_345.6]]))[:, 1].tolist() == [0, 1]
-    assert forest.size()["leaves"] <= 4
+@pytest.mark.parametrize("last", [999, 12_345, 70_000])
+def test_a_sharp_boundary_among_many_values_takes_one_cut(last):
+    x = np.random.default_rng(0).permutation(100_000)
+    forest = fit(table_of(x, x > last), "random_forest", **WHOLE)
+    assert forest.nodes.threshold.tolist() == [last + 0.5, 0, 0]
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_entropy_in_large_buckets_is_that_of_the_shared_grower(classes):
+    table = noisy_numbers(1000, classes)
+    table = replace(table, x=(3 * table.x).round())
+    forest = fit(table, "random_forest", **WHOLE, max_features=4, criterion="gain", max_depth=3)
+    tree = fit(table, "tree", criterion="gain", pruning="none", min_leaf=1, max_depth=3)
+    assert_allclose(forest.predict(table.x), tree.predict(table.x))
 
 
 def with_shops(effect, seed):

@@ -37,16 +37,29 @@ def known_range(keys: Ints) -> tuple[int, int]:
 
 @borrowing_kernel
 def by_rank(keys: Ints, low: int, high: int, spare: Ints) -> int:
-    """Bucket in order of value: exactly if rows or values are few, and else in equal stretches."""
+    """Bucket in order of value: exactly if rows or values are few, and else in equal stretches.
+
+    Keys outside the range from `low` to `high` join the buckets at its ends.
+    """
     span = high - low + 1
     if len(keys) <= MAX_ROWS_COMPARED and span > len(keys):
         return _by_lesser_keys(keys, spare)
     count = min(span, len(keys), MAX_BUCKETS)
-    scale = count / span
+    # All in 32 bits, of which the processor takes eight at once.
+    scale, half, lacking = np.float32(count / span), np.float32(0.5), np.int32(count)
+    first, last = np.float32(0), np.float32(count - 1)
     for place in range(len(keys)):
-        # The half keeps rounding from lifting the highest key out of the last bucket.
-        keys[place] = np.int32(min((keys[place] - low + 0.5) * scale, count))
+        along = (np.float32(np.int32(keys[place] - low)) + half) * scale
+        bucket = np.int32(min(max(along, first), last))
+        keys[place] = lacking if keys[place] == MISSING else bucket
     return count
+
+
+@borrowing_kernel
+def ranks_within(first: int, last: int, count: int, low: int, high: int) -> tuple[int, int]:
+    """Return the range of ranks that `by_rank` put in some of its `count` equal stretches."""
+    span = high - low + 1
+    return low + first * span // count, min(low + (last + 1) * span // count, high)
 
 
 @borrowing_kernel
@@ -79,8 +92,9 @@ def by_cut(keys: Ints, last_left: int) -> int:
 
 @borrowing_kernel
 def by_code(keys: Ints, levels: Whole) -> int:
+    lacking = np.int32(levels)
     for place in range(len(keys)):
-        keys[place] = min(keys[place], levels)
+        keys[place] = min(keys[place], lacking)
     return int(levels)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.kernels import borrowing_kernel, kernel
+from pukeko.kernels import borrowing_kernel, inlined_kernel, kernel
 from pukeko.learners.ensembles.random_trees.buckets import Rows
 from pukeko.learners.ensembles.random_trees.ranks import MISSING, Ranks
 from pukeko.learners.ensembles.random_trees.scans import class_impurity
@@ -142,7 +142,7 @@ def _split(
     return used
 
 
-@borrowing_kernel
+@inlined_kernel
 def _can_split(settings: Settings, growth: _Growth, node: Whole) -> bool:
     if growth.nodes.weight[node] >= 2 * settings.min_leaf * (1 - TIE):
         target = growth.sample.target[growth.spans[node, 0] : growth.spans[node, 1]]
@@ -214,7 +214,7 @@ def _fall(
     return squares * left[0] * (right[0] / (left[0] + right[0]))
 
 
-@borrowing_kernel
+@inlined_kernel
 def _make_leaf(
     growth: _Growth, node: Whole, start: Whole, end: Whole, weight: float, amount: float
 ) -> None:
@@ -225,7 +225,7 @@ def _make_leaf(
     growth.spans[node, 0], growth.spans[node, 1], growth.amounts[node] = start, end, amount
 
 
-@borrowing_kernel
+@inlined_kernel
 def _write_test(
     ranks: Ranks, split: Split, left: Rows, right: Rows, nodes: Nodes, node: Whole, routes: Ints
 ) -> None:

@@ -98,13 +98,13 @@ def group_rows(buckets: Ints, count: int, starts: Ints, places: Ints) -> None:
 @borrowing_kernel
 def scan_classes(
     scan: Scan,
+    by_entropy: bool,
     listed: Ints,
     starts: Ints,
     places: Ints,
     weight: Floats,
     label: Floats,
     tallies: Floats,
-    by_entropy: bool,
 ) -> tuple[float, int, int]:
     """By Gini impurity or entropy, after `group_rows`, in a time that classes hardly lengthen.
 
@@ -117,6 +117,8 @@ def scan_classes(
     unsplit = _purity(all_terms, total, by_entropy)
     best, last, missing = scan.best, -1, SHARED
     has_missing, most = starts[scan.lacking + 1] > starts[scan.lacking], total - scan.min_weight
+    # Logarithms are dear, so where buckets are large, all terms are worked out once for each.
+    is_afresh = by_entropy and tallies.shape[1] * len(listed) < 2 * len(weight)
     for missing_left in range(1 + has_missing):
         for each in range(tallies.shape[1]):
             tallies[1, each] = 0.0
@@ -128,9 +130,15 @@ def scan_classes(
                 row = np.uint32(places[at])
                 own, moved = np.uint32(label[row]), weight[row]
                 here, there = tallies[1, own], tallies[0, own] - tallies[1, own]
-                left_terms += _term(here + moved, by_entropy) - _term(here, by_entropy)
-                right_terms += _term(there - moved, by_entropy) - _term(there, by_entropy)
                 tallies[1, own], left = here + moved, left + moved
+                if not is_afresh:
+                    left_terms += _term(here + moved, by_entropy) - _term(here, by_entropy)
+                    right_terms += _term(there - moved, by_entropy) - _term(there, by_entropy)
+            if is_afresh:
+                left_terms = right_terms = 0.0
+                for each in range(tallies.shape[1]):
+                    left_terms += x_lg_x(tallies[1, each])
+                    right_terms += x_lg_x(tallies[0, each] - tallies[1, each])
             if place < 0:
                 continue
             if scan.min_weight <= left <= most and scan.only in (EVERY_PLACE, place):

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
-from pukeko.kernels import borrowing_kernel
+from pukeko.kernels import borrowing_kernel, inlined_kernel
 from pukeko.learners.ensembles.random_trees.buckets import (
     MAX_BUCKETS,
+    MAX_ROWS_COMPARED,
     Rows,
     by_code,
     by_code_present,
@@ -17,6 +18,7 @@ from pukeko.learners.ensembles.random_trees.buckets import (
     by_rank,
     gather,
     known_range,
+    ranks_within,
 )
 from pukeko.learners.ensembles.random_trees.ranks import Ranks
 from pukeko.learners.ensembles.random_trees.scans import (
@@ -41,6 +43,10 @@ MAX_PLAIN_VALUES = 64
 MAX_VALUES_FOR_A_ROW = 4
 # With over two classes, categories are lined up by their share of each of the commonest few.
 MAX_ORDERS = 4
+# A cut that gains this share of the impurity may be a sharp boundary, so it is sought again in
+# finer buckets. One look settles 30,000 values, and two settle 4 million.
+SHARP_GAIN, MAX_CLOSER_LOOKS = 0.1, 2
+NO_RANGE = (0, -1)
 
 
 class Settings(NamedTuple):
@@ -82,6 +88,7 @@ class Split(NamedTuple):
 
     lacking: the bucket of the rows with no value. missing: their side, or SHARED.
     threshold: that of a random cut, or NaN.
+    doubt: the range of ranks in the buckets on either side of the cut, if those hold several.
     """
 
     merit: float
@@ -91,6 +98,7 @@ class Split(NamedTuple):
     missing: int
     is_single: bool
     threshold: float
+    doubt: tuple[int, int]
 
 
 class Scratch(NamedTuple):
@@ -138,87 +146,104 @@ def best_split(
     ranks: Ranks, settings: Settings, node: Sample, totals: Totals, scratch: Scratch
 ) -> Split:
     """Return the best split, whose feature is NO_FEATURE if there is none."""
-    best = Split(-1.0, NO_FEATURE, 0, 0, SHARED, False, math.nan)
-    features, listed, sums = scratch.features, scratch.listed, scratch.sums
-    rows, by_classes = len(node.rows), needs_tallies(settings)
-    # The least weight must exceed the rounding error in the total.
-    min_leaf = max(settings.min_leaf * (1 - TIE), totals.weight * 1e-12)
-    for turn in range(len(features)):
-        is_enough = turn >= settings.tried and best.feature != NO_FEATURE
-        if is_enough or best.merit >= totals.impurity:
-            break
-        if settings.tried < len(features):
-            drawn = turn + int(np.random.random() * (len(features) - turn))
-            features[turn], features[drawn] = features[drawn], features[turn]
-        feature, line = np.int64(features[turn]), 1 - best.line
-        buckets, levels = scratch.buckets[line, :rows], ranks.levels[feature]
-        gather(ranks.cells[feature], node.rows, buckets)
-
-        is_unordered, threshold = ranks.is_unordered[feature], math.nan
-        has_many = is_unordered and levels > MAX_PLAIN_VALUES
-        if has_many:
-            count = by_code_present(buckets, scratch.bucket_of, listed)
-        elif is_unordered:
-            count = by_code(buckets, np.int64(levels))
+    best = Split(-1.0, NO_FEATURE, 0, 0, SHARED, False, math.nan, NO_RANGE)
+    features = scratch.features
+    turn = looks = 0
+    while best.merit < totals.impurity or best.feature == NO_FEATURE:
+        feature, within = np.int64(best.feature), best.doubt
+        if turn < len(features) and (turn < settings.tried or feature == NO_FEATURE):
+            if settings.tried < len(features):
+                drawn = turn + int(np.random.random() * (len(features) - turn))
+                features[turn], features[drawn] = features[drawn], features[turn]
+            feature, within, turn = np.int64(features[turn]), NO_RANGE, turn + 1
         else:
-            low, high = known_range(buckets)
-            if low > high:
-                continue
-            if settings.random_cuts and levels == 0 and low < high:
-                threshold, last_left = _random_cut(ranks.values[ranks.starts[feature] :], low, high)
-                count = by_cut(buckets, last_left)
-            else:
-                count = by_rank(buckets, low, high, listed)
-        add_up(buckets, count, node.weight, node.target, sums)
-        filled = list_filled(sums, count, listed)
-        places = filled - (sums[WEIGHT, count] == 0)
-        if places < 1:
-            continue
+            is_sharp = within != NO_RANGE and best.merit >= SHARP_GAIN * totals.impurity
+            if not is_sharp or looks == MAX_CLOSER_LOOKS:
+                break
+            looks += 1
+        best = _try_feature(ranks, settings, node, totals, scratch, feature, within, best)
+        if looks and best.doubt == within:
+            break
+    return best
 
-        is_single = is_unordered and (
-            settings.one_value or (has_many and levels > MAX_VALUES_FOR_A_ROW * rows)
-        )
-        min_weight, chance, only = min_leaf, 0.0, EVERY_PLACE
-        if has_many and is_single:
-            # Peeling off rare values one by one would make the tree as deep as they are many.
-            min_weight = max(min_leaf, totals.weight / MAX_PLAIN_VALUES)
-        elif has_many and not settings.random_cuts:
-            chance = totals.impurity * (filled - 1) / (rows - 1)
-        if settings.random_cuts:
-            only = int(np.random.random() * (filled if is_single else places))
-        if by_classes:
-            group_rows(buckets, count, scratch.starts, scratch.places)
 
-        is_free = is_unordered and not is_single and places > 1
-        is_by_class = is_free and settings.classes > 2 and not settings.random_cuts
-        label = -1
-        for _ in range(MAX_ORDERS if is_by_class else 1):
-            if is_by_class:
-                label = _next_commonest(scratch.tallies[0], label)
-                if label < 0:
-                    break
-                _add_up_class(buckets, count, node, label, sums)
-            if is_free:
-                _line_up(listed, filled, sums, settings.random_cuts, scratch.keys)
-            to_beat = max(best.merit, 0.0) + chance if chance else best.merit
-            scan = Scan(totals.weight, totals.amount, min_weight, count, is_single, only, to_beat)
-            if by_classes:
-                gain, last, missing = scan_classes(
-                    scan,
-                    listed[:filled],
-                    scratch.starts,
-                    scratch.places,
-                    node.weight,
-                    node.target,
-                    scratch.tallies,
-                    settings.by_entropy,
-                )
-            else:
-                gain, last, missing = scan_sums(scan, listed[:filled], sums)
-            if last >= 0:
-                best = Split(gain - chance, feature, line, count, missing, is_single, threshold)
-                _write_sides(listed[:filled], last, is_single, scratch.sides)
-                scratch.sides[count] = missing
+@inlined_kernel
+def _try_feature(
+    ranks: Ranks,
+    settings: Settings,
+    node: Sample,
+    totals: Totals,
+    scratch: Scratch,
+    feature: Whole,
+    within: tuple[int, int],
+    best: Split,
+) -> Split:
+    """Return a feature's best split if that beats `best`. A cut is sought `within` some ranks."""
+    rows, line, listed, sums = len(node.rows), 1 - best.line, scratch.listed, scratch.sums
+    buckets, levels = scratch.buckets[line, :rows], ranks.levels[feature]
+    is_unordered, is_coarse, threshold = ranks.is_unordered[feature], False, math.nan
+    has_many, (low, high) = is_unordered and levels > MAX_PLAIN_VALUES, within
+    gather(ranks.cells[feature], node.rows, buckets)
+    if has_many:
+        count = by_code_present(buckets, scratch.bucket_of, listed)
+    elif is_unordered:
+        count = by_code(buckets, np.int64(levels))
+    else:
+        low, high = known_range(buckets) if within == NO_RANGE else within
+        if low > high:
+            return best
+        if settings.random_cuts and levels == 0 and low < high:
+            threshold, last_left = _random_cut(ranks.values[ranks.starts[feature] :], low, high)
+            count = by_cut(buckets, last_left)
+        else:
+            count = by_rank(buckets, low, high, listed)
+            is_coarse = rows > MAX_ROWS_COMPARED and high - low >= count
+    add_up(buckets, count, node.weight, node.target, sums)
+    filled = list_filled(sums, count, listed)
+    places = filled - (sums[WEIGHT, count] == 0)
+    if places < 1:
+        return best
+
+    is_single = is_unordered and (
+        settings.one_value or (has_many and levels > MAX_VALUES_FOR_A_ROW * rows)
+    )
+    # The least weight must exceed the rounding error in the total.
+    min_weight, chance = max(settings.min_leaf * (1 - TIE), totals.weight * 1e-12), 0.0
+    if has_many and is_single:
+        # Peeling off rare values one by one would make the tree as deep as they are many.
+        min_weight = max(min_weight, totals.weight / MAX_PLAIN_VALUES)
+    elif has_many and not settings.random_cuts:
+        chance = totals.impurity * (filled - 1) / (rows - 1)
+    only = EVERY_PLACE
+    if settings.random_cuts:
+        only = int(np.random.random() * (filled if is_single else places))
+    if needs_tallies(settings):
+        group_rows(buckets, count, scratch.starts, scratch.places)
+
+    is_free = is_unordered and not is_single and places > 1
+    is_by_class, label = is_free and settings.classes > 2 and not settings.random_cuts, -1
+    for _ in range(MAX_ORDERS if is_by_class else 1):
+        if is_by_class:
+            label = _next_commonest(scratch.tallies[0], label)
+            if label < 0:
+                break
+            _add_up_class(buckets, count, node, label, sums)
+        if is_free:
+            _line_up(listed, filled, sums, settings.random_cuts, scratch.keys)
+        to_beat = max(best.merit, 0.0) + chance if chance else best.merit
+        scan = Scan(totals.weight, totals.amount, min_weight, count, is_single, only, to_beat)
+        if needs_tallies(settings):
+            grouped = scratch.starts, scratch.places, node.weight, node.target, scratch.tallies
+            gain, last, missing = scan_classes(scan, settings.by_entropy, listed[:filled], *grouped)
+        else:
+            gain, last, missing = scan_sums(scan, listed[:filled], sums)
+        if last >= 0:
+            doubt = NO_RANGE
+            if is_coarse and only == EVERY_PLACE and last + 1 < filled:
+                doubt = ranks_within(listed[last], listed[last + 1], count, low, high)
+            best = Split(gain - chance, feature, line, count, missing, is_single, threshold, doubt)
+            _write_sides(listed[:filled], last, is_single, scratch.sides)
+            scratch.sides[count] = missing
     return best
 
 

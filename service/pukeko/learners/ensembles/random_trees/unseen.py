@@ -3,7 +3,7 @@
 import numpy as np
 
 from pukeko.arrays import Bools, Floats, Ints
-from pukeko.kernels import borrowing_kernel, kernel
+from pukeko.kernels import borrowing_kernel, inlined_kernel, kernel
 from pukeko.learners.ensembles.random_trees.ranks import MISSING, Ranks
 from pukeko.models.trees.leaves import LeafValues
 from pukeko.models.trees.nodes import AT_MOST, EQUALS, LEAF, Nodes
@@ -61,7 +61,7 @@ def _send_down(
     return is_divided[rows]
 
 
-@borrowing_kernel
+@inlined_kernel
 def _partition(
     rows: Ints, spare: Ints, sides: Bools, ranks: Ranks, nodes: Nodes, node: int, is_divided: Bools
 ) -> int:
