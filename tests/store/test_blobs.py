@@ -70,3 +70,13 @@ def test_a_long_blob_is_read_by_the_slice_until_it_is_deleted(store, monkeypatch
         blob[:9]
     store.blobs.sweep()
     assert count(store, tables.chunks) == 0
+
+
+def test_blobs_that_are_staged_together_stay_apart(store):
+    parts = {"empty": b"", "short": b"abc", "long": bytes(range(251)) * 20_000, "last": b"z"}
+    staged = store.blobs.stage_all(parts)
+    (made,) = store.resources.create([NewResource("model", Content(blobs=staged))])
+    assert {role: store.blobs.read(made.id, role) for role in parts} == parts
+    again = {"new": store.blobs.stage(b"1"), "gone": "blob_gone"}
+    with pytest.raises(Conflict, match="waited too long"):
+        store.resources.create([NewResource("model", Content(blobs=again))])

@@ -115,6 +115,6 @@ def model_content(
 ) -> Content:
     """parts: its archive as "model", its "training" facts and its "row_hashes"."""
     formats = formats_of(model)
-    staged = {role: blobs.stage(data, job_id) for role, data in parts.items()}
+    staged = blobs.stage_all(parts, job_id)
     size = {"bytes": len(parts["model"]), **model.size()}
     return ModelAnswer.content(staged, size=size, formats=formats)

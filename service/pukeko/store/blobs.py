@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from itertools import count
+from itertools import islice
 from typing import IO, NamedTuple, Self
 
 from sqlalchemy import (
@@ -36,7 +36,7 @@ from pukeko.problems import error_record
 from pukeko.store import locks
 from pukeko.store.database import Database
 from pukeko.store.projects import require_bytes
-from pukeko.store.records import new_id
+from pukeko.store.records import Json, new_id
 from pukeko.store.tables import blobs, chunks, jobs, now, resources
 from pukeko.store.tenancy import own_by_parameter, owning
 
@@ -48,6 +48,8 @@ STAGING_TIME = timedelta(hours=1)
 RETRY_PAUSES = wait_exponential(multiplier=0.25, max=15)
 
 Data = bytes | IO[bytes]
+# By the id of the blob that each is to become.
+_Files = Mapping[str, IO[bytes]]
 
 _INSERT, _INSERT_CHUNKS = insert(blobs), insert(chunks)
 _ATTACH = (
@@ -87,23 +89,28 @@ class Blobs:
 
     def stage(self, data: Data, job_id: str | None = None) -> str:
         """Write a blob. A job's waits out a full disk or an outage, since it was costly to make."""
-        blob_id = new_id("blob")
+        return self.stage_all({"only": data}, job_id)["only"]
+
+    def stage_all(self, parts: Mapping[str, Data], job_id: str | None = None) -> dict[str, str]:
+        """As `stage`, for a blob in each role. Short ones share a transaction."""
+        ids = {role: new_id("blob") for role in parts}
+        files = {ids[role]: _file_of(data) for role, data in parts.items()}
         if job_id is None:
             with self._database.connect() as connection:
-                require_bytes(connection, _file_of(data).seek(0, io.SEEK_END))
-            self._write(blob_id, data, None)
-            return blob_id
+                require_bytes(connection, sum(own.seek(0, io.SEEK_END) for own in files.values()))
+            self._write(files, None)
+            return ids
         for attempt in Retrying(retry=retry_if_exception_type(Unavailable), wait=RETRY_PAUSES):
             with attempt:
-                self._write_for_job(blob_id, data, job_id, attempt.retry_state.attempt_number > 1)
-        return blob_id
+                self._write_for_job(files, job_id, attempt.retry_state.attempt_number > 1)
+        return ids
 
     def add(self, resource_id: str, role: str, data: Data, instead_of: str | None = None) -> None:
         """Give a finished resource a blob, unless it has one in that role already.
 
         instead_of: another role, whose blob is then given up.
         """
-        self._write(staged := new_id("blob"), data, None)
+        self._write({(staged := new_id("blob")): _file_of(data)}, None)
         mine = blobs.c.resource_id == resource_id
         taken = exists().where(mine, blobs.c.role == role)
         with self._database.write(found=partial(locks.families, ids=[resource_id])) as connection:
@@ -168,45 +175,40 @@ class Blobs:
         for blob_id in condemned:
             self._erase(blob_id)
 
-    def _write_for_job(self, blob_id: str, data: Data, job_id: str, again: bool) -> None:
+    def _write_for_job(self, files: _Files, job_id: str, again: bool) -> None:
         try:
-            if again:
+            for blob_id in files if again else ():
                 self._erase(blob_id)
-            self._write(blob_id, data, job_id)
+            self._write(files, job_id)
         except Unavailable as outage:
             self._set_hindrance(job_id, outage)
             raise
         if again:
             self._set_hindrance(job_id, None)
 
-    def _write(self, blob_id: str, data: Data, job_id: str | None) -> None:
-        file, checksum = _file_of(data), 0
-        for batch in _batches(file):
-            checksum = zlib.crc32(batch, checksum)
-        self._database.require_room(size := file.tell())
-        heading = {
-            "id": blob_id,
-            "size": size,
-            "checksum": checksum,
-            "job_id": job_id,
-            "kept_until": None if job_id else now() + STAGING_TIME,
-            "condemned": False,
-        }
-        batches = _chunk_rows(blob_id, file)
-        first = next(batches, None)
+    def _write(self, files: _Files, job_id: str | None) -> None:
+        keeping: Json = {"job_id": job_id, "kept_until": None if job_id else now() + STAGING_TIME}
+        headings = [_heading(blob_id, file) | keeping for blob_id, file in files.items()]
+        self._database.require_room(sum(heading["size"] for heading in headings))
+        chunk_rows = (
+            {"blob_id": blob_id, "position": position, "data": data}
+            for blob_id, file in files.items()
+            for position, data in enumerate(_chunks(file))
+        )
         with self._database.scratch() as connection:  # For most blobs, the only one.
-            connection.execute(_INSERT, heading)
-            if first:
-                connection.execute(_INSERT_CHUNKS, first)
+            connection.execute(_INSERT, headings)
+            if rows := list(islice(chunk_rows, CHUNKS_AT_ONCE)):
+                connection.execute(_INSERT_CHUNKS, rows)
         try:
-            for rows in batches:
+            while rows := list(islice(chunk_rows, CHUNKS_AT_ONCE)):
                 with self._database.scratch() as connection:
                     connection.execute(_INSERT_CHUNKS, rows)
         except IntegrityError as error:
             raise _swept() from error
         except Unavailable:
             # The disk may be full, so free what was written for the next write.
-            self._erase(blob_id)
+            for blob_id in files:
+                self._erase(blob_id)
             raise
 
     def _set_hindrance(self, job_id: str, outage: Unavailable | None) -> None:
@@ -258,26 +260,25 @@ class StoredBytes:
 
 
 def attach(connection: Connection, resource_id: str, staged: Mapping[str, str]) -> None:
-    for role, blob_id in staged.items():
-        attachment = {"blob": blob_id, "resource_id": resource_id, "role": role}
-        if not connection.execute(_ATTACH, attachment).rowcount:
-            raise _swept()
+    rows = [{"blob": id, "resource_id": resource_id, "role": role} for role, id in staged.items()]
+    if rows and connection.execute(_ATTACH, rows).rowcount < len(rows):
+        raise _swept()
 
 
 def _file_of(data: Data) -> IO[bytes]:
     return io.BytesIO(data) if isinstance(data, bytes) else data
 
 
-def _batches(file: IO[bytes]) -> Iterator[bytes]:
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
-    return iter(partial(file.read, CHUNKS_AT_ONCE * CHUNK_BYTES), b"")
+    return iter(partial(file.read, CHUNK_BYTES), b"")
 
 
-def _chunk_rows(blob_id: str, file: IO[bytes]) -> Iterator[list[dict[str, object]]]:
-    positions = count()
-    for batch in _batches(file):
-        parts = (batch[at : at + CHUNK_BYTES] for at in range(0, len(batch), CHUNK_BYTES))
-        yield [{"blob_id": blob_id, "position": next(positions), "data": p} for p in parts]
+def _heading(blob_id: str, file: IO[bytes]) -> Json:
+    checksum = 0
+    for chunk in _chunks(file):
+        checksum = zlib.crc32(chunk, checksum)
+    return {"id": blob_id, "size": file.tell(), "checksum": checksum, "condemned": False}
 
 
 def _deleted(id: str) -> NotFound:

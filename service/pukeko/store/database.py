@@ -50,7 +50,10 @@ class Database:
 
     @contextmanager
     def write(
-        self, *needed: Lock, found: Callable[[Connection], set[Lock]] | None = None
+        self,
+        *needed: Lock,
+        found: Callable[[Connection], set[Lock]] | None = None,
+        outlives_server: bool = True,
     ) -> Iterator[Connection]:
         """Open a write transaction that holds these locks, or with none the whole database.
 
@@ -59,12 +62,15 @@ class Database:
 
         found: reads which other locks it needs. It is asked again once they are held, and the
         transaction starts afresh until it finds no more.
+        outlives_server: if false, SQLite does not wait for the disk. A power cut may then undo the
+        write, but it ends the writer too, as it need not with Postgres.
         """
+        purpose: Purpose = "scratch" if self.is_sqlite and not outlives_server else "write"
         held = set(needed)
         if needed or found:
             held.add(locks.project(self.project).shared())
         while True:
-            with self._transaction("write", held) as connection:
+            with self._transaction(purpose, held) as connection:
                 more = set() if found is None or self.is_sqlite else found(connection) - held
                 if not more:
                     yield connection

@@ -92,7 +92,7 @@ class Leases:
         """
         while project := choose(list(oldest := self._oldest(besides))):
             database = self._database.for_tenant(Tenant(project))
-            with database.write(locks.family(oldest[project])) as connection:
+            with database.write(locks.family(oldest[project]), outlives_server=False) as connection:
                 if lease := self._take(connection, oldest[project], duration):
                     return lease
         return None
