@@ -1,7 +1,10 @@
 """The memory that this process may use, which in a container is less than the machine's."""
 
+import ctypes
+import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -14,6 +17,17 @@ def memory_bytes(root: Path = Path("/")) -> int:
         with suppress(OSError, ValueError):  # Without a limit, it is missing or says "max".
             limits.append(int(file.read_text()))
     return min(limits)
+
+
+def give_back_freed_memory() -> None:
+    """glibc keeps what has been freed, so a process would stay as large as it has ever been."""
+    if trim := getattr(_c_library(), "malloc_trim", None):
+        trim(0)
+
+
+@cache
+def _c_library() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if os.name == "posix" else None
 
 
 def _limit_files(root: Path) -> Iterator[Path]:

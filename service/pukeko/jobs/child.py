@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import signal
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,10 +18,13 @@ import psutil
 
 from pukeko.errors import PukekoError, WorkFailed
 from pukeko.jobs.fork_server import Process
+from pukeko.memory import give_back_freed_memory
 
 Result = TypeVar("Result")
 
 WATCH_SECONDS = 0.1
+# After a lighter task, giving memory back and taking it again would cost more than it saves.
+HEAVY_SECONDS = 0.1
 # Workers give way to the server, so that predictions stay quick while models train.
 NICENESS = 10
 # A path or a URL: in quotes, where it may have spaces, or bare.
@@ -94,7 +98,10 @@ def _serve(pipe: Connection) -> None:
     os.nice(NICENESS)
     with suppress(EOFError, ConnectionError):
         while True:
+            started = time.process_time()
             pipe.send(_attempt(pipe.recv()))
+            if time.process_time() - started > HEAVY_SECONDS and not pipe.poll():
+                give_back_freed_memory()
 
 
 def _attempt(task: Callable[[], Any]) -> tuple[Any, PukekoError | None]:

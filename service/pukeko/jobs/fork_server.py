@@ -75,11 +75,12 @@ class _ForkServer:
                     socket.send_fds(self._line, [b"."], descriptors)
                     return
                 self._line.close()
-                self._reap()
+                with suppress(ChildProcessError):
+                    self._reap()
             socket.send_fds(self._spawn(), [b"."], descriptors)
 
     def _spawn(self) -> socket.socket:
-        self._line, self._reap = None, lambda: None
+        self._line = None
         ours, theirs = socket.socketpair()
         with theirs:
             program = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import main; main()"
@@ -111,6 +112,7 @@ def main() -> None:
 def _serve(line: socket.socket) -> None:
     """Keep a second fork while there are children, so that what they need is not held at rest."""
     _ignore_stop_signals()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignored, it would leave no exit code to read.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     while line.recv(1, socket.MSG_PEEK):
         if (pid := os.fork()) == 0:

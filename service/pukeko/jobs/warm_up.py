@@ -4,10 +4,12 @@ import io
 import multiprocessing
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from pukeko.errors import InvalidInput
 from pukeko.evaluation.running import evaluate
 from pukeko.evaluation.summary import summarize
 from pukeko.io import read_file
@@ -23,8 +25,9 @@ from pukeko.table.samples import business_table, mixed_table
 
 def load_common_kernels() -> None:
     """Load the kernels that most jobs use, unless they would have to be compiled."""
-    if kernel_cache.is_whole():
-        _evaluate_a_tree()
+    with suppress(InvalidInput, OSError):  # A Dask worker may have no cache, and can do without.
+        if kernel_cache.is_whole():
+            _evaluate_a_tree()
 
 
 def compile_kernels(processes: int) -> Iterator[tuple[int, int]]:

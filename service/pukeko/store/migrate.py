@@ -16,7 +16,7 @@ _ALWAYS_THERE = {"alembic_version", "resources", "blobs", "chunks"}
 
 
 def migrate(database: Database) -> None:
-    """Migrate in one transaction, under the write lock, so that replicas may start together."""
+    """Migrate in one transaction, as the only writer, so that replicas may start together."""
     with database.write() as connection:
         if (revision := known_revision(connection)) is None and not database.is_sqlite:
             _require_unicode(connection)

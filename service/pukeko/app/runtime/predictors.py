@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple, cast
 
+from pukeko.memory import give_back_freed_memory
 from pukeko.resources.repository import Repository, SizedCache
 from pukeko.serving.predictor import Predictor
 from pukeko.store.aliases import Alias
 from pukeko.store.records import MODEL_ID_START, not_found
 from pukeko.store.tenancy import Tenant
+
+LARGE_MODEL_BYTES = 2**22
 
 # A project, and a name or an id in it.
 _Address = tuple[str | None, str]
@@ -79,4 +82,7 @@ class Predictors:
 def _read(repository: Repository, model_id: str) -> tuple[Predictor, int]:
     repository.store.resources.finished("model", model_id)
     model, size = repository.read_model(model_id)
-    return Predictor(model, model_id, repository.ranges(model_id, model)), size
+    predictor = Predictor(model, model_id, repository.ranges(model_id, model))
+    if size > LARGE_MODEL_BYTES:
+        give_back_freed_memory()
+    return predictor, size

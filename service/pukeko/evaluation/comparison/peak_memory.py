@@ -1,12 +1,11 @@
 """Measuring the memory that a piece of work takes at its peak, native libraries included."""
 
-import ctypes
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
+
+from pukeko.memory import give_back_freed_memory
 
 Result = TypeVar("Result")
 
@@ -33,14 +32,8 @@ def with_peak_bytes(work: Callable[[], Result]) -> tuple[Result, int | None]:
 
 def _settled_bytes() -> int:
     """The resident size, once malloc has given back what was freed: reusing that shows no rise."""
-    with suppress(AttributeError):  # Only glibc has it. musl gives memory back by itself.
-        _c_library().malloc_trim(0)
+    give_back_freed_memory()
     return _status_bytes("VmRSS")
-
-
-@cache
-def _c_library() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
 
 
 def _status_bytes(field: str) -> int:
