@@ -145,7 +145,8 @@ def test_an_experiment_shows_what_it_can_and_fails(pukeko, loans):
     assert re.search("unruly failed on loans.csv.*as asked", run.err)
     experiment = pukeko(*words, "-a", "c45", "--json").json
     assert experiment["ranking"]["items"][0]["name"] == "c45"
-    brief = pukeko(*words, "-a", "c45", "--readability-weight", "2", "--json").json
+    brief = pukeko(*words, "-a", "c45", "--readability-weight", "2", "--by-places", "--json").json
+    assert brief["ranking"]["scale"] == "places"
     assert brief["ranking"]["items"][0]["name"] == "zero_r"
     pukeko("draw", experiment["id"], "critical-difference", "ranks.svg")
     assert "Critical differences" in Path("ranks.svg").read_text()
