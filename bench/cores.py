@@ -34,9 +34,9 @@ PEER_ROUNDS_WHEN_BUSY = 10
 
 
 def timed_fit(name, table, threads, peer_rounds=100):
-    """Seconds on the clock, and our model as it is stored."""
+    """Seconds on the clock and of CPU, and our model as it is stored."""
     thread_budget.set(threads)
-    started = time.perf_counter()
+    started, spent = time.perf_counter(), time.process_time()
     if name == PEER:
         with threadpool_limits(threads, "openmp"):
             nominal = table.schema.levels > 0
@@ -46,7 +46,8 @@ def timed_fit(name, table, threads, peer_rounds=100):
     else:
         # A fresh table, so that sorting and transposing are paid for here.
         model = parse_learner({"algorithm": name}).fit(replace(table), np.random.default_rng(1))
-    return time.perf_counter() - started, model and dump_model(model)
+    seconds = time.perf_counter() - started, time.process_time() - spent
+    return *seconds, model and dump_model(model)
 
 
 def idle(rows):
@@ -54,7 +55,7 @@ def idle(rows):
     print(f"Idle, {rows:,} rows: seconds on one core and on {CORES}")
     for name, repeats in REPEATS.items():
         timed_fit(name, table.take(np.arange(min(rows, 60_000))), CORES)
-        (one, alone), (every, shared) = (
+        (one, _, alone), (every, _, shared) = (
             min(timed_fit(name, table, threads) for _ in range(repeats)) for threads in (1, CORES)
         )
         assert alone == shared, f"Threads changed the model of {name}."
@@ -74,17 +75,19 @@ def spinning():
 
 
 def busy():
-    print(f"Beside {CORES} spinning processes: seconds idle, fair and busy, and busy over fair")
+    print(f"Beside {CORES} spinning processes: seconds idle, fair and busy;")
+    print("then busy over fair, and CPU time when busy over that when idle")
     for rows in BUSY_ROWS:
         table = loans_table(rows)
         for name, threads in ("gradient_boosting", 1), ("gradient_boosting", CORES), (PEER, CORES):
             fit = (name, table, threads, PEER_ROUNDS_WHEN_BUSY)
-            alone, _ = min(timed_fit(*fit) for _ in range(2))
+            alone, spent, _ = min(timed_fit(*fit) for _ in range(2))
             with spinning():
-                crowded = timed_fit(*fit)[0]
+                crowded, spent_crowded, _ = timed_fit(*fit)
             fair = 2 * alone
-            times = f"{alone:6.2f} {fair:6.2f} {crowded:6.2f} {crowded / fair:6.2f}×"
-            print(f"  {rows:7,} rows, {name:23} on {threads}: {times}", flush=True)
+            times = f"{alone:6.2f} {fair:6.2f} {crowded:6.2f}"
+            ratios = f"{crowded / fair:6.2f}× {spent_crowded / spent:6.2f}×"
+            print(f"  {rows:7,} rows, {name:23} on {threads}: {times} {ratios}", flush=True)
 
 
 def main():

@@ -1,6 +1,6 @@
 """The random forest: its speed beside three peers, and how it takes many categories and classes.
 
-    python -m bench.forests [speed] [categories] [classes] [--rows 100000] [--trees 30]
+    python -m bench.forests [speed] [categories] [classes] [--rows 100000] [--trees 20]
 
 Times are CPU seconds on one core. Every forest's time follows its trees, so a few tell the story.
 """
@@ -130,7 +130,7 @@ def main():
     )
     parser.add_argument("parts", nargs="*", default=["speed", "categories", "classes"])
     parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--trees", type=int, default=30)
+    parser.add_argument("--trees", type=int, default=20)
     arguments = parser.parse_args()
     if "speed" in arguments.parts:
         speed(arguments.rows, arguments.trees)
