@@ -13,6 +13,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 class Console:
     def __init__(self, context, url):
         self.url = url
+        if context.browser.browser_type.name == "firefox":
+            context.add_init_script(_SELECT_ON_FOCUS)
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.main = self.page.locator("main")
@@ -83,9 +85,58 @@ class Console:
         texts = ElementTree.fromstring(request.response().body()).findall(".//{*}text")
         return [text.text.replace("\xa0", " ").strip() for text in texts]
 
-    def curl_commands(self):
-        return self.page.locator(".calls pre").all_text_contents()
+    def drop(self, name, text):
+        self.main.locator(".drop-zone").wait_for()
+        self.page.evaluate(_DROP, [name, text])
 
+    def saved_by(self, button):
+        """The name and the bytes of the file that a button downloads."""
+        with self.page.expect_download() as download:
+            self.press(button)
+        return download.value.suggested_filename, download.value.path().read_bytes()
+
+    def sign_in(self, key, address="/"):
+        self.expected_failures += (401,)
+        self.page.goto(f"{self.url}/#{address}")
+        self.dialog.locator("input").fill(key)
+        self.page.keyboard.press("Enter")
+        expect(self.dialog).to_have_count(0)
+        self.settle()
+
+    def barriers(self, axe):
+        """What axe-core finds serious or critical in the page as it stands."""
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(axe)
+        return self.page.evaluate(_AUDIT)
+
+    def curl_commands(self):
+        return self.page.locator("footer .calls pre").all_text_contents()
+
+
+def percent(share):
+    """Halves round up, as in a browser."""
+    return f"{share + 1e-9:.1%}"
+
+
+# Firefox's driver would type after the number that is in a field, and not over it.
+_SELECT_ON_FOCUS = """addEventListener("focusin", ({ target }) => {
+    if (target.type === "number") target.select();
+})"""
+
+_DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
+
+_AUDIT = """async () => {
+    // A part that has just loaded is still fading in.
+    for (const animation of document.getAnimations()) animation.cancel();
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+    return violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+}"""
 
 _NAVIGATE = """address => {
     history.pushState(null, "", `#${address}`);

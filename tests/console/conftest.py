@@ -1,10 +1,26 @@
+import os
+import subprocess
 from functools import cache, partial
 
 import pytest
 
 pytest.register_assert_rewrite("tests.console.browsing")
-from tests.console.browsers import launch  # noqa: E402
+from tests.console.browsers import launch, program  # noqa: E402
 from tests.console.browsing import Console  # noqa: E402
+
+AXE = "axe-core@4.14.1"
+
+
+@pytest.fixture(scope="session")
+def axe(tmp_path_factory):
+    """The source of axe-core, from its makers' package."""
+    folder = tmp_path_factory.mktemp("axe")
+    flags = ["--no-audit", "--no-fund", "--ignore-scripts", "--prefer-offline"]
+    quiet = os.environ | {"npm_config_update_notifier": "false"}
+    subprocess.run(
+        [program("npm"), "install", "--prefix", folder, *flags, AXE], env=quiet, check=True
+    )
+    return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text(encoding="utf-8")
 
 
 # Playwright keeps an event loop running in this thread, which other modules' tests must not meet.

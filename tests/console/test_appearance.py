@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import re
 import subprocess
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+
+from tests.serving import answer
 
 MARKUP = '<img src=x onerror="alert(1)">'
 COLUMN, TARGET = f"it's {MARKUP}", "</svg><script>alert(2)</script> 結果"
@@ -26,38 +29,90 @@ def awkward(api):
     csv.writer(text).writerows([[COLUMN, "__proto__", "x" * 150, TARGET], *rows])
     dataset = api.upload(text.getvalue(), name=MARKUP)
     tree, network = (
-        api.train(dataset, algorithm, name=f"{algorithm} {MARKUP}", positive=YES)["id"]
+        api.train(dataset, algorithm, name=f"{algorithm} {MARKUP} {'y' * 90}", positive=YES)["id"]
         for algorithm in ("c45", "bayes_net")
     )
     learners = [{"algorithm": "c45"}, {"algorithm": "zero_r"}]
     plan = {"datasets": [dataset["id"]], "learners": learners, "name": MARKUP}
-    return {
-        "datasets": "/datasets",
-        **{
-            tab: f"/datasets/{dataset['id']}/{tab}"
-            for tab in ("columns", "rows", "relevance", "models")
-        },
+    sweep = {"dataset": dataset["id"], "learner": learners[0], "name": MARKUP}
+    sweep |= {"parameter": "min_leaf", "values": [2, 9], "protocol": {"method": "holdout"}}
+    alias = f"alias-{'x' * 60}"
+    live = {"model": tree, "threshold": {YES: 0.4}, "log": True, "key": COLUMN, "note": MARKUP}
+    answer(api.put(f"/v1/aliases/{alias}", json=live))
+    unread = text.getvalue() + f"{LEFT},{MARKUP.replace(chr(34), '')},1,{NO}\n"
+    scoring = {"dataset": api.upload(unread, name=MARKUP)["id"], "on_error": "row", "reasons": 1}
+    scored = api.finish(f"/v1/models/{alias}/score", scoring)
+    outcomes = [{"key": LEFT, "actual": YES}, {"key": RIGHT, "actual": NO}]
+    answer(api.post(f"/v1/aliases/{alias}/outcomes", json={"outcomes": outcomes}))
+    of_dataset = ("columns", "rows", "relevance", "models", "split")
+    of_model = ("summary", "slices", "curves", "costs", "effects", "structure", "predict", "score")
+    of_alias = ("monitor", "history", "call", "score", "outcomes", "retrain", "log")
+    yield {
+        **{name: f"/{name}" for name in ("datasets", "models", "aliases", "experiments", "sweeps")},
+        **{name: f"/{name}" for name in ("jobs", "projects", "keys", "changes")},
+        **{f"dataset's {tab}": f"/datasets/{dataset['id']}/{tab}" for tab in of_dataset},
+        "answers": f"/datasets/{scored['id']}",
         "train": f"/train?dataset={dataset['id']}",
         "results": f"/models/{tree}/results?cell=0,0",
-        **{tab: f"/models/{tree}/{tab}" for tab in ("structure", "curves", "costs", "predict")},
+        **{tab: f"/models/{tree}/{tab}" for tab in of_model},
+        "export": f"/models/{tree}/export?threshold=0.4",
         "evidence": f"/models/{network}/evidence",
+        "evaluation": f"/evaluations/{api.read(f'/v1/models/{network}')['evaluation']}",
         "compare": f"/compare?models={tree},{network}",
+        "promote": f"/promote?alias={alias}",
+        **{f"alias's {tab}": f"/aliases/{alias}/{tab}" for tab in of_alias},
         "new experiment": "/experiments/new",
         "experiment": f"/experiments/{api.finish('/v1/experiments', plan)['id']}",
-        "jobs": "/jobs",
+        "new sweep": f"/sweeps/new?from={tree}",
+        "sweep": f"/sweeps/{api.finish('/v1/sweeps', sweep)['id']}",
     }
+    api.delete(f"/v1/aliases/{alias}")
 
 
-def test_every_view_keeps_text_as_text_and_fits_a_phone(browse, shared_server, awkward):
-    console = browse(shared_server, viewport={"width": 375, "height": 700})
+@pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+def test_every_view_keeps_text_as_text_fits_a_phone_and_has_no_barrier(
+    request, browser, browse, shared_server, awkward
+):
+    """The audit takes most of the time, so it runs only in the browser that `--browser` names."""
+    is_audited = browser.browser_type.name == request.config.getoption("browser")
+    axe = request.getfixturevalue("axe") if is_audited else None
+    console, faults = browse(shared_server, viewport=PHONE), []
     for name, address in awkward.items():
         console.visit(address)
-        assert MARKUP in console.main.text_content(), name
-        assert console.main.locator("b, i, script, img:not(.picture), .error").count() == 0, name
-        assert console.page.evaluate("document.documentElement.scrollWidth") <= 375, name
-        assert console.main.evaluate(UNNAMED_CONTROLS) == [], name
+        assert name in WITHOUT_USERS_TEXT or MARKUP in console.main.text_content(), name
+        assert console.main.locator(NOT_TEXT).count() == 0, name
         assert console.curl_commands(), name
+        found = console.main.evaluate(UNNAMED_CONTROLS) + console.main.evaluate(CUT_OFF)
+        found += re.findall(RAW_ID, console.main.evaluate(PROSE))
+        if axe:
+            found += console.barriers(axe)
+            console.page.set_viewport_size(DESKTOP)
+            console.page.evaluate(SET_THEME, "dark")
+            found += console.barriers(axe)
+            console.page.evaluate(SET_THEME, "light")
+            console.page.set_viewport_size(PHONE)
+        faults += [f"{name}: {fault}" for fault in found]
+    assert not faults, "\n".join(faults)
 
+
+PHONE, DESKTOP = {"width": 375, "height": 700}, {"width": 1200, "height": 800}
+WITHOUT_USERS_TEXT = ("projects", "keys")
+NOT_TEXT = "b, i, script, img:not(.picture), .error[role=alert]"
+RAW_ID = r"\b[a-z]+_[0-9a-f]{20}\b"
+SET_THEME = "theme => document.documentElement.dataset.theme = theme"
+PROSE = """main => [...main.querySelectorAll("h1, h2, p, a, td:not(.datum)")]
+    .map((each) => each.innerText).join(" ")"""
+
+# Wide tables may scroll, but not one whose last column is the verdict.
+CUT_OFF = """main => {
+    const width = document.documentElement.clientWidth;
+    const judged = "h1, .verdict *, .message, .message *, .card, [aria-label=Pairs] td";
+    const cut = [...main.querySelectorAll(judged)].filter((each) =>
+        each.getBoundingClientRect().right > width
+        || (each.clientWidth > 0 && each.scrollWidth > each.clientWidth + 1));
+    if (document.documentElement.scrollWidth > width) cut.push(document.documentElement);
+    return cut.map((each) => `cut off: ${each.outerHTML.slice(0, 150)}`);
+}"""
 
 UNNAMED_CONTROLS = """main => [...main.querySelectorAll("a, button, select, input:not([hidden])")]
     .filter((each) => !(each.ariaLabel || each.labels?.length || each.matches("a, button")
@@ -82,12 +137,17 @@ def test_pictures_and_commands_keep_text_as_text(console, awkward):
     assert (result["predictions"][0]["label"], result["warnings"]) == (YES, [])
 
 
-def test_pictures_follow_the_theme(browse, shared_server, tree):
+def test_pictures_follow_the_theme(browser, browse, shared_server, tree):
     console = browse(shared_server, color_scheme="dark")
+    if browser.browser_type.name == "firefox":  # Its driver cannot pretend that the system is dark.
+        console.visit("/jobs")
+        console.page.get_by_role("button", name="Dark theme").click()
 
     def lightness():
         """Of the picture's ground, and of the ink that differs most from it."""
-        shot = Image.open(io.BytesIO(console.main.locator(".picture").first.screenshot()))
+        # Hiding the caret takes an inline style, which the page forbids.
+        picture = console.main.locator(".picture").first
+        shot = Image.open(io.BytesIO(picture.screenshot(caret="initial")))
         shades = shot.convert("L").getcolors()
         _, ground = max(shades)
         return ground, max((shade for _, shade in shades), key=lambda shade: abs(shade - ground))

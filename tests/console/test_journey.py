@@ -6,13 +6,8 @@ import subprocess
 
 from playwright.sync_api import expect
 
+from tests.console.browsing import percent
 from tests.serving import LOANS, answer
-
-DROP = """text => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], "dropped.csv"));
-    dispatchEvent(new DragEvent("drop", { dataTransfer }));
-}"""
 
 
 def train(console, algorithm=None):
@@ -26,7 +21,7 @@ def train(console, algorithm=None):
 
 def test_from_upload_to_comparison(console, api):
     console.visit("/")
-    console.page.evaluate(DROP, LOANS.read_text())
+    console.drop("dropped.csv", LOANS.read_text())
     uploaded = console.arrive("ds")
     expect(console.card("income")).to_contain_text("10 missing (2.5%)")
     expect(console.card("housing")).to_contain_text("own48.3%")
@@ -68,11 +63,6 @@ def test_from_upload_to_comparison(console, api):
     assert console.rows("Pairs")[0][-1] == "Significant"
     assert f"{tree['id']}%2C{baseline}" in console.page.url
     expect(console.card("Comparison").locator("svg")).to_be_visible()
-
-
-def percent(share):
-    """Halves round up, as in a browser."""
-    return f"{share + 1e-9:.1%}"
 
 
 def test_a_cell_of_the_confusion_matrix_opens_its_rows(console, api, loans, tree):

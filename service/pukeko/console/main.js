@@ -20,6 +20,7 @@ import { jobsView } from "./views/jobs.js";
 import { modelView } from "./views/model.js";
 import { modelsView } from "./views/models.js";
 import { newExperimentView } from "./views/new-experiment.js";
+import { newSweepView } from "./views/new-sweep.js";
 import { promoteView } from "./views/promote.js";
 import { sweepView } from "./views/sweep.js";
 import { sweepsView } from "./views/sweeps.js";
@@ -42,6 +43,7 @@ const ROUTES = [
   [/^\/experiments\/new$/, "experiments", newExperimentView],
   [/^\/experiments\/([\w-]+)$/, "experiments", experimentView],
   [/^\/sweeps$/, "experiments", sweepsView],
+  [/^\/sweeps\/new$/, "experiments", newSweepView],
   [/^\/sweeps\/([\w-]+)$/, "experiments", sweepView],
   [/^\/jobs$/, "jobs", jobsView],
   [/^\/(projects|keys|changes)$/, null, teamView],

@@ -59,6 +59,8 @@ export function chartCard(call, edit = (spec) => spec) {
       renderer: "svg",
       tooltip: showTooltip,
     });
+    // It is one picture with one name, and not a thousand nameless marks.
+    plot.querySelector("svg").ariaHidden = "true";
     const trouble = h("div.region");
     const save = () => download(as("png")).catch((error) => fill(trouble, failure(error)));
     const note = [title.subtitle].flat().join(". ");

@@ -26,7 +26,7 @@ export async function costsPanel({ id, model, decision }) {
 
   const ways = region(async () =>
     answer
-      ? waysTable(await answer, editor.value(), model && decision)
+      ? waysTable(await answer, editor, model && decision)
       : h("p.note", "Each outcome needs a number."),
   );
   const outcome = region(async () => {
@@ -35,7 +35,7 @@ export async function costsPanel({ id, model, decision }) {
     const costs = editor.value();
     return view.best_threshold
       ? thresholdCard({ id, model, rows, decision }, view, costs)
-      : cheapestCard({ model, decision }, view, costs);
+      : cheapestCard({ model, decision }, view, editor);
   });
 
   const form = h("form", { onsubmit: (event) => event.preventDefault() }, editor.element);
@@ -60,23 +60,26 @@ export async function costsPanel({ id, model, decision }) {
   return [classes.length > MAX_CLASSES_SIDE_BY_SIDE ? cards : columns(cards), outcome];
 }
 
-function waysTable(view, costs, decision) {
+// The editor may be ahead of the figures, which wait for a pause in the typing.
+const byCosts = (editor) => ({ by: "costs", costs: editor.value() });
+
+function waysTable(view, editor, decision) {
   const best = view.best_threshold;
   const ways = [
-    { ...view, title: "As the model answers", choice: { by: "model" } },
-    { ...view.expected_cost, title: "By least expected cost", choice: { by: "costs", costs } },
+    { ...view, title: "As the model answers", choice: () => ({ by: "model" }) },
+    { ...view.expected_cost, title: "By least expected cost", choice: () => byCosts(editor) },
     best && {
       title: `At the best threshold, ${number(best.threshold)}`,
       note: "Chosen on some rows, paid on the others",
       total: best.held_out_total,
       mean: best.held_out_mean,
-      choice: { by: "threshold", threshold: { [view.positive]: best.threshold } },
+      choice: () => ({ by: "threshold", threshold: { [view.positive]: best.threshold } }),
     },
   ];
   const parts = [
     { title: "Deciding", cell: ({ title, note }) => withNote(title, note) },
     { title: "In all", look: "num", cell: ({ total }) => number(total) },
-    { title: "A row", look: "num", cell: ({ mean }) => number(mean) },
+    { title: "A row", look: "num minor", cell: ({ mean }) => number(mean) },
     decision && {
       title: h("span.unseen", "Use"),
       look: "num",
@@ -87,21 +90,21 @@ function waysTable(view, costs, decision) {
 }
 
 function useButton(decision, { title, choice }) {
-  const use = button("Use", () => decision.set(choice), "use");
-  use.ariaLabel = `Use: ${title}`;
+  const use = button("Use", () => decision.set(choice()), "use");
   function show() {
-    const isSame = (name) => JSON.stringify(decision[name]) === JSON.stringify(choice[name]);
-    const isUsed = isSame("by") && (choice.by !== "threshold" || isSame("threshold"));
-    Object.assign(use, { ariaPressed: isUsed, textContent: isUsed ? "In use" : "Use" });
+    const isSame = (name) => JSON.stringify(decision[name]) === JSON.stringify(choice()[name]);
+    const isUsed = isSame("by") && (choice().by !== "threshold" || isSame("threshold"));
+    const textContent = isUsed ? "In use" : "Use";
+    Object.assign(use, { textContent, ariaPressed: isUsed, ariaLabel: `${textContent}: ${title}` });
   }
   decision.onChange(show);
   show();
   return use;
 }
 
-function cheapestCard({ model, decision }, { classes, expected_cost: { matrix } }, costs) {
+function cheapestCard({ model, decision }, { classes, expected_cost: { matrix } }, editor) {
   const tryIt = model && linkButton("Try a row with these costs", `#/models/${model.id}/predict`);
-  tryIt?.addEventListener("click", () => decision.set({ by: "costs", costs }));
+  tryIt?.addEventListener("click", () => decision.set(byCosts(editor)));
   return card(
     {
       title: "The answers of least expected cost",

@@ -5,6 +5,7 @@ import { may } from "../lib/access.js";
 import { choice, go, remember } from "../lib/address.js";
 import { change, showCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { likelyTarget, targetsIn } from "../lib/roles.js";
 
 // Seconds for one fit. With the test's five more, a search takes up to six times as long.
 const EFFORTS = [
@@ -16,12 +17,11 @@ const MAX_ROWS_IN_FOLDS = 20_000;
 const LONGEST_TARGET = 150;
 
 export function quickStart(dataset) {
-  const columns = dataset.columns.filter(
-    ({ type, missing, id_like: isId }) => type !== "text" && !isId && missing < dataset.rows,
-  );
-  if (!may("write") || dataset.model || !columns.length || dataset.columns.length < 2) return null;
-  const names = columns.map(({ name }) => name);
-  const aim = names.includes(choice("predict")) ? choice("predict") : names.at(-1);
+  const names = targetsIn(dataset.columns).map(({ name }) => name);
+  if (!may("write") || dataset.model || !names.length || dataset.columns.length < 2) return null;
+  const aim = names.includes(choice("predict"))
+    ? choice("predict")
+    : likelyTarget(dataset.columns).name;
   const target = select(names, aim, (predict) => remember({ predict }));
   const effort = select(EFFORTS, "10");
   const call = () => ({

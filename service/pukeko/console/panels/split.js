@@ -8,6 +8,7 @@ import { choice, go, href } from "../lib/address.js";
 import { change, lookUp, showCall } from "../lib/api.js";
 import { h, link, linkButton } from "../lib/dom.js";
 import { count, nameOf } from "../lib/format.js";
+import { likelyTarget, targetsIn } from "../lib/roles.js";
 
 export async function splitPanel(dataset) {
   const made = (part) => choice(part) && lookUp(`/datasets/${encodeURIComponent(choice(part))}`);
@@ -17,12 +18,12 @@ export async function splitPanel(dataset) {
 
 function splitCard({ id, columns }) {
   const namesOf = (some) => some.map(({ name }) => name);
-  const targets = namesOf(columns.filter(({ type }) => type !== "text"));
+  const targets = namesOf(targetsIn(columns));
   const sortable = namesOf(
     columns.filter(({ type, ordered }) => type === "date" || type === "numeric" || ordered),
   );
   const share = numberInput({ value: 30, min: 1, max: 99, required: true });
-  const target = select(targets, targets.at(-1));
+  const target = select(targets, likelyTarget(columns)?.name);
   const group = select([["", "None"], ...namesOf(columns)]);
   const orders = [
     ["Drawn at random", undefined],

@@ -23,7 +23,7 @@ export async function aliasesView() {
     label: "Aliases",
     path: "/aliases",
     columns: [
-      { title: "Alias", cell: ({ name }) => link(name, `#/aliases/${name}`) },
+      { title: "Alias", look: "lead", cell: ({ name }) => link(name, `#/aliases/${name}`) },
       { title: "Model", cell: model },
       { title: "Version", look: "num minor", cell: ({ version }) => version },
       { title: "Log", cell: ({ log }) => (log ? "On" : "Off") },

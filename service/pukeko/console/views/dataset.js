@@ -70,7 +70,7 @@ export async function datasetView(id, tab) {
 }
 
 const trainButton = ({ id }) =>
-  may("write") && linkButton("Train a model", href("/train", { dataset: id }), "primary");
+  may("write") && linkButton("Train a model", href("/train", { dataset: id }));
 
 function factsOf(dataset) {
   const { format, encoding, delimiter, decimal, sheet } = dataset.read_as ?? {};

@@ -28,5 +28,5 @@ export async function experimentsView() {
     path: "/experiments",
     empty: emptyState("No experiments yet", advice, start()),
   });
-  return page({ title: "Experiments", actions: start() }, list);
+  return page({ title: "Experiments", actions: [linkButton("Sweeps", "#/sweeps"), start()] }, list);
 }

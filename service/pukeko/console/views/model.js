@@ -108,8 +108,16 @@ async function results(source, datasets) {
     warnings(noticesOf(model, own)),
     own ? resultsPanel(own, source) : emptyState("This model has no evaluation of its own", advice),
     others,
+    may("write") && model.learner && source.dataset && sweepCard(model),
   ];
 }
+
+const sweepCard = ({ id }) =>
+  card({
+    title: "Could it do better?",
+    note: "A sweep shows whether it overfits, and whether more rows would help.",
+    tools: linkButton("Sweep a parameter", href("/sweeps/new", { from: id })),
+  });
 
 async function otherTests(model, datasets) {
   async function test() {

@@ -1,7 +1,7 @@
 // The form that makes or moves an alias. It starts from ?model=, from ?alias=, or from both.
 
 import { actionForm, checkbox, field, labelled, option, select } from "../components/fields.js";
-import { emptyState } from "../components/messages.js";
+import { emptyState, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { quoted } from "../components/prose.js";
 import { region } from "../components/region.js";
@@ -16,8 +16,7 @@ import { modelName, moment } from "../lib/format.js";
 
 export async function promoteView() {
   const head = { title: "Put a model in production", back: ["Production", "#/aliases"] };
-  if (!may("write"))
-    return page(head, emptyState("Your key may only look", "This takes one that may write."));
+  if (!may("write")) return page(head, readOnly("put a model in production"));
   const [models, aliases] = await Promise.all([
     everything("/models", { status: "succeeded" }),
     everything("/aliases"),

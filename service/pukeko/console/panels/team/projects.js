@@ -36,7 +36,7 @@ export async function projectsPanel() {
       isOperator &&
         button("Change", async () => (await projectDialog(project)) && list.reload(), "quiet"),
       isOperator &&
-        name !== "default" &&
+        !["default", caller().project].includes(name) &&
         deleteButton(`/projects/${name}`, { name, consequence, thenGoTo: "/projects" }),
     ];
     return h("div.actions.row-actions", { role: "group", ariaLabel: name }, controls);
@@ -49,7 +49,11 @@ export async function projectsPanel() {
     label: "Projects",
     path: "/projects",
     columns: [
-      { title: "Project", cell: ({ name, description }) => withNote(name, description) },
+      {
+        title: "Project",
+        look: "lead",
+        cell: ({ name, description }) => withNote(name, description),
+      },
       {
         title: "Stored",
         look: "num",
