@@ -49,3 +49,15 @@ def launch(playwright, name):
         # Without this, a release build ignores `services.settings.server`.
         env=os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"},
     )
+
+
+def replacing_numbers(fill):
+    """Firefox's driver types after the number that is in a field, and not over it."""
+
+    def fill_afresh(field, text, **options):
+        field.evaluate("field => { if (field.type === 'number') field.value = ''; }")
+        fill(field, text, **options)
+        if not text:
+            field.dispatch_event("input")
+
+    return fill_afresh

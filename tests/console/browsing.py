@@ -13,8 +13,9 @@ expect.set_options(timeout=PATIENCE * 1000)
 class Console:
     def __init__(self, context, url):
         self.url = url
-        if context.browser.browser_type.name == "firefox":
-            context.add_init_script(_SELECT_ON_FOCUS)
+        self.is_firefox = context.browser.browser_type.name == "firefox"
+        if self.is_firefox:
+            context.add_init_script(_WATCH_DOWNLOADS)
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.main = self.page.locator("main")
@@ -22,6 +23,7 @@ class Console:
         self.requests = []
         # Chromium logs each refused request as an error. A test names those that it provokes.
         self.expected_failures = ()
+        self.expected_errors = ()
         self._errors = []
         self.page.on("request", lambda request: self.requests.append(request))
         self.page.on("pageerror", lambda error: self._errors.append(error.stack))
@@ -33,6 +35,7 @@ class Console:
 
     def check_conduct(self):
         expected = [f"status of {status}" for status in self.expected_failures]
+        expected += self.expected_errors
         assert [error for error in self._errors if not any(e in error for e in expected)] == []
         addresses = [each.url for each in self.requests if not each.url.startswith("blob:")]
         assert [url for url in addresses if not url.startswith(f"{self.url}/")] == []
@@ -89,10 +92,15 @@ class Console:
         self.main.locator(".drop-zone").wait_for()
         self.page.evaluate(_DROP, [name, text])
 
-    def saved_by(self, button):
+    def saved_by(self, button, within=None):
         """The name and the bytes of the file that a button downloads."""
+        if self.is_firefox:
+            self.page.evaluate(_AWAIT_DOWNLOAD, PATIENCE)
+            self.press(button, within)
+            name, content = self.page.evaluate(_SAVED)
+            return name, bytes(content)
         with self.page.expect_download() as download:
-            self.press(button)
+            self.press(button, within)
         return download.value.suggested_filename, download.value.path().read_bytes()
 
     def sign_in(self, key, address="/"):
@@ -118,10 +126,25 @@ def percent(share):
     return f"{share + 1e-9:.1%}"
 
 
-# Firefox's driver would type after the number that is in a field, and not over it.
-_SELECT_ON_FOCUS = """addEventListener("focusin", ({ target }) => {
-    if (target.type === "number") target.select();
-})"""
+# Firefox's driver tells of no download that the page itself has made, so the link is watched.
+_WATCH_DOWNLOADS = """{
+    const address = URL.createObjectURL, blobs = new Map();
+    URL.createObjectURL = (blob) => {
+        const url = address(blob);
+        blobs.set(url, blob);
+        return url;
+    };
+    HTMLAnchorElement.prototype.click = function () {
+        window.onDownload?.([this.download, blobs.get(this.href)]);
+    };
+}"""
+_AWAIT_DOWNLOAD = """patience => {
+    window.saved = new Promise((resolve, reject) => {
+        window.onDownload = resolve;
+        setTimeout(() => reject(new Error("Nothing was downloaded")), patience * 1000);
+    });
+}"""
+_SAVED = "saved.then(async ([name, blob]) => [name, [...await blob.bytes()]])"
 
 _DROP = """([name, text]) => {
     const dataTransfer = new DataTransfer();

@@ -3,9 +3,10 @@ import subprocess
 from functools import cache, partial
 
 import pytest
+from playwright.sync_api import Locator, sync_playwright
 
 pytest.register_assert_rewrite("tests.console.browsing")
-from tests.console.browsers import launch, program  # noqa: E402
+from tests.console.browsers import launch, program, replacing_numbers  # noqa: E402
 from tests.console.browsing import Console  # noqa: E402
 
 AXE = "axe-core@4.14.1"
@@ -26,16 +27,17 @@ def axe(tmp_path_factory):
 # Playwright keeps an event loop running in this thread, which other modules' tests must not meet.
 @pytest.fixture(scope="module")
 def browser_named():
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         yield cache(partial(launch, playwright))
 
 
 @pytest.fixture
-def browser(request, browser_named):
+def browser(request, browser_named, monkeypatch):
     """The one that `--browser` names, unless the test is parametrized by its own."""
-    return browser_named(getattr(request, "param", request.config.getoption("browser")))
+    name = getattr(request, "param", request.config.getoption("browser"))
+    if name == "firefox":
+        monkeypatch.setattr(Locator, "fill", replacing_numbers(Locator.fill))
+    return browser_named(name)
 
 
 @pytest.fixture

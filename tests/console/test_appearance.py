@@ -137,17 +137,17 @@ def test_pictures_and_commands_keep_text_as_text(console, awkward):
     assert (result["predictions"][0]["label"], result["warnings"]) == (YES, [])
 
 
-def test_pictures_follow_the_theme(browser, browse, shared_server, tree):
+def test_pictures_follow_the_theme(browse, shared_server, tree):
     console = browse(shared_server, color_scheme="dark")
-    if browser.browser_type.name == "firefox":  # Its driver cannot pretend that the system is dark.
+    if console.is_firefox:
+        # Its driver adds a style for each screenshot, and cannot pretend that the system is dark.
+        console.expected_errors = ("blocked an inline style",)
         console.visit("/jobs")
         console.page.get_by_role("button", name="Dark theme").click()
 
     def lightness():
         """Of the picture's ground, and of the ink that differs most from it."""
-        # Hiding the caret takes an inline style, which the page forbids.
-        picture = console.main.locator(".picture").first
-        shot = Image.open(io.BytesIO(picture.screenshot(caret="initial")))
+        shot = Image.open(io.BytesIO(console.main.locator(".picture").first.screenshot()))
         shades = shot.convert("L").getcolors()
         _, ground = max(shades)
         return ground, max((shade for _, shade in shades), key=lambda shade: abs(shade - ground))

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from contextlib import nullcontext
 from graphlib import TopologicalSorter
 
 from playwright.sync_api import expect
@@ -87,8 +86,7 @@ def test_an_export_that_holds_rows_is_saved_only_after_a_warning(console, api, l
         console.press("Download for pukeko")
         expect(warning).to_be_visible()
         assert saved == []
-        with console.page.expect_download() if choice != "Cancel" else nullcontext():
-            console.press(choice, warning)
+        (console.press if choice == "Cancel" else console.saved_by)(choice, warning)
         expect(console.dialog).to_have_count(0)
 
 
@@ -107,11 +105,8 @@ def test_a_model_is_renamed_exported_tested_and_deleted(console, api):
     assert set(api.read(route)["tags"]) == {"live", "audited"}
 
     console.follow("Export")
-    with console.page.expect_download() as download:
-        console.press("Download for SQL")
-    assert download.value.suggested_filename == "Prêts.sql"
-    sql = api.get(f"{route}/export?format=sql&dialect=postgres").text
-    assert download.value.path().read_text() == sql
+    sql = api.get(f"{route}/export?format=sql&dialect=postgres").content
+    assert console.saved_by("Download for SQL") == ("Prêts.sql", sql)
 
     console.follow("Results")
     console.press("Test on a dataset")

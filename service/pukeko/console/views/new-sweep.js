@@ -2,7 +2,7 @@
 
 import { datasetOptions, noDatasets, readyDatasets } from "../components/dataset-list.js";
 import { actionForm, field, option, requiredSelect, select } from "../components/fields.js";
-import { learnerEditor } from "../components/learner-editor.js";
+import { learnerChoice } from "../components/learner-choice.js";
 import { listControl } from "../components/list-control.js";
 import { readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
@@ -16,7 +16,7 @@ import { choice, go, jsonChoice, remember } from "../lib/address.js";
 import { change, lookUp, showCall } from "../lib/api.js";
 import { choicesInAddress, choicesOf, rememberChoices } from "../lib/choices.js";
 import { fill, h } from "../lib/dom.js";
-import { loadAlgorithms, suitedLearner, withoutDefaults } from "../lib/learners.js";
+import { loadAlgorithms } from "../lib/learners.js";
 import { metricTitle } from "../lib/metrics.js";
 
 const MAX_VALUES = 100;
@@ -49,7 +49,7 @@ export async function newSweepView() {
 }
 
 function sweepForm(algorithms, datasets, asked, choices) {
-  let [columns, roles, learner, offeredFor] = [];
+  let [columns, roles, measuredTask] = [];
   const dataset = requiredSelect(datasetOptions(datasets), asked, () => rolesPlace.reload());
   const rolesPlace = region(async () => {
     roles = null;
@@ -61,19 +61,18 @@ function sweepForm(algorithms, datasets, asked, choices) {
     return roles.fields;
   });
   rolesPlace.classList.add("contents");
-  const learnerPlace = h("div");
+  const learner = learnerChoice(choices);
   const varied = variedEditor();
   const protocol = protocolEditor({ initial: choices.evaluation ?? undefined });
   const metric = select([]);
 
-  const chosenLearner = () => withoutDefaults(learner.value(), algorithms, roles.task());
   const call = () => ({
     method: "POST",
     path: "/sweeps",
     body: {
       dataset: dataset.value,
       ...roles.value(),
-      learner: chosenLearner(),
+      learner: learner.value(),
       ...varied.value(),
       metric: metric.value,
       protocol: protocol.value(),
@@ -84,11 +83,10 @@ function sweepForm(algorithms, datasets, asked, choices) {
   function update() {
     if (!roles) return;
     const catalogue = { algorithms, task: roles.task(), classes: roles.roles().classes, columns };
-    if (JSON.stringify(catalogue) !== offeredFor) {
-      offeredFor = JSON.stringify(catalogue);
-      learner = learnerEditor(catalogue, suitedLearner(choices.learners?.[0], catalogue));
-      fill(learnerPlace, learner.element);
-      const [names, wanted] = [METRICS[catalogue.task], metric.value || choice("metric")];
+    learner.offer(catalogue);
+    if (catalogue.task !== measuredTask) {
+      measuredTask = catalogue.task;
+      const [names, wanted] = [METRICS[measuredTask], choice("metric")];
       fill(
         metric,
         names.map((name) => option([name, metricTitle(name)])),
@@ -99,9 +97,8 @@ function sweepForm(algorithms, datasets, asked, choices) {
     showCall(call());
   }
 
-  function onEdit({ target }) {
+  function onEdit() {
     if (!roles) return;
-    if (learnerPlace.contains(target)) choices.learners = [chosenLearner()];
     choices.evaluation = protocol.value();
     update();
     rememberChoices(choices);
@@ -117,7 +114,7 @@ function sweepForm(algorithms, datasets, asked, choices) {
   const form = actionForm({
     body: [
       card({ title: "What to predict" }, h("div.fields", field("Dataset", dataset), rolesPlace)),
-      card({ title: "How to learn" }, learnerPlace),
+      card({ title: "How to learn" }, learner.element),
       card(
         { title: "What to vary", note: "Every value is tested on the same rows." },
         varied.element,
