@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.serving import answer
+from tests.serving import PATIENCE, Api, answer
 
 MARKUP = '<img src=x onerror="alert(1)">'
 COLUMN, TARGET = f"it's {MARKUP}", "</svg><script>alert(2)</script> 結果"
@@ -19,8 +19,28 @@ LEFT, RIGHT = "<i>שמאל</i>", "constructor"
 
 
 @pytest.fixture(scope="module")
-def awkward(api):
+def project(shared_server):
+    """The API in a project of its own, so that no other test's work is in the lists."""
+    answer(shared_server.api.post("/v1/projects", json={"name": "tour"}), 201)
+    options = {"headers": {"Pukeko-Project": "tour"}, "timeout": PATIENCE + 10, "trust_env": False}
+    with Api(base_url=shared_server.url, **options) as api:
+        yield api
+    shared_server.api.delete("/v1/projects/tour?cascade=true").raise_for_status()
+
+
+@pytest.fixture
+def tourist(browse, shared_server, project):
+    console = browse(shared_server)
+    console.visit("/projects")
+    console.press("Work here", console.main.get_by_role("group", name="tour", exact=True))
+    expect(console.main.locator("h1")).to_have_text("Datasets")
+    return console
+
+
+@pytest.fixture(scope="module")
+def awkward(project):
     """The address of every view of a table whose names and labels look like code."""
+    api = project
     text = io.StringIO()
     rows = [
         [(LEFT, RIGHT)[at % 2], at % 7, at * at % 11, (YES, NO)[at % 2 if at % 9 else 0]]
@@ -47,7 +67,7 @@ def awkward(api):
     of_dataset = ("columns", "rows", "relevance", "models", "split")
     of_model = ("summary", "slices", "curves", "costs", "effects", "structure", "predict", "score")
     of_alias = ("monitor", "history", "call", "score", "outcomes", "retrain", "log")
-    yield {
+    return {
         **{name: f"/{name}" for name in ("datasets", "models", "aliases", "experiments", "sweeps")},
         **{name: f"/{name}" for name in ("jobs", "projects", "keys", "changes")},
         **{f"dataset's {tab}": f"/datasets/{dataset['id']}/{tab}" for tab in of_dataset},
@@ -66,17 +86,17 @@ def awkward(api):
         "new sweep": f"/sweeps/new?from={tree}",
         "sweep": f"/sweeps/{api.finish('/v1/sweeps', sweep)['id']}",
     }
-    api.delete(f"/v1/aliases/{alias}")
 
 
 @pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 def test_every_view_keeps_text_as_text_fits_a_phone_and_has_no_barrier(
-    request, browser, browse, shared_server, awkward
+    request, browser, tourist, awkward
 ):
     """The audit takes most of the time, so it runs only in the browser that `--browser` names."""
     is_audited = browser.browser_type.name == request.config.getoption("browser")
     axe = request.getfixturevalue("axe") if is_audited else None
-    console, faults = browse(shared_server, viewport=PHONE), []
+    console, faults = tourist, []
+    console.page.set_viewport_size(PHONE)
     for name, address in awkward.items():
         console.visit(address)
         assert name in WITHOUT_USERS_TEXT or MARKUP in console.main.text_content(), name
@@ -120,7 +140,8 @@ UNNAMED_CONTROLS = """main => [...main.querySelectorAll("a, button, select, inpu
     .map((each) => each.outerHTML)"""
 
 
-def test_pictures_and_commands_keep_text_as_text(console, awkward):
+def test_pictures_and_commands_keep_text_as_text(tourist, awkward):
+    console = tourist
     console.visit(awkward["structure"])
     assert {COLUMN, YES, NO, f"= {LEFT}"} <= set(console.drawn_words())
 

@@ -64,7 +64,7 @@ export async function projectsPanel() {
         look: "num minor",
         cell: (each) => used(each.queued_jobs, each.max_queued_jobs, count),
       },
-      { title: h("span.unseen", "Actions"), cell: actions },
+      { title: h("span.unseen", "Actions"), look: "num", cell: actions },
     ],
     prepare: async (briefs) =>
       (await Promise.all(briefs.map(({ name }) => lookUp(`/projects/${name}`)))).filter(Boolean),
