@@ -27,6 +27,7 @@ WATCH_SECONDS = 0.1
 HEAVY_SECONDS = 0.1
 # Workers give way to the server, so that predictions stay quick while models train.
 NICENESS = 10
+MIN_LEFTOVER_TO_RETRY = 0.1
 # A path or a URL: in quotes, where it may have spaces, or bare.
 _PATH = re.compile(r"""(['"])[^'"]*[/\\][^'"]*\1|\S*[/\\][^\s\d]\S*""")
 
@@ -42,17 +43,23 @@ class Child:
 
     def __init__(self) -> None:
         self._process: Process | None = None
+        self._bytes_when_new = 0
 
     def run(
         self, task: Callable[[], Result], most_bytes: int, unwanted: Callable[[], bool]
     ) -> Result:
         try:
             pipe = (process := self._started()).pipe
+            leftover = _heap_bytes(process) - self._bytes_when_new
             pipe.send(task)
             while not pipe.poll(WATCH_SECONDS):
                 if unwanted():
                     raise WorkFailed("stopped", "The task was stopped.")
                 if psutil.Process(process.pid).memory_info().rss > most_bytes:
+                    # What earlier tasks left in its caches is no fault of this one.
+                    if leftover > most_bytes * MIN_LEFTOVER_TO_RETRY:
+                        self.close()
+                        return self.run(task, most_bytes, unwanted)
                     raise _out_of_memory(f"more than the limit of {most_bytes // 10**6:,} MB")
             result: Result
             result, error = pipe.recv()
@@ -75,7 +82,14 @@ class Child:
         if self._process is None or self._process.pipe.poll():  # It can only say that it ended.
             self.close()
             self._process = Process(_serve)
+            self._bytes_when_new = _heap_bytes(self._process)
         return self._process
+
+
+def _heap_bytes(process: Process) -> int:
+    """Its memory, less the libraries' files where the system tells those apart."""
+    memory = psutil.Process(process.pid).memory_info()
+    return int(memory.rss - getattr(memory, "shared", 0))
 
 
 def _describe_exit(code: int | None) -> str:
