@@ -8,6 +8,7 @@ from importlib.util import find_spec
 import uvicorn
 
 from pukeko.api.application import behind_middleware, create_app
+from pukeko.api.protocol import Protocol
 from pukeko.app.runtime.service import Service
 from pukeko.errors import InvalidInput, Unavailable
 from pukeko.features.derived.embedder import load_embedder
@@ -47,6 +48,7 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             server_header=False,
+            http=Protocol,
             ws="none",
             timeout_keep_alive=75,
             timeout_graceful_shutdown=REQUEST_GRACE_SECONDS,
