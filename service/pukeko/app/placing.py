@@ -64,7 +64,7 @@ async def placed(
         cells <= IN_PROCESS_ABSENT_CELLS or predictor.absent_cells(rows) <= IN_PROCESS_ABSENT_CELLS
     )
     if is_usual and seconds < INLINE_SECONDS:
-        return _logged(context, served, *_here(work, count, predictor))
+        return _logged(context, served, *_inline(work, count, predictor))
     is_slow = seconds > IN_PROCESS_SECONDS and (
         count > FEW_ROWS or predictor.slow_calls >= SLOW_CALLS
     )
@@ -124,6 +124,23 @@ async def _on_thread(
 ) -> tuple[Payload, Extra]:
     async with context.service.threads.turn(served.predictor.id):
         return _logged(context, served, *await compute(_here, work, rows, served.predictor))
+
+
+def _inline(
+    work: Work[Extra], rows: int, predictor: Predictor
+) -> tuple[bytes, Extra, Entry | None]:
+    """Go by the wall clock while that shows nothing slow: CPU time costs two system calls."""
+    if predictor.seemed_slow:
+        predictor.seemed_slow = False
+        return _here(work, rows, predictor)
+    started = time.perf_counter()
+    pieces, extra, entry = work(predictor)
+    body, seconds = b"".join(pieces), time.perf_counter() - started
+    if INLINE_SECONDS <= seconds <= IN_PROCESS_SECONDS:
+        predictor.seemed_slow = True  # Or it met a pause, which should send no call to a thread.
+    else:
+        _note_pace(predictor, rows, seconds)
+    return body, extra, entry
 
 
 def _here(work: Work[Extra], rows: int, predictor: Predictor) -> tuple[bytes, Extra, Entry | None]:

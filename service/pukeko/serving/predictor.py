@@ -92,6 +92,7 @@ class Predictor:
         # As last measured. It tells a server whether a call is too slow for its event loop.
         self.seconds_per_row = math.inf
         self.slow_calls = 0
+        self.seemed_slow = False
         self.cells_per_row = len(model.schema.features) + model.schema.outputs
 
     @cached_property

@@ -72,8 +72,23 @@ def test_the_work_decides(model, call, expected):
     assert place(predictor_of(**model), **call) == expected
 
 
+def set_clocks(monkeypatch, wall, cpu):
+    """Each call then takes so many seconds."""
+    clocks = SimpleNamespace(
+        perf_counter=count(step=wall).__next__, thread_time=count(step=cpu).__next__
+    )
+    monkeypatch.setattr(placing, "time", clocks)
+
+
+@pytest.mark.parametrize(("cpu", "then"), [(1e-4, "loop"), (5e-3, "thread")])
+def test_a_short_pause_is_told_from_slow_work(monkeypatch, cpu, then):
+    set_clocks(monkeypatch, wall=5e-3, cpu=cpu)
+    predictor = predictor_of()
+    assert [place(predictor, 1) for _ in range(3)] == ["loop", "loop", then]
+
+
 def test_one_row_leaves_only_after_several_slow_calls(monkeypatch):
-    monkeypatch.setattr(placing.time, "thread_time", count().__next__)  # Each call takes a second.
+    set_clocks(monkeypatch, wall=1, cpu=1)
     predictor = predictor_of()
     assert [place(predictor, 1) for _ in range(4)] == ["loop", "thread", "thread", "helper"]
 
