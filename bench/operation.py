@@ -149,25 +149,24 @@ def speed_up():
     )
 
 
+def milliseconds(server, work, count):
+    """Waited, and of the server's CPU, for each of the `count` things that the work does."""
+    process = psutil.Process(server.process.pid)
+    before = sum(process.cpu_times()[:2])
+    wall = seconds_for(work)
+    return 1000 * wall / count, 1000 * (sum(process.cpu_times()[:2]) - before) / count
+
+
 def task_costs(place, server):
-    api, splits, jobs = server.api, 1000, 100
+    api, splits = server.api, 1000
     dataset = api.upload(loans_csv(200))
     api.train(dataset, "zero_r")
     time.sleep(SETTLE_SECONDS)
     protocol = {"method": "cross_validation", "repeats": splits // 10}
-    process = psutil.Process(server.process.pid)
-
-    def milliseconds(work, count):
-        before = sum(process.cpu_times()[:2])
-        wall = seconds_for(work)
-        return 1000 * wall / count, 1000 * (sum(process.cpu_times()[:2]) - before) / count
-
-    split = milliseconds(lambda: api.train(dataset, "zero_r", evaluation=protocol), splits)
-    job = milliseconds(
-        lambda: [api.train(dataset, "zero_r", evaluation=None) for _ in range(jobs)], jobs
+    wall, cpu = milliseconds(
+        server, lambda: api.train(dataset, "zero_r", evaluation=protocol), splits
     )
-    for name, (wall, cpu) in ("split", split), ("job", job):
-        print(f"{place}: an empty {name} takes {wall:.1f} ms, and {cpu:.1f} ms of the server's CPU")
+    print(f"{place}: an empty split takes {wall:.1f} ms, and {cpu:.1f} ms of the server's CPU")
 
 
 def job_rate(place, server):
@@ -180,14 +179,8 @@ def job_rate(place, server):
             list(pool.map(lambda _: api.train(dataset, "zero_r", evaluation=None), range(count)))
 
     train(5 * clients)
-    process = psutil.Process(server.process.pid)
-    before = sum(process.cpu_times()[:2])
-    wall = seconds_for(lambda: train(jobs))
-    cpu = sum(process.cpu_times()[:2]) - before
-    print(
-        f"{place}: {jobs / wall:.0f} jobs end each second, "
-        f"at {1000 * cpu / jobs:.1f} ms of the server's CPU each"
-    )
+    wall, cpu = milliseconds(server, lambda: train(jobs), jobs)
+    print(f"{place}: {1000 / wall:.0f} jobs a second, each {cpu:.1f} ms of the server's CPU")
 
 
 def throughput():
