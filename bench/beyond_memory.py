@@ -101,9 +101,12 @@ def ours(server, path, test_path, with_defaults):
     if with_defaults:
         train("gradient_boosting by default, with its holdout", {"algorithm": "gradient_boosting"})
     every = {"dataset": dataset["id"]}
-    step("evaluate on every row", lambda: finished(f"{booster}/evaluate", "evaluations", **every))
     scored = step("score", lambda: finished(f"{booster}/score", "datasets", **every))
     assert step("export the scores", lambda: export(scored["id"])) == dataset["rows"] + 1
+    split = f"/v1/datasets/{dataset['id']}/split"
+    part = step("split", lambda: answer(api.post(split, json={"test": 0.5}), 201))["test"]
+    half = {"dataset": part["id"]}
+    step("evaluate on half", lambda: finished(f"{booster}/evaluate", "evaluations", **half))
     refused = api.post("/v1/models", json=every | {"learner": {"algorithm": "random_forest"}})
     print(f"random_forest: {refused.status_code} {refused.json().get('detail', '')}")
 

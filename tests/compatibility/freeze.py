@@ -26,6 +26,7 @@ ROWS = [
 ORDERS = LOANS.with_name("orders.csv")
 ROWS[0] |= {"ordered": "2025-03-07", "delivered": "2025-03-18", "shop": "Old Mill"}
 ROWS[1] |= {"shop": "Nowhere", "tags": "toys|clothes", "review": "Broken, I want a refund!"}
+ROWS[2] |= {"shop": None}
 C45, CART, BAYES = ({"algorithm": name} for name in ("c45", "cart", "naive_bayes"))
 # Small versions of the learners whose defaults make large models.
 SMALL = {

@@ -36,12 +36,8 @@ BROKEN_ON_PURPOSE = {
         *(f"{name} may now be null" for name in ("rounds", "learning_rate", "max_leaves")),
     ]
 }
-# The next release records these, and empties the set.
-UNRELEASED_FORMS = {
-    *("category_scores", "date_gap", "date_parts", "derived", "embedding_network"),
-    *("meaning_scores", "phrases", "text_length", "text_scores"),
-    *("leaf_values", "soft_tree", "weighted_sum"),
-}
+# This one needs a sentence model to predict. Any other is here only until the next release.
+UNRECORDED_FORMS = {"meaning_scores"}
 
 
 def recorded(release, name):
@@ -52,7 +48,8 @@ def assert_still(was, now, place):
     """Equal, but for added fields and the last digits of a number."""
     if isinstance(was, dict):
         for name, value in was.items():
-            assert_still(value, now[name], f"{place}.{name}")
+            if name != "last_used_at":  # Reading the list of keys is a use of one.
+                assert_still(value, now[name], f"{place}.{name}")
     elif isinstance(was, list):
         for position, pair in enumerate(zip(was, now, strict=True)):
             assert_still(*pair, f"{place}[{position}]")
@@ -63,7 +60,7 @@ def assert_still(was, now, place):
 @every_release
 def test_no_route_or_field_has_broken(api, release):
     found = breaks(recorded(release, "openapi"), api.read("/openapi.json"))
-    assert [fault.rpartition(".")[2] for fault in found] == BROKEN_ON_PURPOSE[release.name]
+    assert [fault.rpartition(".")[2] for fault in found] == BROKEN_ON_PURPOSE.get(release.name, [])
 
 
 @every_release
@@ -125,7 +122,7 @@ def test_every_form_of_model_is_among_the_exports():
         with zipfile.ZipFile(path) as bundle, zipfile.ZipFile(bundle.open("model")) as model:
             json.loads(model.read("model.json"), object_hook=lambda o: frozen.add(o.get("form")))
     ours = {name for name, form in FORMS.items() if form.__module__.startswith("pukeko.")}
-    assert {name for name in ours if not FORMS[name].holds_code} - frozen == UNRELEASED_FORMS
+    assert {name for name in ours if not FORMS[name].holds_code} - frozen == UNRECORDED_FORMS
 
 
 def test_a_joblib_export_names_only_classes_that_stay_where_they_are():

@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.console.conftest import browser  # noqa: F401
+from tests.console.conftest import browser, browser_named  # noqa: F401
 from tests.docs.pages import blocks
 from tests.serving import LOANS, ROOT
 
