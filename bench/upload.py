@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import psutil
 
@@ -86,6 +87,9 @@ def write_files(folder, rows):
     tenth = table[: rows // 10]
     wide = pd.concat([tenth.add_suffix(f"_{copy}") for copy in range(10)], axis=1)
     tables = {"long": table, "wide": wide, "tenth": tenth, "small": table[:SMALL_ROWS]}
+    numbers = np.random.default_rng(0).normal(size=1_000_000).round(3)
+    for width in (10, 5000):
+        tables[f"{width} columns"] = pd.DataFrame(numbers.reshape(-1, width)).add_prefix("x")
     for name, frame in tables.items():
         frame.to_csv(folder / name, index=False)
     return {name: folder / name for name in tables}
@@ -110,6 +114,9 @@ def main():
         for what, cost in (("rows", long), ("columns", ours["wide"])):
             growth = cost.seconds / tenth.seconds, cost.cpu_seconds / tenth.cpu_seconds
             print(f"ten times the {what}: {growth[0]:.1f}× the time, {growth[1]:.1f}× the CPU")
+        narrow, wide = ours["10 columns"], ours["5000 columns"]
+        print(f"a million numbers in 10 columns: {narrow}")
+        print(f"in 5,000 columns: {wide}, {wide.seconds / narrow.seconds:.1f}× the time")
         if arguments.no_peer:
             return
         with h2o_server() as h2o:
