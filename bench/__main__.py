@@ -11,6 +11,7 @@ NAMES = [
     "scaling",
     "fit_memory",
     "beyond_memory",
+    "spreading",
     "cores",
     "forests",
     "text",

@@ -18,7 +18,7 @@ from pukeko.resources.bundle import read_bundle
 from pukeko.serving.predictor import PredictOptions, Predictor
 from pukeko.table import Column, Schema, Table
 from pukeko.table.samples import business_table, mixed_table
-from pukeko.table.texts import with_only_its_texts
+from pukeko.table.texts import Texts, with_only_its_texts, with_texts
 from tests.compatibility.freeze import RELEASES
 from tests.data import fit
 from tests.models.shapley.brute_force import explained, shapley
@@ -155,9 +155,10 @@ def test_an_unknown_mixture_of_columns_is_not_split_evenly():
 def test_models_of_earlier_releases_have_contributions(path):
     model = read_bundle(path.read_bytes())[1]
     width = len(model.schema.features)
-    assert_add_up(
-        model, np.array([[0.0] * width, [1.0, np.nan] * (width // 2) + [1] * (width % 2)])
-    )
+    x = np.array([[0.0] * width, [1.0, np.nan] * (width // 2) + [1] * (width % 2)])
+    features = enumerate(model.schema.features)
+    texts = {at: Texts(["toys, a refund", "fine"]) for at, own in features if own.type == "text"}
+    assert_add_up(model, with_texts(x, texts))
 
 
 @pytest.mark.parametrize("table", [numeric_table(200, 15), business_table()], ids=["wide", "text"])
