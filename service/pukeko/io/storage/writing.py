@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from pukeko.arrays import Floats
-from pukeko.io.raw import RawTable, Typed, Written, narrowed, raw_table, record_slice, renumbered
+from pukeko.io.raw import Typed, Written, narrowed, raw_table, record_slice, renumbered
 from pukeko.io.storage.columns import pack_cells, pack_floats, pack_words
 from pukeko.io.storage.pieces import PieceWriter
 from pukeko.table.dataset import Dataset
@@ -17,31 +17,26 @@ from pukeko.table.lazy import row_groups
 def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
     """The last piece describes the rest, naming each stream by its first piece."""
     table, pieces, groups = raw_table(dataset), PieceWriter(file), row_groups(len(dataset))
-    records = _records_of(groups, table)
+    not_data = np.flatnonzero([] if table.is_data is None else ~table.is_data)
+    records = [record_slice(not_data, len(table), group) for group in groups]
 
-    def floats(cells: Floats, parts: Sequence[slice]) -> int:
-        for part in parts:
-            pieces.add(*pack_floats(cells[part]))
-        return len(pieces) - len(parts)
+    def floats(cells: Floats) -> int:
+        for group in groups:
+            pieces.add(*pack_floats(cells[group]))
+        return len(pieces) - len(groups)
 
-    streams = []
+    streams, originals = [], []
     for source, column, own in zip(table.columns, dataset.columns, dataset.cells, strict=True):
         cells = own[:]
         if isinstance(source, Written):
             streams.append({"cells": len(pieces), "words": len(pieces) + len(groups)})
             _write_text(source, source.meanings(cells, table.is_data), records, pieces)
-        elif _is_unchanged(source, Typed(column, cells)):
-            streams.append({"cells": floats(cells, groups)})
+        elif _is_unchanged(source, Typed(column, own)):
+            streams.append({"cells": floats(cells)})
         else:
-            streams.append(
-                {"cells": floats(cells, groups), "original": floats(source.cells, groups)}
-            )
-    originals = [
-        s.column
-        for s, own in zip(table.columns, streams, strict=True)
-        if isinstance(s, Typed) and "original" in own
-    ]
-    weights = None if dataset.weights is None else floats(dataset.weights, groups)
+            streams.append({"cells": floats(cells), "original": floats(source.cells)})
+            originals.append(source.column)
+    weights = None if dataset.weights is None else floats(dataset.weights)
     places = len(pieces)
     for part in records:
         steps = np.diff(table.places[part], prepend=0).astype("<i8")
@@ -49,7 +44,7 @@ def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
     description = {
         "rows": len(dataset),
         "group_rows": groups[0].stop,
-        "not_data": [] if table.is_data is None else np.flatnonzero(~table.is_data).tolist(),
+        "not_data": not_data.tolist(),
         "columns": dataset.columns,
         "streams": streams,
         "originals": originals,
@@ -62,13 +57,6 @@ def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
     }
     pieces.add(orjson.dumps(description))
     pieces.close()
-
-
-def _records_of(groups: list[slice], table: RawTable) -> list[slice]:
-    if table.is_data is None:
-        return groups
-    not_data = np.flatnonzero(~table.is_data)
-    return [record_slice(not_data, len(table), group) for group in groups]
 
 
 def _write_text(

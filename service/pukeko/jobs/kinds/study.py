@@ -83,9 +83,8 @@ class Study(BaseModel):
             prepared = self.prepare_data(repository)
             x = prepared.table.x
             characters = sum(len(one) for own in texts_in(x).values() for one in own.strings)
-            return prepared, 3 * x.nbytes + BYTES_PER_ROW * len(
-                x
-            ) + BYTES_PER_CHARACTER * characters
+            size = 3 * x.nbytes + BYTES_PER_ROW * len(x) + BYTES_PER_CHARACTER * characters
+            return prepared, size
 
         reserved = self.protocol.columns() if self.protocol else ()
         tasks = self.roles.task or self.learner.supported_tasks()
