@@ -63,7 +63,7 @@ def shap_explainer(model):
         nodes = model.tree(member).nodes
         is_leaf, first = nodes.test == LEAF, nodes.first_child
         goes_right = nodes.share[first] == 0
-        scale = 1 if isinstance(model, Booster) else 1 / len(model.roots)
+        scale = 1 if isinstance(model, Booster) else 1 / (len(model.roots) + model.baseline.sum())
         trees.append(
             {
                 "children_left": np.where(is_leaf, -1, first),

@@ -57,6 +57,9 @@ def _cuts(model, column):
                 found.append(nodes.threshold[(nodes.feature == at) & (nodes.test == AT_MOST)])
         elif premises := getattr(part, "premises", None):
             found.append(premises.limits[premises.features == at, :2].ravel())
+        elif spans := getattr(getattr(part, "step", None), "spans", None):
+            ends = [(own.first - 1e8, own.first, own.last, own.last + 1e8) for own in spans]
+            found.append(np.ravel(ends))
         elif hasattr(step := getattr(part, "step", None), "cuts_by_feature"):
             found.append(step.cuts_by_feature()[at])
     cuts = np.concatenate(found)

@@ -25,7 +25,18 @@ def test_a_forest_is_the_mean_of_its_trees(algorithm, task):
     table = mixed_table(task)
     forest = fit(table, algorithm, trees=20)
     trees = [Tree(table.schema, one_tree(forest.nodes, forest.roots, n)) for n in range(20)]
-    assert_allclose(forest.predict(table.x), np.mean([t.predict(table.x) for t in trees], axis=0))
+    mean = np.mean([tree.predict(table.x) for tree in trees], axis=0)
+    if task == "classification":
+        mean = (100 * mean + table.class_weights / table.weights.sum()) / 101
+    assert_allclose(forest.predict(table.x), mean)
+
+
+@pytest.mark.parametrize("classes", [2, 6])
+def test_no_class_that_occurs_is_called_impossible(classes):
+    table = noisy_numbers(300, classes=classes)
+    table = replace(table, x=table.x + 100 * table.y[:, np.newaxis])
+    answers = fit(table, "random_forest", trees=200).predict(table.x)
+    assert_allclose(answers.min(axis=0), table.class_weights / table.weights.sum() / 201)
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
@@ -34,7 +45,7 @@ def test_a_forest_with_no_chance_in_it_is_cart_on_few_values(classes):
     table = replace(table, x=(8 * table.x).round())
     forest = fit(table, "random_forest", trees=2, bootstrap=False, max_features=4)
     cart = fit(table, "cart", pruning="none", min_leaf=1)
-    assert_allclose(forest.predict(table.x + 0.7), cart.predict(table.x + 0.7), atol=1e-12)
+    assert_allclose(forest.tree(1).predict(table.x + 0.7), cart.predict(table.x + 0.7), atol=1e-12)
     assert_allclose(*(own.importance() / own.importance().sum() for own in (forest, cart)))
 
 

@@ -123,7 +123,7 @@ def test_entropy_in_large_buckets_is_that_of_the_shared_grower(classes):
     table = replace(table, x=(3 * table.x).round())
     forest = fit(table, "random_forest", **WHOLE, max_features=4, criterion="gain", max_depth=3)
     tree = fit(table, "tree", criterion="gain", pruning="none", min_leaf=1, max_depth=3)
-    assert_allclose(forest.predict(table.x), tree.predict(table.x))
+    assert_allclose(forest.tree(0).predict(table.x), tree.predict(table.x))
 
 
 def with_shops(effect, seed):

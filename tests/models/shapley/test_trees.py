@@ -50,7 +50,12 @@ def test_a_forest_gives_the_mean_of_its_trees(classes):
     table = mixed_table(rows=60, classes=classes)
     forest = fit(table, "random_forest", trees=3)
     trees, row = [*map(forest.tree, range(3))], rows_with_gaps(table)[1]
-    assert_is_shapley(forest, row, 0, lambda s: np.mean([tree_answer(t, row, s)[0] for t in trees]))
+    prior = table.class_weights[0] / table.weights.sum()
+
+    def answer(known):
+        return (100 * np.mean([tree_answer(tree, row, known)[0] for tree in trees]) + prior) / 101
+
+    assert_is_shapley(forest, row, 0, answer)
 
 
 def test_a_booster_gives_the_log_odds_against_the_likeliest_other_class():

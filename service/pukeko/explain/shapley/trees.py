@@ -64,16 +64,21 @@ def _mean_games(model: Tree | Forest, players: Players) -> Games:
     )
     outputs, leaves = model.schema.outputs, None if isinstance(model, Tree) else model.leaves
     prepared = _Prepared.of(nodes, players, outputs, leaves)
+    baseline = np.zeros(outputs) if isinstance(model, Tree) else model.baseline
+    votes = len(roots) + baseline.sum()
 
     def answers(row: Floats, known: Bools) -> Floats:
-        return prepared.trees.sums(roots, row, known) / len(roots)
+        totals: Floats = prepared.trees.sums(roots, row, known) + baseline
+        return totals / votes
 
     def game(row: Floats) -> Game:
         @cache
         def terms(output: int) -> Floats:
             if outputs == 2 and output == 0:  # The other class's walk says it all.
                 return np.append(1 - terms(1)[0], -terms(1)[1:])
-            return prepared.terms(roots, output, row) / len(roots)
+            totals = prepared.terms(roots, output, row)
+            totals[0] += baseline[output]
+            return totals / votes
 
         return prepared.game(partial(answers, row), Additive(terms, outputs))
 

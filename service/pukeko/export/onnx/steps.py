@@ -81,6 +81,10 @@ def _discretize(step: Discretize, rows: Rows, columns: Sequence[Column]) -> Rows
 @transformed.register
 def _derived(step: Derived, rows: Rows, columns: Sequence[Column]) -> Rows:
     features = [rows.features[at] for at in step.kept]
+    for span in step.spans:
+        date = rows.vector(step.kept[span.place])
+        held = where(date < span.first, span.first, where(date > span.last, span.last, date))
+        features[span.place] = Feature(held.unsqueeze(1), 0)
     for deriver in step.derivers:
         sources = [columns[at] for at in deriver.sources]
         made = deriver.columns(sources)

@@ -39,7 +39,7 @@ def tree_outputs(model: Tree, rows: Rows) -> Tensor:
 
 def forest_outputs(model: Forest, rows: Rows) -> Tensor:
     sums = _sums(model, forks_of(model.nodes, model.schema, model.roots, values=model.leaves), rows)
-    return normalized(sums) if model.schema.classes else sums / len(model.roots)
+    return normalized(sums + model.baseline) if model.schema.classes else sums / len(model.roots)
 
 
 def booster_outputs(model: Booster, rows: Rows) -> Tensor:

@@ -53,6 +53,11 @@ def _discretize(step: Discretize, query: Query, cells: Cells, made: Sequence[Col
 @transformed.register
 def _derived(step: Derived, query: Query, cells: Cells, made: Sequence[Column]) -> Cells:
     found = [cells[at] for at in step.kept]
+    for span in step.spans:
+        column, date = found[span.place][:2]
+        first, last = map(query.dialect.double, (span.first, span.last))
+        ends = f"WHEN {date} < {first} THEN {first} WHEN {date} > {last} THEN {last}"
+        found[span.place] = made_cell(query, column, f"CASE {ends} ELSE {date} END")
     for deriver in step.derivers:
         sources = [cells[at] for at in deriver.sources]
         given = [source.column for source in sources]

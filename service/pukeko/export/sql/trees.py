@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from pukeko.arrays import Floats
 from pukeko.export.forks import NOT_ROUTED, Forks, forks_of
 from pukeko.export.sql.answers import answer_of, normalized, softmax
 from pukeko.export.sql.conditions import is_among, is_within, lacks_any
@@ -35,7 +36,9 @@ def tree_outputs(model: Tree, query: Query, cells: Cells) -> list[str]:
 def forest_outputs(model: Forest, query: Query, cells: Cells) -> list[str]:
     forks = forks_of(model.nodes, model.schema, model.roots, values=model.leaves)
     sums = walked(forks, query, cells, model.schema.outputs)
-    return normalized(query, sums) if model.schema.classes else [f"{sums[0]} / {len(model.roots)}"]
+    if not model.schema.classes:
+        return [f"{sums[0]} / {len(model.roots)}"]
+    return normalized(query, _plus(sums, model.baseline, query.dialect))
 
 
 def booster_outputs(model: Booster, query: Query, cells: Cells) -> list[str]:
@@ -48,9 +51,13 @@ def booster_outputs(model: Booster, query: Query, cells: Cells) -> list[str]:
         sums = [total(trees[model.slots == slot].tolist()) for slot in range(schema.outputs)]
     else:
         sums = walked(forks, query, cells, schema.outputs)
-    baseline = model.baseline.clip(min=-1e300).tolist()
-    scores = [f"{own} + {dialect.double(start)}" for own, start in zip(sums, baseline, strict=True)]
+    scores = _plus(sums, model.baseline.clip(min=-1e300), dialect)
     return softmax(query, scores) if schema.classes else scores
+
+
+def _plus(sums: list[str], baseline: Floats, dialect: Dialect) -> list[str]:
+    starts = map(dialect.double, baseline.tolist())
+    return [f"{own} + {start}" for own, start in zip(sums, starts, strict=True)]
 
 
 def _cases(forks: Forks, dialect: Dialect, cells: Cells, schema: Schema) -> Iterator[str]:

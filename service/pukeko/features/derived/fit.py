@@ -12,6 +12,7 @@ import numpy as np
 from pukeko.arrays import Floats, Ints
 from pukeko.features.derived.categories import CategoryScores, fit_category_scores
 from pukeko.features.derived.category_choice import MIN_Z, choose_category_scores, has_many_values
+from pukeko.features.derived.date_spans import DateSpan, date_spans
 from pukeko.features.derived.dates import READABLE_PARTS, DateGap, DateParts, Part, date_part
 from pukeko.features.derived.embedder import embedder_name
 from pukeko.features.derived.meaning import fit_meaning_scores
@@ -72,9 +73,10 @@ def derive_features(
             fitted = [fitter.computed(TextLength.of(table.x, 0))]
         else:
             kept = [0]
-    if len(kept) == len(features) and not fitted:
+    spans = fitter.spans(kept)
+    if len(kept) == len(features) and not (fitted or spans):
         return None, table.as_it_is()
-    step = Derived(np.array(kept, dtype=np.int32), tuple(deriver for deriver, _ in fitted))
+    step = Derived(np.array(kept, dtype=np.int32), tuple(deriver for deriver, _ in fitted), spans)
     schema = Schema(step.output_features(features), table.schema.target)
     derived = table.with_features(schema, step.joined(table.x, [cells for _, cells in fitted]))
     is_cross_fitted = any(isinstance(own, CategoryScores | TextScores) for own in step.derivers)
@@ -123,6 +125,16 @@ class _Fitter:
             (gap for gap in cells if self._keeps(cells[gap])), key=lambda gap: -self._z(cells[gap])
         )
         yield from map(self.computed, kept[:MAX_GAPS])
+
+    def spans(self, kept: list[int]) -> tuple[DateSpan, ...]:
+        # A tree or a rule answers alike for all dates past its last cut.
+        if (
+            self.style == "readable"
+            or "dates" not in self.table.derive
+            or not self._features("date")
+        ):
+            return ()
+        return tuple(date_spans(self.table, kept, self.sample))
 
     def texts(self) -> Iterator[Fitted]:
         for text in self._features("text"):

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pukeko.arrays import Floats
+from pukeko.features.derived.date_spans import DateSpan
 from pukeko.features.step import Step
 from pukeko.stored import IntVector, Nested, Stored, require
 from pukeko.table import Column
-from pukeko.table.lazy import as_lazy, matrix_of
+from pukeko.table.lazy import as_lazy, in_memory, matrix_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,18 +35,24 @@ class Deriver(Stored, ABC):
 
 @dataclass(frozen=True, eq=False)
 class Derived(Step):
-    """The `kept` features, and then those that each deriver makes. No text comes out."""
+    """The `kept` features, and then those that each deriver makes. No text comes out.
+
+    spans: a kept date that lies outside its span is moved to the nearer end.
+    """
 
     form = "derived"
 
     kept: IntVector
     derivers: tuple[Nested[Deriver], ...]
+    spans: tuple[Nested[DateSpan], ...] = ()
 
     def output_features(self, features: tuple[Column, ...]) -> tuple[Column, ...]:
         used = [*self.kept.tolist(), *(at for each in self.derivers for at in each.sources)]
         require(bool(used) and min(used) >= 0 and max(used) < len(features), "features exist")
         columns = [features[position] for position in self.kept]
         require(all(column.type != "text" for column in columns), "no text is passed on")
+        dates = {place for place, column in enumerate(columns) if column.type == "date"}
+        require(all(span.place in dates for span in self.spans), "spans are of kept dates")
         taken = {column.name for column in features}
         for deriver in self.derivers:
             for column in deriver.columns([features[at] for at in deriver.sources]):
@@ -64,7 +71,11 @@ class Derived(Step):
         ]
 
     def transform(self, x: Floats) -> Floats:
-        return self.joined(x, [deriver.compute(x) for deriver in self.derivers])
+        made = self.joined(x, [deriver.compute(x) for deriver in self.derivers])
+        for span in self.spans:
+            made = in_memory(made)
+            made[:, span.place] = made[:, span.place].clip(span.first, span.last)
+        return made
 
     def size(self) -> dict[str, int]:
         return dict(sum((Counter(deriver.size()) for deriver in self.derivers), Counter[str]()))

@@ -32,6 +32,8 @@ from pukeko.table.folds import bootstrap_counts, rows_where
 BYTES_FOR_A_ROW, THREADS_MEMORY = 200, 1 << 30
 # With more classes, only the leaves hold shares, and only of the classes that they have.
 MAX_CLASSES_IN_FULL = 4
+# The classes' shares get one vote, or less where that would outweigh what a few trees say.
+TREES_FOR_A_PRIOR_VOTE = 100
 
 _BOOTSTRAP = (
     "Grow each tree on rows drawn with replacement, and score the forest on those left out."
@@ -104,7 +106,12 @@ class Forests(Learner, ABC):
             add_votes(member.unseen, member.unseen_outputs, totals, votes)
         out_of_bag = score_out_of_bag(table, totals, votes)
         values = LeafValues.joined(leaves) if is_sparse else None
-        return Forest(schema, *joined(trees), falls, self.title, out_of_bag, values)
+        prior = self._prior(table) if schema.classes else None
+        return Forest(schema, *joined(trees), falls, self.title, out_of_bag, values, prior)
+
+    def _prior(self, table: Table) -> Floats:
+        votes = min(self.trees / TREES_FOR_A_PRIOR_VOTE, 1)
+        return table.class_weights * float(votes / table.class_weights.sum())
 
     def _settings(self, table: Table) -> Settings:
         features, classes = len(table.schema.features), len(table.schema.classes)

@@ -21,6 +21,8 @@ class Forest(TreeEnsemble):
     """falls: (features,) the fall in impurity that the tests on each bring, over all trees.
 
     leaves: with many classes, the leaves' shares of them. The nodes then hold no values.
+    prior: (classes,) votes that are added to the trees' own. Without them, a class that no tree
+        happens to name would be called impossible.
     """
 
     form = "forest"
@@ -29,9 +31,16 @@ class Forest(TreeEnsemble):
     title: str = "Forest"
     out_of_bag: OutOfBag | None = None
     leaves: Nested[LeafValues] | None = None
+    prior: FloatVector | None = None
+
+    @property
+    def baseline(self) -> Floats:
+        """(outputs,) what is added to the trees' answers."""
+        return np.zeros(self.schema.outputs) if self.prior is None else self.prior
 
     def predict(self, x: Floats) -> Floats:
         sums = self._walker.sums(x, self.schema.outputs)
+        sums += self.baseline
         # Dividing by their own total keeps rounding from lifting a probability above 1.
         sums /= sums.sum(axis=1, keepdims=True) if self.schema.classes else len(self.roots)
         return sums
@@ -43,6 +52,9 @@ class Forest(TreeEnsemble):
             self.leaves.check_class_shares(self.nodes, len(self.schema.classes))
         elif self.schema.classes:
             check_class_shares(self.nodes)
+        if self.prior is not None:
+            require(len(self.prior) == len(self.schema.classes), "each class has a prior")
+            require(((self.prior >= 0) & (self.prior <= 1)).all(), "each is at most one vote")
         require(len(self.falls) == len(self.schema.features), "each feature has an importance")
         require(np.isfinite(self.falls.sum()) and (self.falls >= 0).all(), "none is negative")
 
