@@ -79,13 +79,13 @@ def beside_answers(schema: Schema, dataset: Dataset) -> Dataset:
 def _unchanged(source: Written | Typed, typed: Typed, is_data: Bools | None) -> Typed:
     if isinstance(source, Typed):
         return typed if np.array_equal(source.is_empty(), typed.is_empty()) else _verbatim(source)
-    meanings = source.meanings(typed.cells, is_data)
+    meanings = source.by_word(typed.cells, is_data)
     for word, spelt in zip(
         source.words.to_pylist(), csv_words(typed.column, meanings), strict=True
     ):
         if word != spelt and (spelt or word.lower() not in MISSING_AMONG_NUMBERS):
             return _verbatim(source)
-    return Typed(typed.column, source.meaning(meanings))
+    return Typed(typed.column, source.by_row(meanings))
 
 
 def _verbatim(column: Written | Typed) -> Typed:
@@ -97,7 +97,7 @@ def _verbatim(column: Written | Typed) -> Typed:
     values = natural_order(values) if kind == "nominal" else values
     codes = {value: float(code) for code, value in enumerate(values)}
     meanings = np.array([codes.get(word, np.nan) for word in words])
-    return Typed(Column(column.name, kind, tuple(values)), column.meaning(meanings))
+    return Typed(Column(column.name, kind, tuple(values)), column.by_row(meanings))
 
 
 def _as_json(column: Written | Typed) -> list[str | float | None]:

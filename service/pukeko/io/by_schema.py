@@ -204,7 +204,7 @@ def _read_texts(reader: CellReader, source: Written | Typed) -> ReadColumn:
     texts = list(map(reader.text, written.words.to_pylist()))
     codes = {text: code for code, text in enumerate(dict.fromkeys(filter(None, texts)))}
     meanings = np.array([codes[text] if text else np.nan for text in texts], dtype=np.float64)
-    return ReadColumn(replace(reader.column, values=tuple(codes)), written.meaning(meanings), [])
+    return ReadColumn(replace(reader.column, values=tuple(codes)), written.by_row(meanings), [])
 
 
 def _read_both_ways(reader: CellReader, source: Written | Typed) -> BothWays:
@@ -244,7 +244,7 @@ def _read_one_by_one(
         _mismatch(fault, reader, written, np.isin(np.arange(len(meanings)), codes))
         for fault, codes in faulty.items()
     ]
-    return ReadColumn(reader.column, written.meaning(meanings), mismatches)
+    return ReadColumn(reader.column, written.by_row(meanings), mismatches)
 
 
 def _mismatch(fault: Fault, reader: CellReader, written: Written, words: Bools) -> Mismatch:

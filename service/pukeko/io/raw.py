@@ -83,11 +83,11 @@ class Written:
         empty: Bools = pc.equal(pc.binary_length(self.words), 0).to_numpy(False)
         return empty[self.codes]
 
-    def meaning(self, meanings: Floats) -> Cells:
+    def by_row(self, meanings: Floats) -> Cells:
         """Return each row's cell, given what each word means."""
         return coded(meanings, self.codes)
 
-    def meanings(self, cells: Floats, rows: Bools | None = None) -> Floats:
+    def by_word(self, cells: Floats, rows: Bools | None = None) -> Floats:
         """Return each word's parsed value, (words,), from the `cells` of all rows or `rows`."""
         meanings = np.full(len(self.words), np.nan)
         meanings[self.codes if rows is None else self.codes[rows]] = cells

@@ -49,7 +49,7 @@ def as_categories(written: Written, table: RawTable) -> Typed:
     if options.type == "nominal":
         reading = _with_ways(reading, written, table)
     column = Column(written.name, kind, tuple(values), reading=reading)
-    return Typed(column, written.meaning(meanings))
+    return Typed(column, written.by_row(meanings))
 
 
 def type_of_words(values: Sequence[str], rows: int) -> ColumnType:

@@ -63,7 +63,7 @@ def as_quantities(column: BothWays, first: bool | None, table: RawTable) -> Type
     else:
         _warn_of_short_years(column, values, table)
         reading = replace(reading, serial_dates=options.type == "date")
-    return Typed(Column(written.name, column.type, reading=reading), written.meaning(values))
+    return Typed(Column(written.name, column.type, reading=reading), written.by_row(values))
 
 
 def _report_strays(column: BothWays, table: RawTable) -> tuple[str, ...]:

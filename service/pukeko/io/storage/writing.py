@@ -30,7 +30,7 @@ def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
         cells = own[:]
         if isinstance(source, Written):
             streams.append({"cells": len(pieces), "words": len(pieces) + len(groups)})
-            _write_text(source, source.meanings(cells, table.is_data), records, pieces)
+            _write_text(source, source.by_word(cells, table.is_data), records, pieces)
         elif _is_unchanged(source, Typed(column, own)):
             streams.append({"cells": floats(cells)})
         else:
