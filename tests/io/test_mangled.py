@@ -10,7 +10,7 @@ from pukeko.errors import InvalidInput, TooLarge
 from pukeko.io.as_written import text_of
 from pukeko.io.storage import load_dataset
 from pukeko.io.writers import write_dataset
-from pukeko.table.profile import profile
+from pukeko.table.profile import ColumnProfile, profile
 from tests.io.reading import columns, read
 from tests.io.storing import dumped
 
@@ -39,7 +39,7 @@ def read_or_refuse(data):
     stored = load_dataset(dumped(dataset))
     assert columns(stored) == columns(dataset)
     assert columns(text_of(stored)) == columns(text_of(dataset))
-    assert [column.model_dump_json() for column in profile(dataset)]
+    assert [ColumnProfile(**column).model_dump_json() for column in profile(dataset)]
     assert columns(read(b"".join(write_dataset(dataset, "arff"))).dataset) == columns(dataset)
 
 

@@ -36,7 +36,7 @@ def test_each_file_gives_what_is_expected(name, pack):
         return
     dataset = read(data).dataset
     assert (len(dataset), len(dataset.columns)) == (expected["rows"], expected["n_columns"])
-    found = {column.name: column.model_dump() for column in profile(dataset)}
+    found = {column["name"]: column for column in profile(dataset)}
     for wanted in expected["columns"]:
         column = found[wanted["name"]]
         column["values"] = sorted(column.get("values", ()))

@@ -15,7 +15,7 @@ from pukeko.app.catalogue import Labelled
 from pukeko.app.runtime.context import Context
 from pukeko.resources.base import AnyResource, Items, ResourceAnswer
 from pukeko.store.listings import NEWEST_FIRST
-from pukeko.store.records import UNFINISHED
+from pukeko.store.records import UNFINISHED, Resource
 
 
 def long_work(answer: type[BaseModel]) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def long_work(answer: type[BaseModel]) -> dict[str, Any]:
     }
 
 
-def location(resource: ResourceAnswer) -> str:
+def location(resource: ResourceAnswer | Resource) -> str:
     return f"/v1/{resource.kind}s/{resource.id}"
 
 

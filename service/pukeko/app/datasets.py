@@ -27,7 +27,7 @@ from pukeko.resources.base import Answer, Items
 from pukeko.resources.datasets import DatasetAnswer, DatasetBrief, dataset_content
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
-from pukeko.store.records import Content, NewResource, Window
+from pukeko.store.records import Content, NewResource, Resource, Window
 from pukeko.table import Dataset
 from pukeko.table.lazy import row_groups
 from pukeko.table.prepared import Roles, prepare_data
@@ -65,7 +65,7 @@ class Attributes(Answer):
     bayes_error: BayesError
 
 
-async def upload(context: Context, file: Upload, options: UploadOptions) -> DatasetAnswer:
+async def upload(context: Context, file: Upload, options: UploadOptions) -> Resource:
     idempotency = await idempotency_of(context, file)
     dataset = await repeat_of(context, idempotency)
     if dataset is None:
@@ -78,7 +78,7 @@ async def upload(context: Context, file: Upload, options: UploadOptions) -> Data
             description=options.description,
         )
         (dataset,) = await create(context, [new], idempotency)
-    return DatasetAnswer.of(dataset)
+    return dataset
 
 
 def _read(file: Upload, options: ReadOptions, limits: Limits, repository: Repository) -> Content:

@@ -18,7 +18,7 @@ from pukeko.errors import Option
 from pukeko.io.options import ColumnOptions, ReadAs
 from pukeko.notices import MAX_ROWS_LISTED, Notice
 from pukeko.table.cells.mismatches import row_place
-from pukeko.table.cells.words import PADDING, tidy
+from pukeko.table.cells.words import PADDING, tidied, tidy
 from pukeko.table.dataset import Dataset
 from pukeko.table.labels import spelled
 from pukeko.table.lazy import Cells, Rows, coded, picked
@@ -28,6 +28,7 @@ from pukeko.table.schema import Column
 
 # Words that recur less than this are not worth looking for.
 MAX_DISTINCT_SHARE = 0.9
+NUMBER_CHARACTERS = b"0123456789+-., ?"
 _SAMPLE = 10_000
 ALL_ROWS = slice(None)
 _NO_OPTIONS = ColumnOptions()
@@ -82,6 +83,10 @@ class Written:
     def is_empty(self) -> Bools:
         empty: Bools = pc.equal(pc.binary_length(self.words), 0).to_numpy(False)
         return empty[self.codes]
+
+    def has_only(self, characters: bytes) -> bool:
+        """Whether no word has any other character. Far quicker than a pattern on each word."""
+        return not bytes(text_of_words(self.words)[1]).translate(None, characters)
 
     def by_row(self, meanings: Floats) -> Cells:
         """Return each row's cell, given what each word means."""
@@ -225,6 +230,13 @@ class RawTable:
         self.read_as = self.read_as.model_copy(update=guesses)
 
 
+def text_of_words(words: pa.Array) -> tuple[Codes, memoryview]:
+    """Return the bounds of the words in Arrow's buffer, (words + 1,), and the bytes within them."""
+    _, offsets, text = words.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(words) + 1, 8 * words.offset)
+    return bounds, memoryview(text or b"")[bounds[0] : bounds[-1]]
+
+
 def record_slice(not_data: Codes, records: int, rows: slice) -> slice:
     """Return the records that `RawTable.between` gives. `not_data`: the rising places of those."""
     start, stop, _ = rows.indices(count := records - len(not_data))
@@ -282,8 +294,10 @@ def spell(value: object) -> str:
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Trim names. An empty one becomes `column_N`, by position, and a repeat gets `_2`."""
-    names = [tidy(name) for name in names]
+    names = tidied([*names])
     taken = set(names)
+    if len(taken) == len(names) and all(names):
+        return names
     uses: Counter[str] = Counter()
     unique = []
     for position, given in enumerate(names, 1):

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from pydantic import BaseModel, Field
+import orjson
+from pydantic import BaseModel, Field, field_validator
 
 from pukeko.errors import NotFound, Unavailable
 from pukeko.features.discretizers import Method
@@ -17,7 +19,7 @@ from pukeko.resources.base import Private, ResourceAnswer
 from pukeko.scratch import needing_room
 from pukeko.store import Store
 from pukeko.store.blobs import MAX_BYTES_HELD, Blobs
-from pukeko.store.records import Content
+from pukeko.store.records import Content, Resource
 from pukeko.table import Dataset
 from pukeko.table.profile import ColumnProfile, profile
 
@@ -47,6 +49,20 @@ class DatasetAnswer(DatasetBrief, title="Dataset"):
         default=None, description="By column, where it was made by discretizing."
     )
 
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _parsed(cls, stored: object) -> object:
+        """They are stored as JSON text, which is cheap to pass on. 0.1.0 stored a list."""
+        return orjson.loads(stored) if isinstance(stored, str) else stored
+
+
+def answer_json(dataset: Resource) -> bytes:
+    """Write a dataset's `DatasetAnswer` without parsing its columns, which may be thousands."""
+    if not isinstance(columns := dataset.fields["columns"], str):
+        return DatasetAnswer.of(dataset).model_dump_json().encode()
+    rest = DatasetAnswer.of(replace(dataset, fields=dataset.fields | {"columns": []}))
+    return orjson.dumps(rest.model_dump(mode="json") | {"columns": orjson.Fragment(columns)})
+
 
 def dataset_content(
     blobs: Blobs, dataset: Dataset, notices: Iterable[Notice] = (), job_id: str | None = None
@@ -57,7 +73,7 @@ def dataset_content(
         {"columns": staged},
         rows=len(dataset),
         warnings=[*dict.fromkeys(notices)],
-        columns=[c.model_dump(mode="json", exclude_defaults=True) for c in profile(dataset)],
+        columns=orjson.dumps(profile(dataset)).decode(),
     )
 
 

@@ -20,6 +20,8 @@ _LEAST_SERIAL_NUMBER = 1000
 
 def is_row_id(column: Column, cells: Floats) -> bool:
     """Whether a column gives each row a name of its own, from which nothing can be learnt."""
+    if len(cells) and float(cells[0]) % 1 > 0 and not is_named_id(column.name):
+        return False  # Most measurements are told by their first cell.
     known = cells[~np.isnan(cells)]
     if len(known) < MIN_ROWS_FOR_ID:
         return False
@@ -31,7 +33,7 @@ def is_row_id(column: Column, cells: Floats) -> bool:
         return is_varied and _are_nearly_unique(known)
     if is_named_id(column.name):
         return _are_nearly_unique(known)
-    if column.type != "numeric" or np.any(known[:100] % 1) or np.any(known % 1):
+    if column.type != "numeric" or (known != np.floor(known)).any():
         return False
     if is_named_like_id(column.name):
         return _are_nearly_unique(known)

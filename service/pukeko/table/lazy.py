@@ -42,6 +42,14 @@ def row_groups(rows: int) -> list[slice]:
     return [slice(start, min(start + GROUP_ROWS, rows)) for start in range(0, rows, GROUP_ROWS)]
 
 
+def column_blocks(columns: Sequence[Cells]) -> Iterator[Floats]:
+    """Yield (columns, rows) floats: many short columns at a time, or one long one."""
+    step = GROUP_ROWS // max(len(columns[0]), 1) + 1 if columns else 1
+    for start in range(0, len(columns), step):
+        block = [cells[:] for cells in columns[start : start + step]]
+        yield np.array(block) if len(block) > 1 else block[0][np.newaxis]
+
+
 def is_long(rows: int) -> bool:
     return rows > GROUP_ROWS
 

@@ -15,7 +15,14 @@ from pukeko.api.formats import (
     shown,
 )
 from pukeko.api.requests import Paging
-from pukeko.api.resources import Waiting, add_catalogue_routes, add_get_route, created, long_work
+from pukeko.api.resources import (
+    Waiting,
+    add_catalogue_routes,
+    add_get_route,
+    created,
+    location,
+    long_work,
+)
 from pukeko.api.routing import Creator, Reader, new_router
 from pukeko.api.uploads import FILE_CONTENT, received
 from pukeko.app import datasets, deriving, predicting
@@ -24,7 +31,7 @@ from pukeko.app.datasets import Attributes, RowPage, UploadOptions
 from pukeko.app.deriving import DiscretizeRequest, RetypeRequest, SplitAnswer, SplitRequest
 from pukeko.app.predicting import ScoreRequest
 from pukeko.io.writers import MEDIA_TYPES, ExportFormat
-from pukeko.resources.datasets import DatasetAnswer, DatasetBrief
+from pukeko.resources.datasets import DatasetAnswer, DatasetBrief, answer_json
 
 router = new_router("datasets")
 
@@ -34,21 +41,20 @@ AsWritten = Annotated[bool, Query(description="Give the file's own text in place
 @router.post(
     "/datasets",
     status_code=201,
+    response_model=DatasetAnswer,
     openapi_extra={"requestBody": {"required": True, "content": FILE_CONTENT}},
 )
 async def upload_dataset(
-    context: Creator,
-    request: Request,
-    options: Annotated[UploadOptions, Query()],
-    response: Response,
-) -> DatasetAnswer:
+    context: Creator, request: Request, options: Annotated[UploadOptions, Query()]
+) -> Response:
     """Read CSV, TSV, ARFF, xlsx, xls, ods, Parquet, JSON or JSON Lines, plain, gzipped or zipped.
 
     Send it as the multipart field `file`, or as the whole body. Every guess shows in `read_as` or
     in a warning, and a parameter overrides it.
     """
     async with received(request) as file:
-        return created(response, await datasets.upload(context, file, options))
+        dataset = await datasets.upload(context, file, options)
+    return Response(answer_json(dataset), 201, {"Location": location(dataset)}, "application/json")
 
 
 add_get_route(router, DatasetAnswer)

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pukeko.arrays import Bools, Floats
-from pukeko.io.raw import Written
+from pukeko.io.raw import NUMBER_CHARACTERS, Written
 from pukeko.table.cells.markers import Markers
 from pukeko.table.cells.numerals import ordinary_number
 from pukeko.table.cells.words import MISSING_AMONG_NUMBERS, tidy
@@ -78,9 +78,7 @@ class BothWays:
     @cached_property
     def has_sign(self) -> Bools:
         """A mask of the numbers with more than digits and separators, such as a percent sign."""
-        text = self.written.words.buffers()[2]
-        # A look at the bytes of all words at once is far quicker than a pattern on each.
-        if text is None or not text.to_pybytes().translate(None, b"0123456789+-.,eE ?"):
+        if self.written.has_only(NUMBER_CHARACTERS + b"eE"):
             return np.zeros(len(self.blank), dtype=bool)
         return self.readable & ~_matches(self.written.words, "[-+0-9.,eE ]*")
 

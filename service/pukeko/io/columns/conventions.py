@@ -1,6 +1,7 @@
 """Choose decimal marks and day/month order, from evidence in the file or else by guessing."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from pukeko.arrays import Bools
 from pukeko.errors import Option, quoted
@@ -76,11 +77,12 @@ class Conventions:
         self._count(column.type, first)
         return first
 
-    def note_point(self, name: str) -> None:
-        """As `observe` and `choose` do for a column that proves to have decimal points."""
-        self._table.proofs[name] = "numeric", True
-        self._proven["numeric"].add(True)
-        self._count("numeric", True)
+    def note_points(self, names: Sequence[str]) -> None:
+        """As `observe` and `choose` do for columns that prove to have decimal points."""
+        if names:
+            self._table.proofs.update(dict.fromkeys(names, ("numeric", True)))
+            self._proven["numeric"].add(True)
+            self._count("numeric", True, len(names))
 
     def choose_for_model(self, column: BothWays, learnt: bool | None) -> bool | None:
         """Return the model's way, unless the user specifies the other or the file proves it.
@@ -107,8 +109,8 @@ class Conventions:
             )
         return not learnt
 
-    def _count(self, kind: Quantity, first: bool) -> None:
-        self._used[kind, first] += 1
+    def _count(self, kind: Quantity, first: bool, columns: int = 1) -> None:
+        self._used[kind, first] += columns
         usual = self._used[kind, True] >= self._used[kind, False]
         if kind == "date":
             self._table.note(day_first=usual)

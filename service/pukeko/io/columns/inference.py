@@ -72,7 +72,10 @@ def type_columns(records: RawTable, only: Collection[str] | None = None) -> list
         drafts.append(
             draft if isinstance(draft, BothWays) and draft.is_doubtful else settled(draft)
         )
-    columns = [_finished(settled(draft), conventions, table) for draft in drafts]
+    columns = []
+    for typed in map(settled, drafts):
+        finished = typed if typed.name in plain else _finished(typed, table)
+        columns.append(_with_usual_way(finished, conventions))
     if only is None:
         warn_of_suspicions(columns, table)
     records.read_as = table.read_as
@@ -173,14 +176,22 @@ def _first_of(words: Bools, column: Written, table: RawTable) -> str:
     return f"{quoted(column.cell(row))} in {table.place(row)}"
 
 
-def _finished(typed: Typed, conventions: Conventions, table: RawTable) -> Typed:
-    """Make infinities missing, and use the file's convention if the column showed none."""
+def _with_usual_way(typed: Typed, conventions: Conventions) -> Typed:
+    """Use the file's convention if the column showed none."""
+    column, kind = typed.column, typed.column.type
+    if kind not in ("numeric", "date") or column.reading.first_way(kind) is not None:
+        return typed
+    if (usual := conventions.usual(kind)) is None:
+        return typed
+    return Typed(replace(column, reading=column.reading.with_way(kind, usual)), typed.source)
+
+
+def _finished(typed: Typed, table: RawTable) -> Typed:
+    """Make infinities missing, and note the scale of the numbers."""
     column = typed.column
-    if column.type not in ("numeric", "date"):
+    if column.is_coded:
         return typed
     cells, source, reading = typed.cells, typed.source, column.reading
-    if reading.first_way(column.type) is None:
-        reading = reading.with_way(column.type, conventions.usual(column.type))
     if (infinite := np.isinf(cells)).any():
         table.warn(
             "infinite_number",

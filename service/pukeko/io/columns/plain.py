@@ -1,9 +1,11 @@
 """Read a wide table's columns of plain numbers all at once. One by one, calls take all the time."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
-from pukeko.arrays import Bools
+from pukeko.arrays import Codes, Floats
 from pukeko.io.columns.both_ways import may_suit, read_numbers
 from pukeko.io.columns.conventions import Conventions
 from pukeko.io.raw import RawTable, Typed, Written
@@ -13,11 +15,12 @@ from pukeko.table.schema import Column
 
 MIN_COLUMNS, MAX_ROWS = 8, 5000
 
-_WHOLE_NUMBERS, _WITH_POINT = Reading(), Reading(decimal=".")
-
 
 def read_plain_numbers(table: RawTable, conventions: Conventions) -> dict[str, Typed]:
-    """Return, by name, the columns that leave nothing to guess and nothing to warn of."""
+    """Return, by name, the columns that leave nothing to guess and nothing to warn of.
+
+    Their readings have their scales already.
+    """
     if len(table) > MAX_ROWS or table.proofs:
         return {}
     columns = [
@@ -28,24 +31,32 @@ def read_plain_numbers(table: RawTable, conventions: Conventions) -> dict[str, T
     ]
     if len(columns) < MIN_COLUMNS:
         return {}
-    stacked = pa.concat_arrays([column.words for column in columns]).dictionary_encode()
-    codes = stacked.indices.to_numpy()
-    starts = np.cumsum([0, *(len(column.words) for column in columns[:-1])])
+    words = [column.words for column in columns]
+    stacked = pa.concat_arrays(words).dictionary_encode()
+    codes, starts = stacked.indices.to_numpy(), np.cumsum([0, *map(len, words[:-1])])
     both = read_numbers(Written("", stacked.dictionary, codes), read_number)
+    is_odd = both.unreadable | both.only_second | both.has_sign | np.isinf(both.first)
+    # With a bit for each trait, one pass finds those that any of a column's words has.
+    traits = np.packbits([both.readable, both.only_first, both.ambiguous, is_odd], axis=0)[0]
+    found = np.bitwise_or.reduceat(traits.take(codes), starts)[np.newaxis]
+    has_number, has_point, has_doubt, has_odd = np.unpackbits(found, 0, count=4).view(np.bool_)
+    is_plain = has_number & (has_point | ~has_doubt) & ~has_odd
+    conventions.note_points([columns[at].name for at in np.flatnonzero(is_plain & has_point)])
 
-    def has(words: Bools) -> Bools:
-        found: Bools = np.logical_or.reduceat(words[codes], starts)
-        return found
-
-    has_point = has(both.only_first)
-    is_plain = has(both.readable) & (has_point | ~has(both.ambiguous))
-    is_plain &= ~has(both.unreadable | both.only_second | both.has_sign | np.isinf(both.first))
-    meanings, typed = both.first[codes], {}
-    for at in np.flatnonzero(is_plain).tolist():
-        column = columns[at]
-        if has_point[at]:
-            conventions.note_point(column.name)
-        reading = _WITH_POINT if has_point[at] else _WHOLE_NUMBERS
-        cells = meanings[starts[at] :].take(column.codes)
-        typed[column.name] = Typed(Column(column.name, reading=reading), cells)
+    meanings, typed = both.first.take(codes), {}
+    largest = np.fmax(np.fmax.reduceat(meanings, starts), -np.fmin.reduceat(meanings, starts))
+    for reading, chosen in ((Reading(decimal="."), has_point), (Reading(), ~has_point)):
+        places = np.flatnonzero(is_plain & chosen)
+        for at, scaled in _with_scales(reading, places, largest):
+            column = columns[at]
+            cells = meanings[starts[at] :].take(column.codes)
+            typed[column.name] = Typed(Column(column.name, reading=scaled), cells)
     return typed
+
+
+def _with_scales(reading: Reading, places: Codes, largest: Floats) -> Iterator[tuple[int, Reading]]:
+    """Yield each place with its reading. In rising order, one serves until its scale is passed."""
+    for at in places[np.argsort(largest[places])].tolist():
+        if reading.scale is None or largest[at] > reading.scale:
+            reading = reading.with_scale_of(largest[at : at + 1])
+        yield at, reading

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from pukeko.arrays import Floats
 from pukeko.errors import Option, quoted
 from pukeko.io.raw import RawTable, Typed
 from pukeko.table.cells.dates import read_date_or_serial
+from pukeko.table.lazy import Cells, column_blocks
 from pukeko.table.schema import Column, number_label
 
 _DATE_NAME = re.compile(
@@ -24,10 +24,7 @@ def warn_of_suspicions(columns: Sequence[Typed], table: RawTable) -> None:
     if table.read_as.header is None:
         return
     numeric = [typed for typed in columns if typed.column.type == "numeric"]
-    filled = [typed for typed in numeric if not math.isnan(typed.source[-1:][0])]
-    # Once half of them are not sums, the others need not be added up.
-    others = (typed for typed in filled if not _ends_in_sum(typed.cells))
-    if filled and next(islice(others, (len(filled) - 1) // 2, None), None) is None:
+    if _end_in_sums([typed.source for typed in numeric]):
         message = (
             f"{table.place(len(table) - 1).capitalize()} holds the sums of the rows above it. "
             "It was kept; if it is a row of totals, take it out."
@@ -38,11 +35,20 @@ def warn_of_suspicions(columns: Sequence[Typed], table: RawTable) -> None:
             _warn_of_serial_dates(typed.name, typed.cells[~typed.is_empty()], table)
 
 
-def _ends_in_sum(cells: Floats) -> bool:
-    above = cells[:-1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        total = np.sum(above, where=~np.isnan(above))
-    return math.isclose(total, cells[-1], rel_tol=1e-6) and int(np.sum(np.abs(above) > 0)) >= 3
+def _end_in_sums(columns: Sequence[Cells]) -> bool:
+    """Whether most of the columns that have a last cell have the sum of the others there."""
+    filled = [cells for cells in columns if not math.isnan(cells[-1:][0])]
+    others = 0
+    for block in column_blocks(filled):
+        above = block[:, :-1]
+        with np.errstate(over="ignore", invalid="ignore"):
+            totals = np.sum(above, axis=1, where=~np.isnan(above)).tolist()
+        for total, last, parts in zip(totals, block[:, -1].tolist(), above, strict=True):
+            is_sum = math.isclose(total, last, rel_tol=1e-6) and np.sum(np.abs(parts) > 0) >= 3
+            others += not is_sum
+        if 2 * others >= len(filled):  # The rest need not be added up.
+            return False
+    return bool(filled)
 
 
 def _warn_of_serial_dates(name: str, known: Floats, table: RawTable) -> None:

@@ -7,7 +7,6 @@ import pyarrow.csv
 
 from pukeko.arrays import Bools
 from pukeko.io.formats.content import Content
-from pukeko.io.formats.text import LINE_END
 from pukeko.io.raw import Written
 
 _WORDS = pa.dictionary(pa.int32(), pa.large_string())
@@ -17,12 +16,15 @@ _LINE_FEED, _RETURN = b"\n\r"
 
 def start_of_tail(data: Content, start: int, delimiter: str, width: int, max_lines: int) -> int:
     """Return the offset of the first trailing line that may be a footer, or the file's length."""
-    ends = LINE_END.finditer(data, max(start, len(data) - _TAIL_BYTES))
-    starts = [end.end() for end in ends][-max_lines - 1 :]
-    for begin, end in zip(starts, [*starts[1:], len(data)], strict=False):
-        if data[begin:end].count(delimiter.encode()) != width - 1:
-            return begin
-    return len(data)
+    # The first may be only the end of a line.
+    _, *lines = data[max(start, len(data) - _TAIL_BYTES) :].splitlines(keepends=True) or [b""]
+    lines = lines[-max_lines - (data[-1:] not in b"\r\n") :]
+    offset = len(data) - sum(map(len, lines))
+    for line in lines:
+        if line.count(delimiter.encode()) != width - 1:
+            break
+        offset += len(line)
+    return offset
 
 
 def read_regular(

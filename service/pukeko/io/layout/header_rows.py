@@ -131,8 +131,7 @@ def _end_of_header(head: list[Row], top: int, known_end: int) -> int:
             continue
         own = [row.cells for row in rows]
         body = _records_under(own, head[end:])
-        judged = range(min(len(own[0]), COLUMNS_JUDGED))
-        columns = [[cells[position] for cells in body] for position in judged]
+        columns = [column for _, *column in islice(zip(own[0], *body, strict=True), COLUMNS_JUDGED)]
         if not has_groups(own[0]) and are_units(own[-1], columns):
             continue  # Units add nothing to whole names, and have a warning of their own.
         if all(cell.startswith('{"ImportId"') for cell in own[-1]):  # Qualtrics
@@ -150,6 +149,8 @@ def _records_under(header: list[list[str]], rows: list[Row]) -> list[list[str]]:
     """Return the rows without repeats of the header. A lone copy of a lower row is data."""
     fitting = [row.cells for row in rows if len(row.cells) == len(header[0])]
     others = [cells for cells in fitting if cells not in header]
+    if len(others) == len(fitting):
+        return fitting
     columns = islice(zip(*others[-30:], strict=True), COLUMNS_JUDGED)
     numeric = [at for at, column in enumerate(columns) if are_quantities(column)]
     names = [cells for cells in header if not all(_may_be_number(cells[at]) for at in numeric)]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from pukeko.table.cells.dates import read_date
 from pukeko.table.cells.numerals import read_number
@@ -63,8 +63,17 @@ def is_year(word: str) -> bool:
 
 def are_quantities(words: Sequence[str]) -> bool:
     """Whether most of the words that are not missing are numbers, dates or codes of digits."""
-    known = [word for word in words if not is_missing(word)]
-    return 2 * sum(is_quantity(word) or word.isdecimal() for word in known) > len(known)
+    return _are_mostly_numerals([word for word in words if not is_missing(word)])
+
+
+def _is_numeral(word: str) -> bool:
+    return is_quantity(word) or word.isdecimal()
+
+
+def _are_mostly_numerals(words: Sequence[str]) -> bool:
+    """Reads no further than it takes to find a majority."""
+    numerals = (word for word in words if _is_numeral(word))
+    return any(islice(numerals, len(words) // 2, None))
 
 
 def shape(word: str) -> str:
@@ -125,11 +134,9 @@ def vote(cell: str, column: list[str]) -> str:
     if cell.lower() in MISSING_AMONG_NUMBERS and cell not in ("Na", "Nat"):
         return "missing"
     known = [word for word in column if word.lower() not in MISSING_AMONG_NUMBERS]
-    sample = known[-30:]
-    quantities = sum(is_quantity(word) or word.isdecimal() for word in sample)
-    if is_quantity(cell) or cell.isdecimal():
-        return "number" if quantities or not known else "new"
-    if 2 * quantities > len(sample):
+    if _is_numeral(cell):
+        return "number" if not known or any(map(_is_numeral, known[-30:])) else "new"
+    if _are_mostly_numerals(known[-30:]):
         return "recurs" if cell in known else "name over numbers"
     folded = {fold(word) for word in set(known)}
     if fold(cell) in folded:

@@ -18,7 +18,7 @@ from pukeko.io.layout.likeness import (
 from pukeko.io.limits import Limits
 from pukeko.io.options import ReadOptions
 from pukeko.notices import Notice
-from pukeko.table.cells.words import match_names, tidy
+from pukeko.table.cells.words import match_names, tidied
 
 _HEAD_ROWS = 120
 _HEAD_CELLS = 100_000
@@ -122,11 +122,11 @@ def _head(
     after_gap = False
     for line, cells in rows:
         limits.check("max_columns", len(cells), "columns")
-        is_empty = not any(map(tidy, cells))
+        is_empty = not any(trimmed := tidied(cells))
         if not (is_empty and after_gap):
             lines.append(line)
         if not is_empty and line >= first_line:
-            head.append(Row(line, [*map(tidy, cells)], after_gap))
+            head.append(Row(line, trimmed, after_gap))
             cells_seen += len(cells)
         after_gap = is_empty
         if len(head) >= _HEAD_ROWS or (cells_seen > _HEAD_CELLS and len(head) >= 12):

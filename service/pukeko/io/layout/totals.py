@@ -10,6 +10,7 @@ from pukeko.arrays import Bools
 from pukeko.io.layout.body import Body
 from pukeko.io.layout.likeness import are_quantities, is_missing, is_quantity, shape
 from pukeko.io.layout.total_labels import TotalLabel, total_label
+from pukeko.io.raw import NUMBER_CHARACTERS
 from pukeko.table.cells.numerals import preferring, read_number
 
 _LABEL_COLUMNS = 4
@@ -82,7 +83,7 @@ def _labelled_anywhere(body: Body, rows: np.ndarray, max_words: int) -> set[int]
     """Return labelled rows amid the records, such as subtotals, in columns cheap to search."""
     found: set[int] = set()
     for column in body.columns[:_LABEL_COLUMNS]:
-        if len(column.words) > max_words:
+        if len(column.words) > max_words or column.has_only(NUMBER_CHARACTERS):
             continue
         is_label = np.array([bool(total_label(word.strip())) for word in column.words.to_pylist()])
         if is_label.any():

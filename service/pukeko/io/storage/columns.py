@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from pukeko.arrays import Codes, Floats
-from pukeko.io.raw import Written, narrowed
+from pukeko.io.raw import Written, narrowed, text_of_words
 
 # The entries of the dictionary, and the bytes of a code: 0 if each record has an entry of its own.
 _CELLS = struct.Struct("<2I")
@@ -43,14 +43,13 @@ def unpack_cells(piece: bytes) -> tuple[Floats, Codes]:
 
 def pack_words(written: Written) -> list[Any]:
     words, is_number = written.words, written.is_number
-    _, offset_buffer, text = words.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(words) + 1, 8 * words.offset)
-    lengths = narrowed(offsets[1:] - offsets[:-1])
+    bounds, text = text_of_words(words)
+    lengths = narrowed(bounds[1:] - bounds[:-1])
     return [
         _WORDS.pack(len(words), lengths.itemsize, is_number is not None),
         lengths,
         b"" if is_number is None else np.ascontiguousarray(is_number),
-        memoryview(text or b"")[offsets[0] : offsets[-1]],
+        text,
     ]
 
 

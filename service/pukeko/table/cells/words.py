@@ -3,9 +3,9 @@
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
-from natsort import natsorted
+from natsort import natsort_keygen
 
 from pukeko.table.cells.numerals import read_number
 
@@ -15,12 +15,22 @@ MISSING_AMONG_NUMBERS = MISSING | {"na", "n/a", "nan", "-nan", "null", "#n/a", "
 
 PADDING = " \t\n\r\v\f\0\x1a\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u2060\u3000\ufeff"
 
+# Python refuses to read thousands of digits as one integer.
+_NATURALLY = natsort_keygen(lambda word: word[:1000])
+
 
 def tidy(word: str) -> str:
     """Strip outer spaces and invisible characters, and normalise accents and no-break spaces."""
     if not word.isascii():
         word = unicodedata.normalize("NFC", word).replace("\xa0", " ").replace("\u202f", " ")
     return word.strip(PADDING)
+
+
+def tidied(words: Sequence[str]) -> list[str]:
+    """`tidy` each word. One look at them all usually shows that there is nothing to do."""
+    text = "".join(words)
+    is_tidy = text.isascii() and text.isprintable() and " " not in text
+    return list(words if is_tidy else map(tidy, words))
 
 
 def fold_case(word: str) -> str:
@@ -37,8 +47,7 @@ def natural_order(words: Iterable[str]) -> list[str]:
     """Sort by value if all are numbers (-1, 0.25, 0.5), else naturally ("v2" before "v10")."""
     ordered = sorted(words)
     if any(math.isnan(read_number(word)[0]) for word in ordered):
-        # Python refuses to read thousands of digits as one integer.
-        return natsorted(ordered, key=lambda word: word[:1000])
+        return sorted(ordered, key=_NATURALLY)
     return sorted(ordered, key=lambda word: read_number(word)[0])
 
 
