@@ -111,6 +111,16 @@ def test_warnings_and_bad_rows_are_told(pukeko, tree, format):
     assert re.search("^warning: .*'tent'", run.err, re.MULTILINE)
 
 
+def test_the_rows_with_a_value_in_a_column_are_listed_over_pages(pukeko, api, monkeypatch):
+    monkeypatch.setattr(_session, "LARGEST_PAGE", 2)
+    id = api.upload("size,fault\n1.23456,dent\n2,\n,crack\n4,\n5,dent\n6,rust\n")["id"]
+    found = pukeko("rows", id, "--filled", "fault", "--limit", 3, "--json").json
+    assert found["rows"] == [0, 2, 4] and found["items"][1] == {"size": None, "fault": "crack"}
+    lines = [line.split() for line in pukeko("rows", id).out.splitlines()]
+    assert lines[:3] == [["row", "size", "fault"], ["0", "1.23456", "dent"], ["1", "2"]]
+    assert "Did you mean 'fault'" in pukeko("rows", id, "--filled", "faul", code=1).err
+
+
 def test_evaluate_and_compare(pukeko, tree, loans):
     costed = pukeko("evaluate", tree["id"], LOANS, "--costs", COSTS, "--json").json
     (_, alarms), (misses, _) = costed["cost"]["matrix"]

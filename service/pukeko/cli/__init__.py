@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from pukeko.cli import catalogue, learning, predicting, production, server, teams
+from pukeko.cli import (
+    catalogue,
+    datasets,
+    learning,
+    listings,
+    predicting,
+    production,
+    server,
+    teams,
+    views,
+)
 from pukeko.cli.output import tell, with_flags
 from pukeko.errors import PukekoError, TooMany, Unavailable
 
@@ -23,7 +33,9 @@ for commands in (
     learning.app,
     predicting.app,
     production.app,
-    catalogue.listings,
+    listings.app,
+    datasets.app,
+    views.app,
     catalogue.app,
     teams.app,
     server.app,

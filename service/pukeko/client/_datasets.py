@@ -36,8 +36,15 @@ class Dataset(Resource):
         """A row for each column: its type, how often it is missing, and its range or values."""
         return frame(self.columns, columns=_PROFILE).set_index("name")
 
-    def head(self, n: int = 5) -> DataFrame:
-        return frame(self._session.items(self._route("rows"), n))
+    def head(self, n: int | None = 5, *, filled: str | None = None) -> DataFrame:
+        """The first `n` rows, or all for None, indexed by their place in the dataset.
+
+        `filled` keeps only those with a value in that column, such as a scored dataset's "error".
+        """
+        pages = [*self._session.pages(self._route("rows"), n, filled=filled)]
+        places = None if filled is None else [row for page in pages for row in page["rows"]]
+        names = [column["name"] for column in self.columns]
+        return frame([item for page in pages for item in page["items"]], places, names)
 
     def to_frame(self, *, as_written: bool = False) -> DataFrame:
         """Every row, with nominal columns as categoricals; or `as_written`, the file's own text."""

@@ -236,9 +236,9 @@ class Collection(Generic[Kind]):
         target: str | None = None,
         sort: str | None = None,
     ) -> list[Kind]:
-        """Newest first, or by `sort`, such as "-auc". `q` searches names, tags and descriptions.
+        """Newest first, or by `sort`, such as "name" or "-auc".
 
-        `dataset` and `model` take the objects or their ids.
+        `q` searches names, tags and descriptions. `dataset` and `model` take objects or ids.
         """
         filters: dict[str, object] = {"status": status, "name": name, "tag": tag}
         filters |= {"dataset": dataset and id_of(dataset), "model": model and id_of(model)}

@@ -81,14 +81,16 @@ class Session:
 
     def items(self, path: str, limit: int | None = None, **params: Any) -> list[Json]:
         """Fetch a listing's items from all its pages, up to `limit`."""
-        items: list[Json] = []
-        while (size := LARGEST_PAGE if limit is None else limit - len(items)) > 0:
+        return [item for page in self.pages(path, limit, **params) for item in page["items"]]
+
+    def pages(self, path: str, limit: int | None = None, **params: Any) -> Iterator[Json]:
+        fetched = 0
+        while (size := LARGEST_PAGE if limit is None else limit - fetched) > 0:
             page = self.call("GET", path, params=params | {"limit": min(size, LARGEST_PAGE)})
-            items += page["items"]
+            yield page
             if page["next"] is None:
                 break
-            params["after"] = page["next"]
-        return items
+            fetched, params["after"] = fetched + len(page["items"]), page["next"]
 
     def bar(self, **style: Any) -> "tqdm[NoReturn]":
         return tqdm(disable=not self.progress, leave=False, dynamic_ncols=True, **style)
