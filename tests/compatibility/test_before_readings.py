@@ -3,10 +3,17 @@
 readings.json holds some calls, and the answers that 0.1.0 gave.
 """
 
+import io
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from pukeko.store import Store
 from pukeko.store.backup import restore
+from pukeko.store.records import Content, NewResource
 from tests.compatibility.freeze import RELEASES
 from tests.compatibility.test_releases import assert_still, recorded
 from tests.serving import Server, answer
@@ -16,12 +23,34 @@ DATASET, MODEL = ({"id": RECORDED[kind]} for kind in ("dataset", "model"))
 
 
 @pytest.fixture(scope="module")
-def api(new_database):
+def server(new_database):
     url = new_database()
     restore(RELEASES / "0.1.0" / "readings.sqlite", Store(url).database)
     server = Server(url, workers=1)
-    yield server.api
+    yield server
     server.stop()
+
+
+@pytest.fixture
+def api(server):
+    return server.api
+
+
+def test_an_id_in_such_a_dataset_is_marked_from_the_first_look(api, server):
+    store = Store(server.database)
+    columns = [{"name": name, "type": "numeric"} for name in ("customer_id", "age")]
+    described = {"columns": [each | {"values": []} for each in columns], "weighted": False}
+    cells = {"cells": np.r_[np.arange(5000.0, 5030), np.arange(30) % 7]}
+    pq.write_table(
+        pa.table(cells, metadata={"pukeko": json.dumps(described)}), file := io.BytesIO()
+    )
+    profiles = [each | {"missing": 0} for each in columns]
+    blobs = {"rows": store.blobs.stage(file.getvalue())}
+    content = Content({"rows": 30}, {"columns": profiles}, blobs)
+    (old,) = store.resources.create([NewResource("dataset", content)])
+    for _ in ("as it is rewritten", "afterwards"):
+        shown = api.read(f"/v1/datasets/{old.id}")["columns"]
+        assert shown == [profiles[0] | {"id_like": True}, profiles[1]]
 
 
 def test_its_model_answers_as_it_did(api):

@@ -35,6 +35,16 @@ def test_pages_come_in_any_order_with_ties_and_gaps(store):
         listed(store, "-acuracy")
 
 
+def test_names_are_sorted_in_any_letter_case_and_the_unnamed_go_by_their_algorithm(store):
+    rng = random.Random(1)
+    names = [rng.choice([None, "Ant", "ant", "ants", "bee", "Wasp", "鳥" * 200]) for _ in range(40)]
+    tree = Content({"learner": {"algorithm": "cart"}})
+    made = store.resources.create([NewResource("model", tree, name) for name in names])
+    known_as = {model.id: (model.name or "cart").lower() for model in reversed(made)}
+    assert listed(store, "name") == sorted(known_as, key=known_as.get)
+    assert listed(store, "-name") == sorted(known_as, key=known_as.get, reverse=True)
+
+
 def test_every_metric_can_be_sorted_by():
     assert set(SORTED_METRICS) == {*METRICS["classification"], *METRICS["regression"]}
 

@@ -28,7 +28,7 @@ _AFTER = "The `next` of the page before."
 After = Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$", description=_AFTER)]
 Sort = Annotated[
     Name,
-    Query(description="`created_at` or a metric, with a minus before it for the greatest first."),
+    Query(description="`created_at`, `name` or a metric, with a minus for the greatest first."),
 ]
 
 
@@ -129,7 +129,7 @@ async def _filters(
 
 async def _sorted_window(
     limit: Limit = 100,
-    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,39}$", description=_AFTER)] = None,
+    after: Annotated[str | None, Query(pattern=r"^[0-9]{1,2000}$", description=_AFTER)] = None,
 ) -> Window:
     return await _window(limit, after)
 

@@ -1,7 +1,9 @@
 """Uploading a dataset, and reading one back."""
 
+import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -13,7 +15,7 @@ from pukeko.app.runtime.context import Context
 from pukeko.app.runtime.parcels import Payload
 from pukeko.charts.features import attributes_chart
 from pukeko.charts.style import Chart
-from pukeko.errors import InvalidInput
+from pukeko.errors import InvalidInput, PukekoError
 from pukeko.features.attribute_scores import AttributeScore, score_attributes, with_banded_target
 from pukeko.io import ReadOptions, read_file
 from pukeko.io.as_written import records_as_read, text_of
@@ -85,6 +87,20 @@ def _read(file: Upload, options: ReadOptions, limits: Limits, repository: Reposi
     read = read_file(file.path, options, limits, file.filename)
     content = dataset_content(repository.store.blobs, read.dataset, read.notices)
     return content | DatasetAnswer.content(read_as=read.read_as)
+
+
+async def with_ids_marked(context: Context, dataset: DatasetAnswer) -> DatasetAnswer:
+    """One of 0.1.0 has no readings, and gets its marks only when it is first opened."""
+    may_be_old = not any(column.reading or column.id_like for column in dataset.columns)
+    if may_be_old and await asyncio.to_thread(context.store.blobs.has, dataset.id, "rows"):
+        with suppress(PukekoError):  # Its record is worth having, even if its rows cannot be read.
+            return await context.offload(_opened, dataset.id)
+    return dataset
+
+
+def _opened(id: str, repository: Repository) -> DatasetAnswer:
+    repository.dataset(id)
+    return repository.finished(DatasetAnswer, id)
 
 
 def list_rows(

@@ -21,6 +21,7 @@ from pukeko.store import Store
 from pukeko.store.blobs import MAX_BYTES_HELD, Blobs
 from pukeko.store.records import Content, Resource
 from pukeko.table import Dataset
+from pukeko.table.identifiers import is_row_id
 from pukeko.table.profile import ColumnProfile, profile
 
 
@@ -78,17 +79,22 @@ def dataset_content(
 
 
 def open_dataset(store: Store, dataset_id: str) -> Dataset:
-    """One that 0.1.0 stored is rewritten in row groups when it is first opened."""
+    """One that 0.1.0 stored is rewritten in row groups, with its ids marked, when first opened."""
     with suppress(NotFound):
         return load_dataset(store.blobs.open(dataset_id, "columns"))
     try:
         blob = store.blobs.read(dataset_id, "rows")
     except NotFound:  # Another process may have rewritten it just now.
         return load_dataset(store.blobs.open(dataset_id, "columns"))
-    read_as = DatasetBrief.of(store.resources.get("dataset", dataset_id)).read_as
-    dataset = load_first_format(blob, read_as)
+    record = store.resources.get("dataset", dataset_id)
+    dataset = load_first_format(blob, DatasetBrief.of(record).read_as)
+    marked = [
+        column | {"id_like": True} if is_row_id(*dataset[column["name"]]) else column
+        for column in record.fields["columns"]
+    ]
     # With a full disk or a read-only database, it can still be used as it is.
     with suppress(Unavailable), _dumped(dataset) as file:
+        store.resources.restate(dataset_id, {"columns": marked})
         store.blobs.add(dataset_id, "columns", file, instead_of="rows")
     return dataset
 

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from itertools import islice
-from typing import IO, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self
 
 from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
     Executable,
+    Row,
     Table,
     bindparam,
     delete,
@@ -120,11 +121,17 @@ class Blobs:
                     outdated = update(blobs).where(mine, blobs.c.role == instead_of)
                     connection.execute(outdated.values(resource_id=None))
 
-    def open(self, resource_id: str, role: str) -> "bytes | StoredBytes":
-        """Return a short blob's bytes, and leave a long one to be read a slice at a time."""
+    def has(self, resource_id: str, role: str) -> bool:
+        return self._attached(resource_id, role) is not None
+
+    def _attached(self, resource_id: str, role: str) -> Row[*tuple[Any, ...]] | None:
         with self._database.connect() as connection:
             wanted = owning(connection, resource=resource_id, role=role)
-            blob = connection.execute(_ATTACHED.heading, wanted).first()
+            return connection.execute(_ATTACHED.heading, wanted).first()
+
+    def open(self, resource_id: str, role: str) -> "bytes | StoredBytes":
+        """Return a short blob's bytes, and leave a long one to be read a slice at a time."""
+        blob = self._attached(resource_id, role)
         if blob is None or blob.size <= MAX_BYTES_HELD:
             return self.read(resource_id, role)
         return StoredBytes(self._database, resource_id, blob.id, blob.size)

@@ -2,8 +2,9 @@
 
 import struct
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, asc, bindparam, desc, func, insert, select, update
 
 from pukeko.errors import InvalidInput, quoted, suggestion
 from pukeko.store.records import MODEL_ID_START, Filters, Kind, Page, Window
@@ -15,6 +16,7 @@ NEWEST_FIRST = "-created_at"
 # What has no value for a metric comes last, in either direction.
 _LAST = 1.7e308
 _SERIAL_BITS = 63
+_LONGEST_NAME = 200
 _DOUBLE = struct.Struct(">d")
 
 _LISTED = select(
@@ -52,7 +54,7 @@ def find(
 ) -> Page[int]:
     """Return the serials of a page. Its cursor holds the last one's, and its value if sorted so."""
     field, sign = sort.removeprefix("-"), -1 if sort.startswith("-") else 1
-    if field not in (fields := ("created_at", *SORTED_METRICS)):
+    if field not in (fields := ("created_at", "name", *SORTED_METRICS)):
         detail = f"A list cannot be sorted by {quoted(field)}. {suggestion(field, fields)}"
         raise InvalidInput("invalid_request", detail)
     serial = listings.c.resource
@@ -67,10 +69,10 @@ def find(
             (serial < last, [serial.desc()]) if sign < 0 else (serial > last, [serial.asc()])
         )
     else:
-        value = func.coalesce(sign * listings.c[field], _LAST)
-        (reached,) = _DOUBLE.unpack((bits % 2**64).to_bytes(8))
-        past = (value > reached) | ((value == reached) & (serial < last))
-        query, order = query.add_columns(value), [value.asc(), serial.desc()]
+        value, reached, rises = _by_name(sign, bits) if field == "name" else _by(field, sign, bits)
+        beyond, direction = (value > reached, asc) if rises else (value < reached, desc)
+        past = beyond | ((value == reached) & (serial < last))
+        query, order = query.add_columns(value), [direction(value), serial.desc()]
     query = query if window.after is None else query.where(past)
     rows = connection.execute(query.order_by(*order).limit(window.limit + 1)).all()
     shown = rows[: window.limit]
@@ -126,6 +128,28 @@ def model_named(connection: Connection, name: str) -> str:
     return connection.scalar(_ALIASED, owning(connection, name=name)) or name
 
 
-def _cursor(row: Sequence[float]) -> int:
-    bits = int.from_bytes(_DOUBLE.pack(row[1])) if len(row) > 1 else 0
-    return bits << _SERIAL_BITS | int(row[0])
+class _Order(NamedTuple):
+    """What a list is sorted by, and the value that its cursor has reached."""
+
+    value: ColumnElement[Any]
+    reached: float | str
+    rises: bool
+
+
+def _by(metric: str, sign: int, bits: int) -> _Order:
+    (reached,) = _DOUBLE.unpack((bits % 2**64).to_bytes(8))
+    return _Order(func.coalesce(sign * listings.c[metric], _LAST), reached, True)
+
+
+def _by_name(sign: int, bits: int) -> _Order:
+    name = select(resources.c.name).where(resources.c.serial == listings.c.resource)
+    known_as = func.coalesce(name.scalar_subquery(), listings.c.algorithm, "")
+    # Postgres cannot compare text that holds a NUL.
+    reached = bits.to_bytes(bits.bit_length() // 8 + 1).replace(b"\0", b"").decode(errors="replace")
+    return _Order(func.substr(func.lower(known_as), 1, _LONGEST_NAME), reached, sign > 0)
+
+
+def _cursor(row: Sequence[Any]) -> int:
+    serial, value = row if len(row) > 1 else (row[0], "")
+    packed = value.encode() if isinstance(value, str) else _DOUBLE.pack(value)
+    return int.from_bytes(packed) << _SERIAL_BITS | int(serial)

@@ -125,6 +125,13 @@ class Resources:
                 audit.record(connection, f"{kind}.changed", resource_id, old.name, **changes)
             return fetch(connection, kind, resource_id)
 
+    def restate(self, resource_id: str, bulky_fields: Json) -> None:
+        """Replace bulky fields of a finished resource, which an older release wrote otherwise."""
+        with self._database.write(locks.family(resource_id)) as connection:
+            if old := connection.execute(_NAMED, owning(connection, resource=resource_id)).first():
+                changes = {"resource": resource_id, "bulky_fields": old.bulky_fields | bulky_fields}
+                connection.execute(UPDATE_RESOURCE, changes)
+
 
 def fetch(connection: Connection, kind: Kind, resource_id: str) -> Resource:
     """Return a resource, or raise `NotFound`. A model may also be named by an alias."""

@@ -57,7 +57,7 @@ async def upload_dataset(
     return Response(answer_json(dataset), 201, {"Location": location(dataset)}, "application/json")
 
 
-add_get_route(router, DatasetAnswer)
+add_get_route(router, DatasetAnswer, datasets.with_ids_marked)
 add_catalogue_routes(router, DatasetBrief, DatasetAnswer)
 
 
