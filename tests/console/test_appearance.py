@@ -76,6 +76,7 @@ def awkward(project):
         "results": f"/models/{tree}/results?cell=0,0",
         **{tab: f"/models/{tree}/{tab}" for tab in of_model},
         "export": f"/models/{tree}/export?threshold=0.4",
+        "drift": f"/models/{tree}/drift?dataset={dataset['id']}",
         "evidence": f"/models/{network}/evidence",
         "evaluation": f"/evaluations/{api.read(f'/v1/models/{network}')['evaluation']}",
         "compare": f"/compare?models={tree},{network}",

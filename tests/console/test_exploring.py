@@ -66,6 +66,20 @@ def test_45_classes_have_cells_that_open_and_costs_to_type(console, api):
     expect(console.main.locator("tr", has_text="As the model answers")).to_contain_text("60")
 
 
+def test_with_too_many_classes_to_draw_a_cell_is_picked_by_name(console, api):
+    kinds = np.arange(360) % 120
+    frame = pd.DataFrame({"x": np.minimum(kinds, 118), "kind": [f"k{n:03}" for n in kinds]})
+    learner, test = {"algorithm": "naive_bayes"}, {"method": "training_set"}
+    model = api.train(api.upload(frame.to_csv(index=False)), learner, evaluation=test)
+    console.visit(f"/models/{model['id']}?cell=3,7")
+    expect(console.card("Rows of “k003” that were called “k007”")).to_contain_text("0 rows.")
+    expect(console.field("Predicted")).to_have_value("k007")
+    console.field("Actual").select_option("k119")
+    console.field("Predicted").select_option("k118")
+    console.press("Show the rows")
+    assert [row[0] for row in console.rows("Rows of the cell")] == ["119", "239", "359"]
+
+
 def test_every_branch_of_a_deep_tree_opens(console, api):
     # Classes that take turns are peeled off one at a time.
     text = "x,side\n" + "".join(f"{at // 2}.5,{'ab'[at // 2 % 2]}\n" for at in range(140))
@@ -109,6 +123,19 @@ def test_the_summary_slices_and_effects_find_what_was_planted(console, api):
     start = percent(effect["baseline"] + effect["points"][0]["effect"])
     expect(console.card("What one column does")).to_contain_text(f"“no” falls from {start}")
     expect(console.card("Effect of size").locator("svg")).to_contain_text("probability of no")
+
+
+def test_the_summary_trains_again_with_groups(console, api):
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame({"patient_id": [f"p{n}" for n in range(60)], "height": rng.random(60)})
+    visits = people.assign(ill=rng.choice(["yes", "no"], 60)).loc[np.arange(300) % 60]
+    dataset, test = api.upload(visits.to_csv(index=False)), {"method": "holdout"}
+    first = api.train(dataset, {"algorithm": "knn", "k": 1}, evaluation=test)
+    console.visit(f"/models/{first['id']}/summary")
+    console.press("Train with groups")
+    expect(console.main.locator(".finding")).to_contain_text("not shown to be better")
+    grouped = api.read(f"/v1/models/{console.arrive('mod')}")
+    assert api.read(f"/v1/evaluations/{grouped['evaluation']}")["protocol"]["group"] == "patient_id"
 
 
 def test_a_model_that_knows_nothing_is_not_praised(console, api, loans):

@@ -59,8 +59,10 @@ def test_two_of_many_models_are_found_ticked_and_compared(console, api, loans, t
     )
     console.visit("/models")
     console.field("Search").fill("crowd")
-    console.field("Order").select_option("Best area under ROC")
     rows = console.main.locator("tbody tr")
+    console.field("Order").select_option("By name")
+    expect(rows.locator("a")).to_have_text(sorted(each["name"] for each in (*many, strong, weak)))
+    console.field("Order").select_option("Best area under ROC")
     expect(rows).to_have_count(23)
     expect(rows.first).to_contain_text("area under ROC")
     areas = [float(row[3].split()[0]) for row in console.rows("Models")]

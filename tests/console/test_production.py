@@ -151,3 +151,25 @@ def test_the_calls_that_it_shows_work_and_their_rows_can_be_read_and_erased(cons
     console.rows("Rows")
     exported = api.get(f"/v1/datasets/{console.arrive('ds')}/export").text
     assert [row["loan"] for row in csv.DictReader(io.StringIO(exported))] == ["stays"]
+
+
+def test_a_dataset_is_held_against_a_models_training_and_its_test(console, api):
+    rng = np.random.default_rng(0)
+
+    def flats(name, larger=0, dearer=0):
+        sizes, floors = rng.normal(60 + larger, 10, 400), rng.integers(9, size=400)
+        rows = np.c_[sizes, floors, 8 * sizes + dearer + rng.normal(0, 20, 400)].round(1)
+        return api.upload(table("size floor rent", rows.astype(str)), name=name)
+
+    model = api.train(flats("Flats"), "linear_regression", evaluation={"method": "holdout"})
+    larger, dearer = flats("Larger flats", larger=15), flats("Dearer flats", dearer=80)
+    console.visit(f"/models/{model['id']}/drift?dataset={larger['id']}")
+    expect(console.main.locator(".finding")).to_contain_text("The change is in “size”.")
+    report = subprocess.run(["sh", "-c", console.curl_commands()[-1]], capture_output=True).stdout
+    distances = [f"{column['distance']:.3f}" for column in json.loads(report)["columns"]]
+    assert [row[2].strip() for row in console.rows("Drift")[:2]] == distances
+
+    console.field("Dataset").select_option(dearer["id"])
+    expect(console.main.locator(".finding")).to_contain_text("It does worse than in its test")
+    console.follow("Train on these rows")
+    expect(console.main).to_contain_text("Dataset: “Dearer flats”, in place of “Flats”.")

@@ -208,6 +208,18 @@ SHOWN = """learner => Object.fromEntries([...learner.querySelectorAll("label")]
     .map(({ textContent, control }) => [textContent, control.selectedOptions[0].text]))"""
 
 
+def test_a_search_offers_only_the_metrics_of_its_target(console, loans):
+    choose_learner(console, loans, "tuned")
+    offered = console.field("Metric").locator("option")
+    expect(offered).not_to_contain_text(["rmse"])
+    console.field("Base algorithm").select_option("cart")
+    console.field("Metric").select_option("auc")
+    console.field("Target").select_option("amount")
+    expect(offered).to_have_text(["Default", "rmse", "mae"])
+    expect(console.card("How to learn")).to_contain_text("metric=auc) cannot predict a number")
+    assert body_of(console.curl_commands()[0])["learner"] == {"algorithm": "tuned"}
+
+
 def test_the_defaults_shown_for_a_number_are_those_that_the_model_gets(console, api, loans):
     console.visit(f"/train?dataset={loans['id']}")
     console.field("Target").select_option("amount")

@@ -3,18 +3,11 @@
 import { h } from "../lib/dom.js";
 import { nameOf, protocolName } from "../lib/format.js";
 import { describeLearner } from "../lib/learners.js";
+import { quoted, quotedList } from "./prose.js";
 import { DERIVED, ROLE_TITLES, TASKS } from "./roles-editor.js";
 
-const MAX_NAMED = 8;
 // The warnings that name a column which a model was not given.
 const LEFT_OUT = ["id_like_column", "empty_column", "text_column"];
-
-export const quoted = (text) => ["“", h("bdi", text), "”"];
-
-export function quotedList(names) {
-  const shown = names.slice(0, MAX_NAMED).map((name, at) => [at > 0 && ", ", quoted(name)]);
-  return [shown, names.length > MAX_NAMED && ` and ${names.length - MAX_NAMED} more`];
-}
 
 /** A sentence for each wish that `roles` could not meet. */
 export function unmetWishes(roles, columns) {

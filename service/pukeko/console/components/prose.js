@@ -12,6 +12,11 @@ export const datum = (value) =>
 
 export const joined = (parts, between = ", ") => parts.map((part, at) => [at > 0 && between, part]);
 
+export const quotedList = (names, most = 8) => [
+  joined(names.slice(0, most).map(quoted)),
+  names.length > most && ` and ${names.length - most} more`,
+];
+
 export const asText = (...parts) => h("span", parts).textContent;
 
 /** tone: "good", "warning", "error" or "". */

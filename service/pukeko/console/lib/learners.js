@@ -1,6 +1,7 @@
 // What the server's learners are, and how to write one briefly.
 
 import { lookUp } from "./api.js";
+import { SEARCH_METRICS } from "./metrics.js";
 
 let known = null;
 
@@ -15,10 +16,22 @@ export function parametersOf(algorithm, task) {
   const defaults = task === "regression" ? algorithm.regression_defaults : {};
   return Object.entries(algorithm.parameters.properties)
     .filter(([name]) => name !== "algorithm")
+    .map(([name, schema]) => [name, name === "metric" ? suitedMetrics(schema, task) : schema])
     .map(([name, schema]) => [
       name,
       name in defaults ? { ...schema, default: defaults[name] } : schema,
     ]);
+}
+
+const isOtherTasks = (metric, task) =>
+  Object.entries(SEARCH_METRICS).some(([own, names]) => own !== task && names.includes(metric));
+
+/** A search lists the metrics of each task apart. */
+function suitedMetrics(schema, task) {
+  const isOther = ({ enum: names }) => task && names?.some((name) => isOtherTasks(name, task));
+  return schema.anyOf
+    ? { ...schema, anyOf: schema.anyOf.filter((each) => !isOther(each)) }
+    : schema;
 }
 
 /** The learner without the parameters that are at their defaults, at any depth. */
@@ -39,10 +52,11 @@ export function suits({ algorithms, task }, name) {
   return algorithms.has(name) && (!task || algorithms.get(name).tasks.includes(task));
 }
 
-/** The learner without the inner learners that cannot do the task. Null if it cannot itself. */
+/** The learner without the inner learners and the metric that do not suit. Null if it does not itself. */
 export function suitedLearner(learner, catalogue) {
   if (!suits(catalogue, learner?.algorithm)) return null;
   const entries = Object.entries(learner).flatMap(([name, value]) => {
+    if (name === "metric" && catalogue.task && isOtherTasks(value, catalogue.task)) return [];
     if (![value].flat()[0]?.algorithm) return [[name, value]];
     const inner = [value]
       .flat()

@@ -19,7 +19,25 @@ const METRICS = new Map([
   ["r2", ["R squared", fixed]],
 ]);
 
+/** Those that settings are chosen by, for each task. */
+export const SEARCH_METRICS = {
+  classification: [
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    "log_loss",
+    "brier",
+    "kappa",
+    "macro_f1",
+  ],
+  regression: ["rmse", "mae", "r2"],
+};
+
 export const metricTitle = (name) => METRICS.get(name)?.[0] ?? words(name);
+
+/** Its title within a sentence, where "ROC" and "R squared" keep their capitals. */
+export const metricInWords = (name) =>
+  metricTitle(name).replace(/^(?!Brier|Matthews)[A-Z](?=[a-z])/, (first) => first.toLowerCase());
 
 export const metricValue = (name, value) => (METRICS.get(name)?.[1] ?? fixed)(value);
 

@@ -22,12 +22,14 @@ export function confusionExplorer(evaluation, source) {
   const { classes } = evaluation;
   let picked = null;
   let buttons = [];
+  const lists = classes.length > MAX_CLASSES_DRAWN ? [select(classes), select(classes)] : [];
   const pickedRows = region(async () => picked && rowsCard(evaluation, source, ...picked));
 
   function pick(actual, predicted) {
     const cell = `${actual},${predicted}`;
     for (const each of buttons) each.ariaPressed = each.value === cell;
     picked = [classes[actual], classes[predicted]];
+    lists.forEach((list, at) => (list.value = picked[at]));
     remember({ cell });
     return pickedRows.reload();
   }
@@ -39,7 +41,7 @@ export function confusionExplorer(evaluation, source) {
 
   const matrix = region(async () => {
     const confusion = await get(`/evaluations/${evaluation.id}/confusion`);
-    const grid = classes.length <= MAX_CLASSES_DRAWN && confusionMatrix(confusion, open);
+    const grid = !lists.length && confusionMatrix(confusion, open);
     buttons = grid ? [...grid.querySelectorAll("button")] : [];
     const places = choice("cell")?.split(",").map(Number) ?? [];
     if (places.length === 2 && places.every((at) => classes[at])) pick(...places);
@@ -47,7 +49,7 @@ export function confusionExplorer(evaluation, source) {
     return card(
       { title: "Confusion matrix", note: note.filter(Boolean).join(" ") },
       classes.length > MAX_CLASSES_AT_A_GLANCE && commonestMistakes(confusion, open),
-      grid || cellChooser(classes, open),
+      grid || cellChooser(lists, open),
     );
   });
   return { matrix, pickedRows };
@@ -89,8 +91,7 @@ function commonestMistakes({ classes, matrix }, onPick) {
   );
 }
 
-function cellChooser(classes, onPick) {
-  const [actual, predicted] = [select(classes), select(classes)];
+function cellChooser([actual, predicted], onPick) {
   const show = button("Show the rows", () => onPick(actual.selectedIndex, predicted.selectedIndex));
   return [
     h("div.fields", field("Actual", actual), field("Predicted", predicted)),

@@ -38,7 +38,7 @@ function remedies({ model, dataset }, { standing, notices }) {
   const leaks = withCode("target_leak").map(({ column }) => column);
   const features = model.features.map(({ name }) => name).filter((name) => !leaks.includes(name));
   const [entities] = withCode("repeated_entities");
-  const seconds = Math.min(MORE_TIME * model.learner.seconds, MAX_SECONDS);
+  const seconds = Math.min(Math.ceil(MORE_TIME * model.learner.seconds), MAX_SECONDS);
   return [
     test,
     leaks.length > 0 &&

@@ -2,6 +2,7 @@
 
 import { chartCard } from "../components/chart.js";
 import { card, columns, disclosure, stat } from "../components/page.js";
+import { quoted } from "../components/prose.js";
 import { table } from "../components/table.js";
 import { h } from "../lib/dom.js";
 import { count, counted, fixed, percent, protocolName } from "../lib/format.js";
@@ -28,7 +29,7 @@ export function resultsPanel(evaluation, source) {
   const note = [
     `${protocolName(protocol)}, over ${counted(rows, "row")}. Ranges are 95% intervals. `,
     "The baseline always answers ",
-    baseline.label == null ? "the mean." : ["“", h("bdi", baseline.label), "”."],
+    baseline.label == null ? "the mean." : [quoted(baseline.label), "."],
   ];
   const summary = card(
     { title: "How well it does", note },

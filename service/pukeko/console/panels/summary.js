@@ -8,7 +8,7 @@ import { region } from "../components/region.js";
 import { get } from "../lib/api.js";
 import { h, link } from "../lib/dom.js";
 import { counted, percent } from "../lib/format.js";
-import { metricTitle, metricValue } from "../lib/metrics.js";
+import { metricInWords, metricValue } from "../lib/metrics.js";
 import { effectWords, hasEffect } from "./effects.js";
 import { nextSteps } from "./next-steps.js";
 import { judge } from "./quality.js";
@@ -55,7 +55,7 @@ async function weakSpots({ id, model }) {
   const spot = (item) => [sliceWords(item), ` (${metricValue(metric, item.metrics[metric])})`];
   return h(
     "p",
-    `Its ${metricTitle(metric).toLowerCase()} of ${metricValue(metric, overall[metric])} is worse where `,
+    `Its ${metricInWords(metric)} of ${metricValue(metric, overall[metric])} is worse where `,
     joined(items.slice(0, MAX_WEAK_SLICES).map(spot), ", and where "),
     ". ",
     link("See the slices", `#/models/${model.id}/slices`),

@@ -2,6 +2,7 @@
 
 import { confusionMatrix } from "../components/matrix.js";
 import { card, stat } from "../components/page.js";
+import { quoted } from "../components/prose.js";
 import { get } from "../lib/api.js";
 import { button, fill, h, linkButton, svg } from "../lib/dom.js";
 import { fixed, number, percent } from "../lib/format.js";
@@ -61,7 +62,7 @@ export async function thresholdCard({ id, model, rows, decision }, view, costs) 
     best.held_out_mean != null &&
       `Expect the best threshold to cost ${number(best.held_out_total)} on as many new rows. ` +
         "The curve is on the rows that chose it. ",
-    ["Answer “", h("bdi", positive), "” from this probability up."],
+    ["Answer ", quoted(positive), " from this probability up."],
     rows > MAX_EXACT_CUTS && " With this many rows, only the best threshold's figures are exact.",
   ];
   const tools = [button("Go to the best", () => move(best.threshold)), tryIt];

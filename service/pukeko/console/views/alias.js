@@ -40,7 +40,7 @@ export async function aliasView(name, tab) {
   };
   const score = async () => scoringPanel({ model, alias, datasets: await readyDatasets() });
   const tabs = [
-    ["monitor", "Monitor", () => monitorPanel(alias)],
+    ["monitor", "Monitor", () => monitorPanel(alias, model)],
     ["history", "History", () => historyPanel(alias)],
     ["call", "Call it", () => callingPanel(alias, model)],
     may("write") && ["score", "Predict a dataset", score],

@@ -2,10 +2,10 @@
 
 import { chartCard } from "../components/chart.js";
 import { datasetOptions, readyDatasets } from "../components/dataset-list.js";
-import { quoted, quotedList } from "../components/differences.js";
 import { field, select } from "../components/fields.js";
 import { emptyState, failure, notice, told, warnings } from "../components/messages.js";
 import { card, page } from "../components/page.js";
+import { quoted, quotedList } from "../components/prose.js";
 import { region } from "../components/region.js";
 import { table, withNote } from "../components/table.js";
 import { choice, href, remember } from "../lib/address.js";

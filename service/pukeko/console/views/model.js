@@ -17,6 +17,7 @@ import { decisionOf } from "../lib/decision.js";
 import { button, h, link, linkButton } from "../lib/dom.js";
 import { duration, modelName, moment, nameOf, protocolName, size } from "../lib/format.js";
 import { learnerNote, loadAlgorithms } from "../lib/learners.js";
+import { driftPanel } from "../panels/drift.js";
 import { effectsPanel } from "../panels/effects.js";
 import { evidencePanel } from "../panels/evidence.js";
 import { exportsPanel } from "../panels/exports.js";
@@ -86,6 +87,7 @@ export async function modelView(id, tab) {
     ruledTab(source, "score", "Predict a dataset", "here", () =>
       scoringPanel({ ...source, datasets }),
     ),
+    ruledTab(source, "drift", "Drift", "figures", () => driftPanel(model, datasets)),
     isNetwork(model) && ["evidence", "Evidence", () => evidencePanel(model)],
     ruledTab(source, "export", "Export", "export", () => exportsPanel(model)),
   ];

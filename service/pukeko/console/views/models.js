@@ -12,13 +12,14 @@ import { change, everything } from "../lib/api.js";
 import { button, fill, h, link, linkButton } from "../lib/dom.js";
 import { modelName, moment, nameOf, size } from "../lib/format.js";
 import { learnerNote, loadAlgorithms } from "../lib/learners.js";
-import { headline, metricTitle, metricValue } from "../lib/metrics.js";
+import { headline, metricInWords, metricValue } from "../lib/metrics.js";
 import { nameBook } from "../lib/names.js";
 import { MAX_COMPARED } from "./compare.js";
 
 const SORTS = [
   ["", "Newest first"],
   ["created_at", "Oldest first"],
+  ["name", "By name"],
   ["-accuracy", "Best accuracy"],
   ["-balanced_accuracy", "Best balanced accuracy"],
   ["-auc", "Best area under ROC"],
@@ -65,10 +66,7 @@ export async function modelTable(query, empty) {
   const result = ({ sortedBy, ...model }) =>
     model.metrics?.[sortedBy] == null
       ? resultCell(model)
-      : withNote(
-          metricValue(sortedBy, model.metrics[sortedBy]),
-          metricTitle(sortedBy).replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase()),
-        );
+      : withNote(metricValue(sortedBy, model.metrics[sortedBy]), metricInWords(sortedBy));
 
   const ofDataset = [["", "All datasets"], ...datasets.map((each) => [each.id, nameOf(each)])];
   return searchedList({

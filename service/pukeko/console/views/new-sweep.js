@@ -17,7 +17,7 @@ import { change, lookUp, showCall } from "../lib/api.js";
 import { choicesInAddress, choicesOf, rememberChoices } from "../lib/choices.js";
 import { fill, h } from "../lib/dom.js";
 import { loadAlgorithms } from "../lib/learners.js";
-import { metricTitle } from "../lib/metrics.js";
+import { metricTitle, SEARCH_METRICS } from "../lib/metrics.js";
 
 const MAX_VALUES = 100;
 const ROWS = {
@@ -25,10 +25,6 @@ const ROWS = {
   schema: { type: "number", exclusiveMinimum: 0 },
   start: [0.1, 0.25, 0.5, 0.75, 1],
   help: "Shares of the rows up to 1, or counts.",
-};
-const METRICS = {
-  classification: ["accuracy", "balanced_accuracy", "auc", "log_loss", "kappa", "macro_f1"],
-  regression: ["rmse", "mae", "r2"],
 };
 const FACTORS = [0.25, 0.5, 1, 2, 4, 8];
 
@@ -86,7 +82,7 @@ function sweepForm(algorithms, datasets, asked, choices) {
     learner.offer(catalogue);
     if (catalogue.task !== measuredTask) {
       measuredTask = catalogue.task;
-      const [names, wanted] = [METRICS[measuredTask], choice("metric")];
+      const [names, wanted] = [SEARCH_METRICS[measuredTask], choice("metric")];
       fill(
         metric,
         names.map((name) => option([name, metricTitle(name)])),

@@ -1,11 +1,12 @@
 // The form that trains a model. With ?from=, it starts from that model's settings.
 
 import { datasetOptions, noDatasets, readyDatasets } from "../components/dataset-list.js";
-import { differences, quoted, unmetWishes } from "../components/differences.js";
+import { differences, unmetWishes } from "../components/differences.js";
 import { actionForm, field, numberIn, numberInput, requiredSelect } from "../components/fields.js";
 import { learnerChoice } from "../components/learner-choice.js";
 import { notice, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
+import { quoted } from "../components/prose.js";
 import { protocolEditor } from "../components/protocol-editor.js";
 import { region } from "../components/region.js";
 import { rolesEditor } from "../components/roles-editor.js";
@@ -99,7 +100,7 @@ function trainForm(algorithms, datasets, choices, earlier) {
     }
     const answer = await read({ path: `/datasets/${list.value}` }, { unlisted: true });
     if (answer.id !== list.value) return null;
-    dataset = withIdsMarked(answer, earlier?.model);
+    dataset = answer;
     roles = rolesEditor(dataset.columns, choices);
     test.offer(columnNames());
     rest.hidden = false;
@@ -181,18 +182,6 @@ function testCard(choices) {
       seed: numberIn(seed),
     }),
   };
-}
-
-/** A dataset from release 0.1.0 does not mark its ids, but a model's warnings name them. */
-function withIdsMarked(dataset, model) {
-  if (model?.dataset !== dataset.id) return dataset;
-  const ids = model.warnings
-    .filter(({ code }) => code === "id_like_column")
-    .map(({ column }) => column);
-  const columns = dataset.columns.map((each) =>
-    ids.includes(each.name) ? { ...each, id_like: true } : each,
-  );
-  return { ...dataset, columns };
 }
 
 function remarksOn(now, earlier, algorithms) {

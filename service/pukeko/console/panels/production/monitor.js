@@ -1,19 +1,19 @@
 // Whether an alias's model still holds: drift and performance, now and over time.
 
-import { meter } from "../../components/bars.js";
 import { chartCard } from "../../components/chart.js";
 import { inlineField, select } from "../../components/fields.js";
-import { emptyState, warnings } from "../../components/messages.js";
-import { card, disclosure, stat } from "../../components/page.js";
-import { finding, joined, quoted } from "../../components/prose.js";
+import { emptyState } from "../../components/messages.js";
+import { card, disclosure } from "../../components/page.js";
+import { finding } from "../../components/prose.js";
 import { region } from "../../components/region.js";
 import { table, withNote } from "../../components/table.js";
 import { may } from "../../lib/access.js";
 import { choice, href, remember } from "../../lib/address.js";
 import { get } from "../../lib/api.js";
 import { button, h, linkButton } from "../../lib/dom.js";
-import { count, counted, fixed, percent } from "../../lib/format.js";
-import { metricRange, metricTitle, metricValue } from "../../lib/metrics.js";
+import { count, counted, percent } from "../../lib/format.js";
+import { metricInWords, metricValue } from "../../lib/metrics.js";
+import { drifted, headlineOf, reportCards } from "./report.js";
 import { stretchField } from "./stretch.js";
 
 const PERIODS = [
@@ -23,12 +23,8 @@ const PERIODS = [
   ["week", "Week"],
   ["month", "Month"],
 ];
-const MAX_COLUMNS = 15;
-const MAX_NAMED = 3;
-// The verdict and the table of columns tell of these.
-const TOLD = ["column_drifted", "answers_drifted", "worse_than_estimated", "not_logging"];
 
-export function monitorPanel(alias) {
+export function monitorPanel(alias, model) {
   const changed = () => {
     remember({ days: stretch.control.value, period: period.value });
     report.reload();
@@ -48,16 +44,12 @@ export function monitorPanel(alias) {
     return [
       idle,
       current
-        ? currentCard(alias, current, whole)
+        ? await currentCards(alias, model, current, whole)
         : finding(
             "",
             `Version ${alias.version} has logged nothing yet`,
             h("p", "What follows is of earlier versions."),
           ),
-      current && [
-        warnings(current.warnings.filter(({ code }) => !TOLD.includes(code))),
-        driftCard(current),
-      ],
       chartCard(() => call, overTime),
       card(
         { title: "By version" },
@@ -105,125 +97,16 @@ function noRows({ name }, since) {
   return emptyState("It is live, and has logged nothing yet", advice, action);
 }
 
-const drifted = ({ columns }) => columns.filter((column) => column.drifted);
-const headlineOf = ({ estimated }) => ("accuracy" in estimated ? "accuracy" : "rmse");
-
-function namesOf(columns) {
-  const more = columns.length - MAX_NAMED;
-  return [
-    joined(columns.slice(0, MAX_NAMED).map(({ name }) => quoted(name))),
-    more > 0 && ` and ${more} more`,
-  ];
-}
-
-function verdict({ name }, report, latest) {
-  const has = (wanted, { warnings: notices } = report) =>
-    notices.some(({ code }) => code === wanted);
-  const step = (text, tab) => may("write") && linkButton(text, `#/aliases/${name}/${tab}`);
-  const next = report.measured
-    ? step("Retrain it", "retrain")
-    : step("Upload outcomes", "outcomes");
-  // A long quiet past can hide a change in the latest period.
-  for (const [own, when] of [
-    [report, ""],
-    [latest, " of late"],
-  ]) {
-    if (own && has("worse_than_estimated", own)) {
-      const text =
-        "The outcomes are worse than its probabilities imply, so what it learnt no longer holds.";
-      return finding("error", `It does worse than it expects${when}`, h("p", text), next);
-    }
-  }
-  for (const [own, when] of [
-    [report, ""],
-    [latest, " of late"],
-  ]) {
-    if (own && (drifted(own).length || own.predictions.drifted)) {
-      const what = drifted(own).length ? namesOf(drifted(own)) : "its answers";
-      const text = [
-        "The change is in ",
-        what,
-        ". ",
-        own.measured
-          ? "See below what the outcomes show."
-          : "Only outcomes can show how much that matters.",
-      ];
-      return finding(
-        "warning",
-        `The rows have drifted from its training${when}`,
-        h("p", text),
-        next,
-      );
-    }
-  }
-  if (has("no_reference")) return finding("", "Drift cannot be judged for this model");
-  if (has("few_rows")) return finding("", "There are too few rows to tell much");
-  const unknown = !report.measured && [
-    h("p", "Whether its answers are right is not known until outcomes come."),
-    next,
-  ];
-  return finding("good", "The rows look like those that it learnt from", unknown);
-}
-
-function currentCard(alias, report, { periods, versions }) {
-  const { rows, estimated, measured } = report;
-  const metric = headlineOf(report);
+function currentCards(alias, model, report, { periods, versions }) {
+  const step = (text, tab) => may("write") && linkButton(text, `#/aliases/${alias.name}/${tab}`);
   // The latest period speaks for this version only if it holds no other's rows.
   const isOwn = versions.length === 1 || periods.at(-1).since >= alias.updated_at;
-  const figure = (name) =>
-    measured?.metrics[name] != null &&
-    stat(
-      `Measured ${metricTitle(name).toLowerCase()}`,
-      metricValue(name, measured.metrics[name]),
-      metricRange(name, measured.intervals[name]),
-    );
-  return card(
-    { title: `Version ${alias.version}` },
-    verdict(alias, report, isOwn && periods.at(-1)),
-    h(
-      "dl.stats",
-      stat("Predictions", count(rows), `${counted(measured?.rows ?? 0, "outcome")} so far`),
-      estimated.accuracy != null &&
-        stat("Estimated accuracy", percent(estimated.accuracy), "From its probabilities alone"),
-      figure(metric),
-      figure(metric === "rmse" ? "mae" : "cost"),
-    ),
-  );
-}
-
-function driftCard({ columns, predictions }) {
-  const hidden = columns.slice(MAX_COLUMNS);
-  const lines = [...columns.slice(0, MAX_COLUMNS), { ...predictions, name: null }];
-  const furthest = Math.max(0.2, ...lines.map(({ distance }) => distance));
-  const state = (line) =>
-    h(`span.badge.${line.drifted ? "failed" : "succeeded"}`, line.drifted ? "Drifted" : "Steady");
-  const parts = [
-    {
-      title: "Column",
-      cell: ({ name, change }) =>
-        withNote(name == null ? h("em", "The answers") : h("bdi", name), change),
-    },
-    { title: "State", cell: state },
-    {
-      title: "Distance",
-      look: "minor",
-      cell: ({ distance }) => h("span.gauge", meter(distance / furthest), fixed(distance)),
-    },
-    { title: "Missing", look: "num minor", cell: ({ missing }) => percent(missing) },
-    { title: "Unseen", look: "num minor", cell: ({ unseen }) => percent(unseen) },
-  ];
-  return card(
-    {
-      title: "Drift",
-      note: "How far each column has moved from the training rows, from 0 to 1. Worst first.",
-    },
-    table("Drift", parts, lines),
-    hidden.length > 0 &&
-      h(
-        "p.note",
-        `and ${counted(hidden.length, "more column")}, of which ${drifted({ columns: hidden }).length} drifted`,
-      ),
-  );
+  return reportCards(report, model, {
+    title: `Version ${alias.version}`,
+    rows: ["Predictions", `${counted(report.measured?.rows ?? 0, "outcome")} so far`],
+    latest: isOwn && periods.at(-1),
+    next: report.measured ? step("Retrain it", "retrain") : step("Upload outcomes", "outcomes"),
+  });
 }
 
 const periodStart =
@@ -244,7 +127,7 @@ function reportsTable(label, title, name, reports, whole) {
       look: "num minor",
       cell: ({ estimated }) => percent(estimated.accuracy),
     },
-    { title: `Measured ${metricTitle(metric).toLowerCase()}`, look: "num", cell: measured },
+    { title: `Measured ${metricInWords(metric)}`, look: "num", cell: measured },
   ];
   return table(label, parts.filter(Boolean), reports.toReversed());
 }
