@@ -7,9 +7,18 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, asc, bindparam, desc, func, insert, select, update
 
 from pukeko.errors import InvalidInput, quoted, suggestion
-from pukeko.store.records import MODEL_ID_START, Filters, Kind, Page, Window
+from pukeko.store.records import (
+    MODEL_ID_START,
+    Filters,
+    Json,
+    Kind,
+    NewResource,
+    Page,
+    Resource,
+    Window,
+)
 from pukeko.store.tables import SORTED_METRICS, aliases, listings, resources, sources, tags
-from pukeko.store.tenancy import own, own_by_parameter, owning
+from pukeko.store.tenancy import own, own_by_parameter, owning, project_of
 
 NEWEST_FIRST = "-created_at"
 
@@ -19,10 +28,6 @@ _SERIAL_BITS = 63
 _LONGEST_NAME = 200
 _DOUBLE = struct.Struct(">d")
 
-_LISTED = select(
-    *(resources.c[name] for name in ("serial", "project", "kind", "name", "description", "fields"))
-).where(resources.c.id == bindparam("resource"), resources.c.listed)
-_TAGS = select(tags.c.tag).where(tags.c.resource_id == bindparam("resource"))
 _INSERT = insert(listings)
 _UPDATE = update(listings).where(listings.c.resource == bindparam("serial"))
 _ALIASED = select(aliases.c.model_id).where(
@@ -30,23 +35,32 @@ _ALIASED = select(aliases.c.model_id).where(
 )
 
 
-def relist(connection: Connection, resource_id: str, *, is_new: bool = False) -> None:
-    """Bring a resource's listing up to date with it."""
-    if (row := connection.execute(_LISTED, {"resource": resource_id}).first()) is None:
-        return
-    own_tags = connection.scalars(_TAGS, {"resource": resource_id})
-    metrics, target = row.fields.get("metrics") or {}, row.fields.get("target")
-    listing = {
-        "resource": row.serial,
-        "project": row.project,
-        "kind": row.kind,
-        "algorithm": (row.fields.get("learner") or {}).get("algorithm"),
+def add(connection: Connection, serial: int, draft: NewResource) -> None:
+    whose = {"resource": serial, "project": project_of(connection), "kind": draft.kind}
+    connection.execute(_INSERT, whose | _from_labels(draft) | _from_fields(draft.content.fields))
+
+
+def set_fields(connection: Connection, serial: int, fields: Json) -> None:
+    connection.execute(_UPDATE, {"serial": serial} | _from_fields(fields))
+
+
+def set_labels(connection: Connection, resource: Resource) -> None:
+    serial = connection.scalar(select(resources.c.serial).where(resources.c.id == resource.id))
+    connection.execute(_UPDATE, {"serial": serial} | _from_labels(resource))
+
+
+def _from_labels(resource: Resource | NewResource) -> Json:
+    labels = resource.name or "", *resource.tags, resource.description or ""
+    return {"words": "\n".join(labels).casefold()}
+
+
+def _from_fields(fields: Json) -> Json:
+    metrics, target = fields.get("metrics") or {}, fields.get("target")
+    return {
+        "algorithm": (fields.get("learner") or {}).get("algorithm"),
         "target": target and target.casefold().replace("\0", " "),
-        "words": "\n".join([row.name or "", *own_tags, row.description or ""]).casefold(),
         **{metric: metrics.get(metric) for metric in SORTED_METRICS},
     }
-    if is_new or not connection.execute(_UPDATE, listing | {"serial": row.serial}).rowcount:
-        connection.execute(_INSERT, listing)
 
 
 def find(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, exists, insert, or_, select, update
 
 from pukeko.errors import Conflict, InvalidInput, NotFound
 from pukeko.store import audit, listings, locks
@@ -30,7 +30,9 @@ from pukeko.store.tables import DEFAULT_PROJECT, jobs, now, resources, sources, 
 from pukeko.store.tenancy import own, own_by_parameter, owning, project_of, stamp
 
 _BRIEF = select(
-    *(column for column in resources.c if column.name != "bulky_fields"), jobs.c.id.label("job")
+    *(column for column in resources.c if column.name != "bulky_fields"),
+    jobs.c.id.label("job"),
+    exists().where(tags.c.resource_id == resources.c.id).label("has_tags"),
 ).outerjoin_from(resources, jobs)
 _WHOLE = _BRIEF.add_columns(resources.c.bulky_fields)
 
@@ -43,10 +45,12 @@ _EXISTING = select(resources.c.id).where(
     resources.c.id.in_(bindparam("ids", expanding=True)), own_by_parameter(resources)
 )
 _UNFINISHED = _EXISTING.where(IS_UNFINISHED)
-_SO_FAR = select(resources.c.fields, resources.c.bulky_fields).where(_IS_NAMED, IS_UNFINISHED)
+_SO_FAR = select(resources.c.serial, resources.c.fields, resources.c.bulky_fields).where(
+    _IS_NAMED, IS_UNFINISHED
+)
 _TAGS = select(tags).where(tags.c.resource_id.in_(bindparam("ids", expanding=True)))
 _TAGS = _TAGS.order_by(tags.c.position)
-_INSERT, _INSERT_SOURCE = insert(resources), insert(sources)
+_INSERT, _INSERT_SOURCE = insert(resources).returning(resources.c.serial), insert(sources)
 
 
 class Resources:
@@ -120,10 +124,11 @@ class Resources:
             if "tags" in changes:
                 connection.execute(delete(tags).where(tags.c.resource_id == resource_id))
                 _add_tags(connection, resource_id, changes["tags"])
+            new = fetch(connection, kind, resource_id)
             if changes:
-                listings.relist(connection, resource_id)
+                listings.set_labels(connection, new)
                 audit.record(connection, f"{kind}.changed", resource_id, old.name, **changes)
-            return fetch(connection, kind, resource_id)
+            return new
 
     def restate(self, resource_id: str, bulky_fields: Json) -> None:
         """Replace bulky fields of a finished resource, which an older release wrote otherwise."""
@@ -192,27 +197,34 @@ def add(
     if idempotency is not None:
         key = _stored_key(connection, idempotency, position)
         idempotency_columns = {"idempotency_key": key, "request_hash": idempotency.request_hash}
-    insert_draft(connection, draft, **idempotency_columns)
+    made = insert_draft(connection, draft, **idempotency_columns)
     audit.record(connection, f"{draft.kind}.created", draft.id, draft.name)
-    return fetch(connection, draft.kind, draft.id)
+    return made
 
 
-def insert_draft(connection: Connection, draft: NewResource, **columns: str) -> None:
-    names = ("id", "kind", "name", "status", "error", "listed", "description")
-    row = {name: getattr(draft, name) for name in names} | {
+def insert_draft(connection: Connection, draft: NewResource, **columns: str) -> Resource:
+    content, names = draft.content, ("id", "kind", "name", "status", "error", "description")
+    own: Json = {name: getattr(draft, name) for name in names} | {
         "created_at": now(),
-        "fields": draft.content.fields,
-        "bulky_fields": draft.content.bulky_fields,
+        **stamp(connection),
     }
-    connection.execute(_INSERT, row | stamp(connection) | columns)
+    row = {"listed": draft.listed, "fields": content.fields, "bulky_fields": content.bulky_fields}
+    serial = connection.execute(_INSERT, own | row | columns).scalar_one()
     _add_tags(connection, draft.id, draft.tags)
     if draft.listed:
-        listings.relist(connection, draft.id, is_new=True)
+        listings.add(connection, serial, draft)
     for source_id in set(draft.sources):
         connection.execute(_INSERT_SOURCE, {"resource_id": draft.id, "source_id": source_id})
     attach(connection, draft.id, draft.content.blobs)
     for part in draft.parts:
         insert_draft(connection, part, owner_id=draft.id)
+    return Resource(
+        **own,
+        tags=[*dict.fromkeys(draft.tags)],
+        job=None,
+        owner=columns.get("owner_id"),
+        fields=content.fields | content.bulky_fields,
+    )
 
 
 def require_sources(connection: Connection, draft: NewResource) -> None:
@@ -230,12 +242,12 @@ def advance(
         changes = {
             "status": status,
             "error": error,
-            "fields": old.fields | content.fields,
+            "fields": (fields := old.fields | content.fields),
             "bulky_fields": old.bulky_fields | content.bulky_fields,
         }
         connection.execute(UPDATE_RESOURCE, named | changes)
         attach(connection, resource_id, content.blobs)
-        listings.relist(connection, resource_id)
+        listings.set_fields(connection, old.serial, fields)
 
 
 def _stored_key(connection: Connection, idempotency: Idempotency, position: int) -> str:
@@ -251,8 +263,9 @@ def _add_tags(connection: Connection, resource_id: str, tag_names: Sequence[str]
 
 def _with_tags(connection: Connection, rows: Sequence[Row[*tuple[Any, ...]]]) -> list[Resource]:
     tag_names = defaultdict(list)
-    for tagging in connection.execute(_TAGS, {"ids": [row.id for row in rows]}):
-        tag_names[tagging.resource_id].append(tagging.tag)
+    if tagged := [row.id for row in rows if row.has_tags]:
+        for tagging in connection.execute(_TAGS, {"ids": tagged}):
+            tag_names[tagging.resource_id].append(tagging.tag)
     return [_resource(row, tag_names[row.id]) for row in rows]
 
 

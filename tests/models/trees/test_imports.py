@@ -102,7 +102,7 @@ def test_whatever_is_let_in_stays_within_its_arrays_and_can_be_shown(kind, monke
     model, rng = sound(kind), np.random.default_rng(0)
     x = np.vstack([mixed_table().x[:8], np.full(6, np.nan)])
     names = [name for name in Nodes._fields if array_of(model, name).size]
-    names += [name for name in ("roots", "slots", "baseline") if hasattr(model, name)]
+    names += [name for name in ("roots", "slots", "baseline", "prior") if name in vars(model)]
     verdicts = set()
     for name in names * 15:
         array = array_of(model, name)

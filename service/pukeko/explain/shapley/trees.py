@@ -65,11 +65,10 @@ def _mean_games(model: Tree | Forest, players: Players) -> Games:
     outputs, leaves = model.schema.outputs, None if isinstance(model, Tree) else model.leaves
     prepared = _Prepared.of(nodes, players, outputs, leaves)
     baseline = np.zeros(outputs) if isinstance(model, Tree) else model.baseline
-    votes = len(roots) + baseline.sum()
+    votes = len(roots) + float(baseline.sum())
 
     def answers(row: Floats, known: Bools) -> Floats:
-        totals: Floats = prepared.trees.sums(roots, row, known) + baseline
-        return totals / votes
+        return (prepared.trees.sums(roots, row, known) + baseline) / votes
 
     def game(row: Floats) -> Game:
         @cache

@@ -57,9 +57,7 @@ def derive_features(
 
     may_embed: whether there is time to run the operator's sentence model, if one is named.
     """
-    # A stream of its own, so that looking for features changes no learner's draws.
-    own_rng = np.random.default_rng(deepcopy(rng).integers(2**62))
-    fitter = _Fitter(table, style, own_rng, embeds=may_embed and bool(embedder_name()))
+    fitter = _Fitter(table, style, rng, embeds=may_embed and bool(embedder_name()))
     fitted = [*fitter.dates(), *fitter.texts(), *fitter.categories()]
     features = table.schema.features
     kept = [
@@ -93,8 +91,13 @@ def scores_categories(table: Table, style: Style) -> bool:
 
 class _Fitter:
     def __init__(self, table: Table, style: Style, rng: np.random.Generator, embeds: bool) -> None:
-        self.table, self.style, self.rng, self.embeds = table, style, rng, embeds
+        self.table, self.style, self._learners_rng, self.embeds = table, style, rng, embeds
         self.scores_categories = scores_categories(table, style)
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """A stream of its own, so that looking for features changes no learner's draws."""
+        return np.random.default_rng(deepcopy(self._learners_rng).integers(2**62))
 
     @cached_property
     def splits(self) -> tuple[RowSplit, ...]:
