@@ -1,7 +1,8 @@
 # Each target makes the virtual environment that it needs, from nothing but Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Most modules are never imported, and Python compiles the others when they are.
+INSTALL := $(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: run test quick lint bench image-check reference constraints
 
