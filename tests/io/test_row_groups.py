@@ -1,6 +1,7 @@
 """A table in many blocks and row groups gives just what it gives in one."""
 
 import gzip
+import json
 import random
 from contextlib import contextmanager
 
@@ -15,7 +16,7 @@ from pukeko.io.columns import plain
 from pukeko.io.derive import retype, split
 from pukeko.io.formats import content, delimited, text
 from pukeko.io.raw import raw_table
-from pukeko.io.storage import load_dataset
+from pukeko.io.storage import load_dataset, writing
 from pukeko.io.writers import write_dataset
 from pukeko.table import Schema, lazy
 from pukeko.table.profile import profile
@@ -122,6 +123,20 @@ def test_batches_cover_every_record_and_are_read_as_the_whole_is(size):
         parts = [encode_part(features, batch, ways) for batch in batches]
     assert len(x) == 95 and ways == {"day": True, "amount": False}
     np.testing.assert_array_equal(np.concatenate(parts), x)
+
+
+@pytest.mark.parametrize("kind", ["csv", "json", "parquet"])
+def test_columns_in_bands_are_those_stored_singly(kind, monkeypatch):
+    rng = random.Random(0)
+    values = [[1, 2.5, None], ["a", "é", ""], [7, "7", "x"], [0.125, 300]]
+    rows = [{f"c{at}": rng.choice(values[at % 4]) for at in range(11)} for _ in range(20)]
+    data = json.dumps(rows).encode()
+    if kind != "json":
+        data = b"".join(write_dataset(read(data).dataset, kind))
+    monkeypatch.setattr(lazy, "GROUP_ROWS", 50)  # Three columns to a band.
+    in_bands = seen(data)
+    monkeypatch.setattr(writing, "MAX_ROWS_IN_BANDS", 0)
+    assert in_bands == seen(data) and not isinstance(in_bands, str)
 
 
 class Counting:

@@ -36,7 +36,7 @@ class Gatherer:
     def whole(self, name: str = "") -> Written:
         if len(self._waiting) == 1 and not self._settled:
             only = self._waiting.pop()
-            return Written(name, only.words, only.codes, only.is_number)
+            return only if only.name == name else only.renamed(name)
         self._merge()
         codes, self._settled = np.concatenate(self._settled), []
         is_number = np.concatenate(self._is_number) if self._is_number else None

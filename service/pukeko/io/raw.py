@@ -104,6 +104,9 @@ class Written:
     def take(self, rows: Rows) -> Written:
         return self.with_words(*renumbered(self.codes[rows], len(self.words)))
 
+    def renamed(self, name: str) -> Written:
+        return Written(name, self.words, self.codes, self.is_number)
+
     def with_words(self, used: Codes, codes: Codes) -> Written:
         is_number = None if self.is_number is None else self.is_number[used]
         return Written(self.name, self.words.take(used), codes, is_number)
@@ -316,7 +319,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def named(columns: Sequence[Written], names: Sequence[str]) -> list[Written]:
     """Name the columns, and drop those that have neither a name nor a value."""
     return [
-        Written(unique, column.words, column.codes, column.is_number)
+        column.renamed(unique)
         for column, given, unique in zip(columns, names, unique_names(names), strict=True)
         if tidy(given) or not column.rows_with("").all()
     ]

@@ -33,6 +33,8 @@ _AMOUNT = re.compile(
 
 def is_named_id(name: str) -> bool:
     """Such as `id`, `row_key` or `customerid`, whatever the column holds."""
+    if "id" not in name.lower() and "key" not in name.lower():  # Parting words is slow.
+        return False
     words = _words(name)
     return bool(_ID.search(words)) and " per " not in words
 

@@ -18,7 +18,7 @@ from pukeko.arrays import Bools, Floats
 from pukeko.io.raw import NUMBER_CHARACTERS, Written
 from pukeko.table.cells.markers import Markers
 from pukeko.table.cells.numerals import ordinary_number
-from pukeko.table.cells.words import MISSING_AMONG_NUMBERS, tidy
+from pukeko.table.cells.words import MISSING_AMONG_NUMBERS, tidied
 from pukeko.table.reading import Quantity
 
 WordReader = Callable[[str], tuple[float, float]]
@@ -139,7 +139,11 @@ def may_suit(written: Written, read: WordReader) -> bool:
     if len(written.words) < 5 * _PROBES:
         return True
     sample = written.words.take(np.linspace(0, len(written.words) - 1, _PROBES).astype(np.intp))
-    return any(not all(map(math.isnan, read(tidy(word)))) for word in sample.to_pylist())
+    return reads_any(sample, read)
+
+
+def reads_any(words: pa.Array, read: WordReader) -> bool:
+    return not all(math.isnan(way) for word in tidied(words.to_pylist()) for way in read(word))
 
 
 def _ordinary_numbers(words: pa.Array, decimal: str, thousands: str) -> Floats:
@@ -163,7 +167,7 @@ def _read_the_rest(written: Written, read: WordReader, first: Floats, second: Fl
     for start in range(0, len(rest), _WORDS_AT_ONCE):
         part = rest[start : start + _WORDS_AT_ONCE]
         source = written.words if len(part) == len(first) else written.words.take(part)
-        words = [tidy(word) for word in source.to_pylist()]
+        words = tidied(source.to_pylist())
         first[part], second[part] = zip(*map(read, words), strict=True)
         blank[part] = [word.lower() in MISSING_AMONG_NUMBERS for word in words]
     return blank

@@ -14,7 +14,7 @@ from pukeko.table.cells.markers import Markers
 from pukeko.table.cells.numerals import read_number
 from pukeko.table.cells.spellings import are_codes, merged_spellings
 from pukeko.table.cells.tokens import typical_words
-from pukeko.table.cells.words import MISSING, MISSING_AMONG_NUMBERS, natural_order, tidy
+from pukeko.table.cells.words import MISSING, MISSING_AMONG_NUMBERS, natural_order, tidied
 from pukeko.table.reading import Reading
 from pukeko.table.schema import Column, ColumnType
 
@@ -31,7 +31,7 @@ _SEPARATOR = re.compile(r"[|;\u3001\uff0c]|,(?!\d)|(?<!\d),")
 
 def as_categories(written: Written, table: RawTable) -> Typed:
     options = table.options_for(written.name)
-    words = [tidy(word) for word in written.words.to_pylist()]
+    words = tidied(written.words.to_pylist())
     if markers := Markers(options.missing, options.merge_case):
         words = ["" if markers.has_category(word) else word for word in words]
     values = [word for word in dict.fromkeys(words) if word not in MISSING]

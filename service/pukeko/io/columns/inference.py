@@ -7,7 +7,7 @@ import numpy as np
 
 from pukeko.arrays import Bools
 from pukeko.errors import InvalidInput, Option, quoted, suggestion
-from pukeko.io.columns.both_ways import BothWays, may_suit, read_dates, read_numbers
+from pukeko.io.columns.both_ways import BothWays, may_suit, read_dates, read_numbers, reads_any
 from pukeko.io.columns.categories import as_categories
 from pukeko.io.columns.conventions import Conventions
 from pukeko.io.columns.plain import read_plain_numbers
@@ -22,6 +22,7 @@ from pukeko.table.cells.words import match_names, natural_order
 from pukeko.table.reading import Quantity
 from pukeko.table.schema import ColumnType
 
+_FEW_WORDS = 50
 _NOUNS = {"numeric": "number", "date": "date"}
 
 
@@ -95,8 +96,10 @@ def _draft(column: Written | Typed, table: RawTable) -> Typed | BothWays:
     if options.type is not None:
         return _forced(column, options.type, table)
     nearly, markers = None, Markers(options.missing, options.merge_case)
+    # Most categories are ruled out sooner by trying their words than by reading the column.
+    has_few_words = len(column.words) <= _FEW_WORDS and not _is_empty(column, markers)
     for read_all, read in ((read_numbers, read_number), (read_dates, read_date)):
-        if may_suit(column, read):
+        if reads_any(column.words, read) if has_few_words else may_suit(column, read):
             either = read_all(column, read).without(markers)
             both = either.held_to(options.first_way(either.type))
             if both.unreadable.any():

@@ -33,13 +33,16 @@ def read_plain_numbers(table: RawTable, conventions: Conventions) -> dict[str, T
         return {}
     words = [column.words for column in columns]
     stacked = pa.concat_arrays(words).dictionary_encode()
-    codes, starts = stacked.indices.to_numpy(), np.cumsum([0, *map(len, words[:-1])])
+    codes = stacked.indices.to_numpy()
+    starts = np.cumsum([0, *map(len, words[:-1])])
     both = read_numbers(Written("", stacked.dictionary, codes), read_number)
     is_odd = both.unreadable | both.only_second | both.has_sign | np.isinf(both.first)
     # With a bit for each trait, one pass finds those that any of a column's words has.
-    traits = np.packbits([both.readable, both.only_first, both.ambiguous, is_odd], axis=0)[0]
-    found = np.bitwise_or.reduceat(traits.take(codes), starts)[np.newaxis]
-    has_number, has_point, has_doubt, has_odd = np.unpackbits(found, 0, count=4).view(np.bool_)
+    bits = np.array([1, 2, 4, 8], dtype=np.uint8)
+    traits = both.readable, both.only_first, both.ambiguous, is_odd
+    packed = sum(bit * trait for bit, trait in zip(bits, traits, strict=True))
+    found = np.bitwise_or.reduceat(np.take(packed, codes), starts)
+    has_number, has_point, has_doubt, has_odd = (found & bit > 0 for bit in bits)
     is_plain = has_number & (has_point | ~has_doubt) & ~has_odd
     conventions.note_points([columns[at].name for at in np.flatnonzero(is_plain & has_point)])
 

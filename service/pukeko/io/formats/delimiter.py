@@ -31,7 +31,7 @@ def announced_delimiter(data: Content) -> str | None:
 def guess_delimiter(text: str, expected: Collection[str]) -> str:
     """Guess the delimiter from the start of a file. `expected`: a model's columns, if any."""
     lines = _sample([*islice(filter(str.strip, text.splitlines()), _SAMPLE_LINES)])
-    if sum(bool(_SINGLE_QUOTED.search(line)) for line in lines) >= len(lines) / 2:
+    if sum(bool(_SINGLE_QUOTED.search(line)) for line in lines if "'" in line) >= len(lines) / 2:
         lines = [_SINGLE_QUOTED.sub("_", line) for line in lines]
     bare = _QUOTED.sub("_", "\n".join(lines)).split("\n")
     if _is_column_of_decimal_commas(bare):

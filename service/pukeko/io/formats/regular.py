@@ -10,6 +10,7 @@ from pukeko.io.formats.content import Content
 from pukeko.io.raw import Written
 
 _WORDS = pa.dictionary(pa.int32(), pa.large_string())
+_COLUMNS_TRIED = 20
 _TAIL_BYTES = 1 << 16
 _LINE_FEED, _RETURN = b"\n\r"
 
@@ -53,14 +54,14 @@ def read_regular(
     except pa.ArrowInvalid:
         return None
     if kind == _WORDS and table.column(0).num_chunks == 1:
-        chunks = (column.chunk(0) for column in table.columns)
+        chunks = table.to_batches()[0].columns
         return [Written("", chunk.dictionary, chunk.indices.to_numpy()) for chunk in chunks]
     return [Written.of_strings("", column) for column in table.columns]
 
 
 def empty_lines(lines: pa.Buffer, columns: list[Written]) -> Bools | None:
     """Return a mask of the empty lines, or None if there are none. Arrow reads them as `,,`."""
-    if any(pc.min(pc.binary_length(column.words)).as_py() for column in columns):
+    if any(pc.min(pc.binary_length(column.words)).as_py() for column in columns[:_COLUMNS_TRIED]):
         return None
     if not _contains(lines, r"(?:\A|\n)[\r\n]|\r\r"):
         return None

@@ -11,8 +11,8 @@ from pukeko.arrays import Bools
 from pukeko.errors import InvalidInput, Option, quoted
 from pukeko.io.layout.likeness import COLUMNS_JUDGED, Row
 from pukeko.io.layout.start import Layout
-from pukeko.io.raw import Written
-from pukeko.table.cells.words import PADDING, tidy
+from pukeko.io.raw import Written, text_of_words
+from pukeko.table.cells.words import PADDING, tidied
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Body:
     def words(self, position: int, rows: np.ndarray) -> list[str]:
         """Return a column's trimmed cells in the given rows."""
         column = self.columns[position]
-        return [*map(tidy, column.words.take(column.codes[rows]).to_pylist())]
+        return tidied(column.words.take(column.codes[rows]).to_pylist())
 
     def rows_equal_to(self, cells: Sequence[str]) -> np.ndarray:
         rows = np.arange(len(self.places))
@@ -99,12 +99,11 @@ def _holds(column: Written, rows: np.ndarray, word: str) -> Bools:
 
 def _may_hold(words: pa.Array, word: str) -> bool:
     """Whether any of `words` may be `word`, judged by first bytes to avoid trimming them all."""
-    if words.type != pa.large_string() or not words.buffers()[2]:
+    if words.type != pa.large_string():
         return True
-    _, offsets, text = words.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(words) + 1, offset=8 * words.offset)
+    bounds, text = text_of_words(words)
     if (bounds[1:] == bounds[:-1]).any():
         return True
     is_suspect = np.zeros(256, dtype=bool)
     is_suspect[[char.encode()[0] for char in PADDING + word[:1]]] = True
-    return bool(is_suspect[np.frombuffer(text, np.uint8)[bounds[:-1]]].any())
+    return bool(is_suspect[np.frombuffer(text, np.uint8)[bounds[:-1] - bounds[0]]].any())

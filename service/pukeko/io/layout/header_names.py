@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import compress, dropwhile
+from operator import eq, not_
 
 # SurveyMonkey writes these under a question that has one column.
 SURVEY_FILLERS = frozenset({"Response", "Open-Ended Response"})
@@ -13,11 +14,11 @@ _UNNAMED = re.compile(r"Unnamed: \d+_level_\d+")  # What pandas makes of an empt
 
 def has_groups(cells: list[str]) -> bool:
     """Whether a label may span columns: merged cells are saved as one label and empty cells."""
-    return repeats_labels(cells) or any(left and not right for left, right in pairwise(cells))
+    return repeats_labels(cells) or "" in dropwhile(not_, cells)
 
 
 def repeats_labels(cells: list[str]) -> bool:
-    return any(left and left == right for left, right in pairwise(cells))
+    return any(compress(cells, map(eq, cells, cells[1:])))
 
 
 def are_placeholders(cells: list[str]) -> bool:

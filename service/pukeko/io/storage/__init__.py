@@ -5,6 +5,9 @@ piece for each row group, so a job reads only the columns and the rows that it n
 
     cells   a dictionary of floats, and which of them each record holds
     words   the text that each entry of that dictionary was read from
+
+A short table is always read whole, and may have thousands of columns. It is stored in bands of many
+columns instead, each with one piece for their cells and one for their text.
 """
 
 from pukeko.io.storage.pieces import Blob

@@ -1,6 +1,7 @@
-"""One row group of one column, as the bytes of a piece. Numbers are little-endian."""
+"""A column's row group, or a band of columns, as the bytes of a piece. All is little-endian."""
 
 import struct
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from pukeko.io.raw import Written, narrowed, text_of_words
 _CELLS = struct.Struct("<2I")
 # The words, the bytes of a length, and whether some words were numbers.
 _WORDS = struct.Struct("<IH?x")
+# The columns, the records, and the bytes of a code.
+_TEXTS = struct.Struct("<3I")
 _MIN_ROWS_FOR_DICTIONARY = 1000
 
 
@@ -53,7 +56,7 @@ def pack_words(written: Written) -> list[Any]:
     ]
 
 
-def unpack_words(name: str, piece: bytes, codes: Codes) -> Written:
+def unpack_words(name: str, piece: bytes | memoryview, codes: Codes) -> Written:
     count, length_bytes, has_numbers = _WORDS.unpack_from(piece)
     offsets = np.zeros(count + 1, dtype=np.int64)
     lengths = np.frombuffer(piece, f"<u{length_bytes}", count, _WORDS.size)
@@ -62,3 +65,38 @@ def unpack_words(name: str, piece: bytes, codes: Codes) -> Written:
     is_number = np.frombuffer(piece, np.bool_, count, end) if has_numbers else None
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(piece)[end + count * has_numbers :]]
     return Written(name, pa.Array.from_buffers(pa.large_string(), count, buffers), codes, is_number)
+
+
+def pack_texts(columns: Sequence[Written]) -> list[Any]:
+    """Each column's count of words and whether some were numbers, then all codes and all words."""
+    if not columns:
+        return []
+    words = [column.words for column in columns]
+    has_numbers = [column.is_number is not None for column in columns]
+    is_number = None
+    if any(has_numbers):
+        is_number = np.concatenate(
+            [np.zeros(len(c.words), bool) if c.is_number is None else c.is_number for c in columns]
+        )
+    codes = narrowed(np.concatenate([column.codes for column in columns]))
+    return [
+        _TEXTS.pack(len(columns), len(columns[0].codes), codes.itemsize),
+        np.array([[*map(len, words)], has_numbers], "<u4"),
+        codes,
+        *pack_words(Written("", pa.concat_arrays(words), codes, is_number)),
+    ]
+
+
+def unpack_texts(piece: bytes) -> Iterator[Written]:
+    """Yield the columns, without their names."""
+    if not piece:
+        return
+    width, records, code_bytes = _TEXTS.unpack_from(piece)
+    about = np.frombuffer(piece, "<u4", 2 * width, _TEXTS.size).reshape(2, width)
+    end = _TEXTS.size + about.nbytes
+    codes = np.frombuffer(piece, f"<u{code_bytes}", width * records, end)
+    whole, start = unpack_words("", memoryview(piece)[end + codes.nbytes :], codes), 0
+    for own, count, has_numbers in zip(codes.reshape(width, -1), *about.tolist(), strict=True):
+        part, start = slice(start, start + count), start + count
+        is_number = whole.is_number[part] if has_numbers and whole.is_number is not None else None
+        yield Written("", whole.words[part], own, is_number)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from pukeko.arrays import Bools, Floats
 from pukeko.io.gathering import Gatherer
 from pukeko.io.options import ColumnOptions, ReadAs
 from pukeko.io.raw import ALL_ROWS, RawTable, Typed, Written, record_slice
-from pukeko.io.storage.columns import unpack_cells, unpack_words
+from pukeko.io.storage.columns import unpack_cells, unpack_texts, unpack_words
 from pukeko.io.storage.pieces import Blob, Pieces
 from pukeko.table.dataset import Dataset
 from pukeko.table.lazy import Cells, LazyCells, Rows, picked
@@ -41,7 +42,9 @@ class _Stored:
         self.group_rows: int = about["group_rows"]
         self._not_data = np.array(about.pop("not_data"), dtype=np.int64)
         self.columns = tuple(map(column_of, about.pop("columns")))
-        self.cells = tuple(self._cells(own["cells"], "words" in own) for own in about["streams"])
+        self.cells = tuple(self._cells_in_bands()) or tuple(
+            self._cells(own["cells"], "words" in own) for own in about["streams"]
+        )
         self.weights = None if about["weights"] is None else self._cells(about["weights"])[:]
 
     def groups(self, start: int, stop: int) -> range:
@@ -59,7 +62,11 @@ class _Stored:
         groups = self.groups(min(start, self.rows - 1), max(stop, min(start + 1, self.rows)))
         held = self._rows_of(groups)
         columns: list[Written | Typed] = []
+        texts = chain.from_iterable(map(unpack_texts, self._bands(part=1)))
         for column, cells, own in zip(self.columns, self.cells, about["streams"], strict=True):
+            if own.get("has_text"):
+                columns.append(next(texts).renamed(column.name))
+                continue
             if "words" in own:
                 columns.append(self._text(column.name, own, groups))
                 continue
@@ -85,6 +92,15 @@ class _Stored:
     @cached_property
     def _originals(self) -> dict[str, Column]:
         return {column.name: column for column in map(column_of, self._about["originals"])}
+
+    def _bands(self, part: int) -> Iterator[bytes]:
+        """Yield each band's piece of cells (0) or of text (1)."""
+        for band in range(self._about.get("bands", 0)):
+            yield from self._pieces.read(2 * band + part)
+
+    def _cells_in_bands(self) -> Iterator[Cells]:
+        for meanings, codes in map(unpack_cells, self._bands(part=0)):
+            yield from meanings.take(codes).reshape(-1, self.rows)
 
     def _cells(self, stream: int, has_all_records: bool = False) -> Cells:
         if self.rows > self.group_rows:

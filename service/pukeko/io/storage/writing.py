@@ -1,6 +1,7 @@
-"""Write a dataset's pieces, one column at a time."""
+"""Write a dataset's pieces, one column or one band at a time."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -8,10 +9,13 @@ import orjson
 
 from pukeko.arrays import Floats
 from pukeko.io.raw import Typed, Written, narrowed, raw_table, record_slice, renumbered
-from pukeko.io.storage.columns import pack_cells, pack_floats, pack_words
+from pukeko.io.storage.columns import pack_cells, pack_floats, pack_texts, pack_words
 from pukeko.io.storage.pieces import PieceWriter
 from pukeko.table.dataset import Dataset
-from pukeko.table.lazy import row_groups
+from pukeko.table.lazy import Cells, column_blocks, row_groups
+
+# With more rows, a piece for each column is as quick and as small.
+MAX_ROWS_IN_BANDS = 2000
 
 
 def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
@@ -25,17 +29,22 @@ def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
             pieces.add(*pack_floats(cells[group]))
         return len(pieces) - len(groups)
 
+    is_short = len(groups) == 1 and len(dataset) <= MAX_ROWS_IN_BANDS
+    bands = _write_bands(table.columns, dataset.cells, pieces) if is_short else 0
     streams, originals = [], []
     for source, column, own in zip(table.columns, dataset.columns, dataset.cells, strict=True):
-        cells = own[:]
-        if isinstance(source, Written):
-            streams.append({"cells": len(pieces), "words": len(pieces) + len(groups)})
-            _write_text(source, source.by_word(cells, table.is_data), records, pieces)
-        elif _is_unchanged(source, Typed(column, own)):
-            streams.append({"cells": floats(cells)})
+        stream: dict[str, int]
+        if bands:
+            stream = {"has_text": isinstance(source, Written)}
+        elif isinstance(source, Written):
+            stream = {"cells": len(pieces), "words": len(pieces) + len(groups)}
+            _write_text(source, source.by_word(own[:], table.is_data), records, pieces)
         else:
-            streams.append({"cells": floats(cells), "original": floats(source.cells)})
+            stream = {"cells": floats(own[:])}
+        if isinstance(source, Typed) and not _is_unchanged(source, Typed(column, own)):
+            stream["original"] = floats(source.cells)
             originals.append(source.column)
+        streams.append(stream)
     weights = None if dataset.weights is None else floats(dataset.weights)
     places = len(pieces)
     for part in records:
@@ -46,6 +55,7 @@ def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
         "group_rows": groups[0].stop,
         "not_data": not_data.tolist(),
         "columns": dataset.columns,
+        "bands": bands,
         "streams": streams,
         "originals": originals,
         "weights": weights,
@@ -57,6 +67,17 @@ def dump_dataset(dataset: Dataset, file: IO[bytes]) -> None:
     }
     pieces.add(orjson.dumps(description))
     pieces.close()
+
+
+def _write_bands(
+    sources: Sequence[Written | Typed], cells: Sequence[Cells], pieces: PieceWriter
+) -> int:
+    """Write the first pieces of the file, two for each band, and return the number of bands."""
+    rest = iter(sources)
+    for block in column_blocks(cells):
+        pieces.add(*pack_floats(block.ravel()))
+        pieces.add(*pack_texts([c for c in islice(rest, len(block)) if isinstance(c, Written)]))
+    return len(pieces) // 2
 
 
 def _write_text(
