@@ -135,7 +135,7 @@ def _bin_edges(rising: Floats, scales: Floats) -> tuple[Floats, Ints]:
     edges[:, 0], edges[np.arange(len(bins)), bins] = lows, highs
     # A few whole numbers get a bin each.
     is_narrow = (ranges > 0) & (ranges < MAX_BINS) & (highs + 1 > highs) & (lows == np.floor(lows))
-    if len(narrow := np.flatnonzero(is_narrow)):
-        whole = narrow[(rising[narrow] == np.floor(rising[narrow])).all(axis=1)]
+    if is_narrow.any():
+        whole = is_narrow & (rising == np.floor(rising)).all(axis=1)
         edges[whole], bins[whole] = (lows[whole] + steps).T, ranges[whole] + 1
-    return edges, bins
+    return edges[:, : bins.max() + 1], bins
