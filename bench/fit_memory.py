@@ -2,7 +2,8 @@
 
     python -m bench.fit_memory [ALGORITHM ...] [--rows 100000] [--seconds 3]
 
-Each fit has a process of its own, which is ended after some seconds, by when most have peaked.
+The size of an ensemble is estimated apart, so a forest here has one tree. Each fit has a process
+of its own, which is ended after some seconds, by when most have peaked.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from bench.make_loans import loans
 from pukeko.errors import PukekoError
 from pukeko.io import read_file
 from pukeko.learners import algorithms, parse_learner
+from pukeko.learners.ensembles.forests import Forests
 from pukeko.learners.fitting import check_learner, fit_model
 from pukeko.learners.memory import ROW_BYTES, bytes_for_each_row
 from pukeko.table.prepared import prepare_data
@@ -68,7 +70,8 @@ def main():
     arguments = parser.parse_args()
     tables = dict(tables_of(arguments.rows))
     for name in arguments.algorithms or algorithms():
-        learner, found = parse_learner({"algorithm": name}), []
+        smallest = {"trees": 1} if issubclass(algorithms()[name], Forests) else {}
+        learner, found = parse_learner({"algorithm": name, **smallest}), []
         for kind, table in tables.items():
             with suppress(PukekoError):  # Some refuse so many rows.
                 if "classification" in learner.supported_tasks():

@@ -54,7 +54,7 @@ def test_only_a_deleted_resources_bytes_are_erased(store):
 
 
 def test_a_long_blob_is_read_by_the_slice_until_it_is_deleted(store, monkeypatch):
-    monkeypatch.setattr("pukeko.store.blobs.MAX_BYTES_HELD", 10)
+    monkeypatch.setattr("pukeko.store.blobs.MAX_BYTES_READ_WHOLE", 10)
     data = random.Random(1).randbytes(17 * CHUNK_BYTES + 5)
     dataset = make(store, data=data)
     blob = store.blobs.open(dataset.id, "rows")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pukeko.errors import TooLarge
 from pukeko.features.derived.category_choice import has_many_values
 from pukeko.learners.learner import Learner
+from pukeko.learners.model_size import growths
 from pukeko.table import Table
 from pukeko.table.lazy import as_lazy, in_memory
 
@@ -34,18 +35,20 @@ _COPIES = {
     "one_r": (1.9, 1.1),
     "zero_r": (0, 0),
     "bayes": (4.3, 2.1),
-    "neighbours": (2.3, 2.3),
+    "neighbours": (4, 4),
     "linear": (2.9, 1.9),
     "svm": (4, 4),
     "neural": (4.8, 4.8),
     "embedding_mlp": (2.3, 2.9),
     "ensembles": (0.2, 0.6),
-    "random_forest": (3, 4.5),
-    "extra_trees": (3.3, 5.3),
+    "random_forest": (1.8, 1.3),
+    "extra_trees": (2, 1.8),
     "wrappers": (0.2, 0.6),
     "auto": (4, 4.5),
 }
 _COPIES_OF_A_PLUG_IN, _COPIES_BY_COLUMN = (1, 1), (0.15, 0.15)
+# A model is held as it was grown, as its archive, and as drafts that tell which exports it has.
+COPIES_OF_A_MODEL = 4
 # An estimate may be out by this factor, either way.
 MARGIN = 1.25
 
@@ -91,14 +94,24 @@ def _copies(learner: Learner, counts: tuple[int, int]) -> float:
 
 def _require_memory(learner: Learner, table: Table) -> None:
     limit, each = memory_limit.get(), bytes_for_each_row(learner, table)
-    room = max(limit - IDLE_BYTES, limit / 2)
-    if len(table) * each <= room * MARGIN:
+    if limit == math.inf:
         return
-    fitting = float(f"{room / MARGIN / each:.2g}")
+    room, parts = max(limit - IDLE_BYTES, limit / 2), [*growths(learner, table)]
+
+    def need(rows: float) -> float:
+        return rows * each + COPIES_OF_A_MODEL * sum(part.at(rows) for part in parts)
+
+    if need(len(table)) <= room * MARGIN:
+        return
+    fitting = float(len(table))
+    while fitting > 1 and need(fitting) > room / MARGIN:
+        fitting *= 0.98
+    fitting = float(f"{fitting:.2g}")
     instead = "" if learner.reads_by_column() else "use gradient_boosting or naive_bayes, "
+    instead = "ask for a smaller ensemble, " * bool(parts) + instead
     raise TooLarge(
         "too_large_for_memory",
-        f"{learner.algorithm} would need about {(IDLE_BYTES + len(table) * each) / 1e9:,.1f} GB "
+        f"{learner.algorithm} would need about {(IDLE_BYTES + need(len(table))) / 1e9:,.1f} GB "
         f"for these {len(table):,} rows of {table.x.shape[1]:,} columns, and a worker may hold "
         f"{limit / 1e9:,.1f} GB. About {fitting:,.0f} rows would fit. Train on a part of the "
         f"dataset, {instead}or have the server's PUKEKO_TASK_MEMORY_BYTES raised.",

@@ -18,7 +18,7 @@ from pukeko.notices import Notice
 from pukeko.resources.base import Private, ResourceAnswer
 from pukeko.scratch import needing_room
 from pukeko.store import Store
-from pukeko.store.blobs import MAX_BYTES_HELD, Blobs
+from pukeko.store.blobs import MAX_BYTES_READ_WHOLE, Blobs
 from pukeko.store.records import Content, Resource
 from pukeko.table import Dataset
 from pukeko.table.identifiers import is_row_id
@@ -101,7 +101,7 @@ def open_dataset(store: Store, dataset_id: str) -> Dataset:
 
 @contextmanager
 def _dumped(dataset: Dataset) -> Iterator[IO[bytes]]:
-    with SpooledTemporaryFile(MAX_BYTES_HELD) as file:
+    with SpooledTemporaryFile(MAX_BYTES_READ_WHOLE) as file:
         with needing_room():
             dump_dataset(dataset, file)
         yield file

@@ -44,7 +44,7 @@ from pukeko.store.tenancy import own_by_parameter, owning
 # Part of the stored format, since a slice is found by it. Only blobs of 0.1.0 have other chunks.
 CHUNK_BYTES = 2**18
 CHUNKS_AT_ONCE = 16
-MAX_BYTES_HELD = 2**25
+MAX_BYTES_READ_WHOLE = 2**25
 STAGING_TIME = timedelta(hours=1)
 RETRY_PAUSES = wait_exponential(multiplier=0.25, max=15)
 
@@ -132,7 +132,7 @@ class Blobs:
     def open(self, resource_id: str, role: str) -> "bytes | StoredBytes":
         """Return a short blob's bytes, and leave a long one to be read a slice at a time."""
         blob = self._attached(resource_id, role)
-        if blob is None or blob.size <= MAX_BYTES_HELD:
+        if blob is None or blob.size <= MAX_BYTES_READ_WHOLE:
             return self.read(resource_id, role)
         return StoredBytes(self._database, resource_id, blob.id, blob.size)
 
