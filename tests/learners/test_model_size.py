@@ -26,6 +26,7 @@ def foretold(table, learner):
         (0, FOREST | {"min_leaf": 5}),
         (3, FOREST | {"algorithm": "extra_trees"}),
         (2, {"algorithm": "voting", "members": [FOREST, FOREST, {"algorithm": "naive_bayes"}]}),
+        (2, {"algorithm": "adaboost", "rounds": 6}),
         (2, {"algorithm": "bagging", "base": {"algorithm": "knn"}, "out_of_bag": False}),
     ],
 )

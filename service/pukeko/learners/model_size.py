@@ -35,11 +35,14 @@ class Growth(NamedTuple):
 
 def growths(learner: Learner, table: Table) -> Iterator[Growth]:
     """Yield one for each large ensemble within the learner."""
-    one: Learner
+    few: Learner
     if isinstance(learner, Forests):
-        members, one = learner.trees, learner.model_copy(update={"trees": 1})
+        members, tried = learner.trees, 1
+        few = learner.model_copy(update={"trees": tried})
     elif isinstance(learner, Rounds) and learner.base.family in _GROWING_FAMILIES:
-        members, one = learner.rounds, learner.model_copy(update={"rounds": 1})
+        # A boosted member is larger than the first, which sees every row alike.
+        members, tried = learner.rounds, min(learner.rounds, 4)
+        few = learner.model_copy(update={"rounds": tried})
     else:
         copies = learner.rounds if isinstance(learner, Rounds) else 1
         for inner in learner.inner_learners():
@@ -49,9 +52,11 @@ def growths(learner: Learner, table: Table) -> Iterator[Growth]:
         return
     rows = np.random.default_rng(0).choice(len(table), min(len(table), TRIAL_ROWS), replace=False)
     sample = table.sample(np.sort(rows)).with_full_weight()
-    small, large = (_bytes(one, sample.sample(slice(None, None, step))) for step in (SHRINKAGE, 1))
+    small, large = (
+        _bytes(few, sample.sample(np.arange(0, len(sample), step))) for step in (SHRINKAGE, 1)
+    )
     power = min(max(math.log(large / small, SHRINKAGE), 0), 1)
-    yield Growth(len(sample), members * large, power)
+    yield Growth(len(sample), members / tried * large, power)
 
 
 def _bytes(learner: Learner, table: Table) -> int:

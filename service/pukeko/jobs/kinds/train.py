@@ -14,6 +14,7 @@ from pukeko.jobs.kinds.estimate import estimate
 from pukeko.jobs.kinds.spec import JobSpec
 from pukeko.jobs.kinds.study import Study
 from pukeko.learners.fitting import fit_model
+from pukeko.memory import give_back_freed_memory
 from pukeko.models.archive import dump_model
 from pukeko.monitoring.summarizing import summarize
 from pukeko.notices import Notice, collect_notices
@@ -22,6 +23,8 @@ from pukeko.resources.models import ModelAnswer, model_content
 from pukeko.resources.repository import Repository
 from pukeko.store.leases import Outcome
 from pukeko.store.records import Content, NewResource
+
+LONG_FIT_SECONDS = 1
 
 
 class TrainJob(JobSpec):
@@ -70,6 +73,8 @@ class TrainJob(JobSpec):
             started = time.perf_counter()
             model = fit_model(self.study.learner, table, np.random.default_rng(self.study.seed))
             seconds = time.perf_counter() - started
+        if seconds > LONG_FIT_SECONDS:
+            give_back_freed_memory()  # Else the archive comes on top of all that the fit let go.
         blobs = {
             "model": dump_model(model),
             "training": training_facts(table).model_dump_json().encode(),
