@@ -25,7 +25,8 @@ def test_the_client_finds_the_weak_region_and_the_rising_effect(shared_server, m
     with Client(shared_server.url) as client:
         own = client.models.get(model["id"])
         weak, by_region = own.evaluation.slices(), own.evaluation.slices("region").to_frame()
-        effect = own.effect("size").to_frame()
+        effect, moving = own.effect("size").to_frame(), own.importance("answers")
+        assert (moving["by"], moving["items"][0]["name"]) == ("answers", "size")
         northern = own.effect("region", positive="no", data=orders().query("region == 'north'"))
     assert weak.to_frame().loc[0, ["column", "value"]].tolist() == ["region", "east"]
     assert dict(by_region[["value", "rows"]].values) == dict(orders()["region"].value_counts())
@@ -41,6 +42,7 @@ def test_an_imported_model_has_the_same_reasons_and_still_has_a_curve(api, model
     ours, theirs = (api.predict(own, row, explain=True)["predictions"] for own in (model, imported))
     assert ours == theirs
     effect = api.read(f"/v1/models/{imported['id']}/effect", feature="size")
+    assert api.read(f"/v1/models/{imported['id']}/importance", by="answers")["by"] == "weights"
     assert effect["points"][0]["effect"] < 0 < effect["points"][-1]["effect"]
 
 

@@ -43,6 +43,18 @@ def test_an_evaluation_is_made_in_batches(api, model, long):
     assert api.read(f"/v1/jobs/{tested['job']}")["progress"]["total"] == 3
 
 
+def test_effects_and_importance_sample_the_rows(api):
+    size, note = np.arange(ROWS) % 100, ["came late again", "all was fine"] * (ROWS // 2)
+    frame = pd.DataFrame({"note": note, "size": size, "late": np.where(size > 59, "yes", "no")})
+    dataset = api.upload(frame.to_csv(index=False), text="note")
+    route = f"/v1/models/{api.train(dataset, 'stump', evaluation=None)['id']}"
+    moving = api.read(f"{route}/importance", by="answers")["items"]
+    assert moving == [{"name": "size", "importance": 1}, {"name": "note", "importance": 0}]
+    points = api.read(f"{route}/effect", feature="size", positive="yes")["points"]
+    assert sum(point["rows"] for point in points) == ROWS
+    assert points[-1]["effect"] - points[0]["effect"] == pytest.approx(1)
+
+
 def test_a_page_may_span_two_groups(api, model, long):
     route, window = f"/v1/datasets/{long['id']}/rows", {"after": ROWS - 60, "limit": 100}
     for extra in ({}, {"as_written": True}):

@@ -75,6 +75,7 @@ def test_reasons_effects_and_slices(pukeko, tree, loans):
         r"housing +rent +\d+ +0\.", pukeko("slices", tree["id"], "--by", "housing").out
     )
     assert "slices tested" in pukeko("slices", tree["evaluation"]).out
+    assert re.search(r"answers.*income", pukeko("importance", tree["id"], "--by-answers").out, re.S)
     pukeko("draw", tree["id"], "effect", "effect.svg", "--column", "income")
     assert "Effect of income" in Path("effect.svg").read_text(encoding="utf-8")
     assert "--column" in pukeko("draw", tree["id"], "effect", "effect.svg", code=2).err

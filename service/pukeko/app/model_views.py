@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from pydantic import ConfigDict, Field
 
+from pukeko.arrays import Floats
 from pukeko.charts.features import importance_chart
 from pukeko.charts.style import Chart
 from pukeko.errors import InvalidInput
@@ -16,6 +18,7 @@ from pukeko.evaluation.views.effect import (
     effect_over_rows,
     feature_with_effect,
 )
+from pukeko.evaluation.views.sensitivity import sensitivity_shares
 from pukeko.explain.generic import importance_shares
 from pukeko.io.by_schema import encode_table
 from pukeko.io.raw import raw_table
@@ -25,6 +28,8 @@ from pukeko.resources.base import Answer
 from pukeko.resources.datasets import DatasetBrief
 from pukeko.resources.models import ModelBrief
 from pukeko.resources.repository import Repository
+
+ImportanceBy = Literal["weights", "answers"]
 
 
 class Structure(Answer):
@@ -41,6 +46,7 @@ class FeatureWeight(Answer):
 
 
 class Importance(Answer):
+    by: ImportanceBy = Field(description="It is `weights` if the model's dataset is not here.")
     items: list[FeatureWeight] = Field(description="Heaviest first.")
 
 
@@ -55,15 +61,21 @@ def _view(
     return read(repository.model(repository.finished(ModelBrief, id).id), *options)
 
 
-def ranked_importance(model: Model) -> Importance:
-    shares, features = importance_shares(model), model.schema.features
-    order = np.argsort(-shares, kind="stable")
+def ranked_importance(id: str, by: ImportanceBy, repository: Repository) -> Importance:
+    about = repository.finished(ModelBrief, id)
+    model = repository.model(about.id)
+    if by == "answers" and (dataset := _own_dataset(about, repository)):
+        shares = sensitivity_shares(model, _rows(model, dataset, repository))
+    else:
+        by, shares = "weights", importance_shares(model)
+    order, features = np.argsort(-shares, kind="stable"), model.schema.features
     items = [FeatureWeight(name=features[at].name, importance=shares[at]) for at in order]
-    return Importance(items=items)
+    return Importance(by=by, items=items)
 
 
 def draw_importance(importance: Importance) -> Chart:
-    return importance_chart({item.name: item.importance for item in importance.items})
+    shares = {item.name: item.importance for item in importance.items}
+    return importance_chart(shares, by_answers=importance.by == "answers")
 
 
 def decision_boundary(id: str, x: str | None, y: str | None, repository: Repository) -> Boundary:
@@ -80,9 +92,16 @@ def feature_effect(
     feature_with_effect(model.schema, feature)  # Before the rows are read, which takes longer.
     if positive is not None and not about.classes:
         raise InvalidInput("wrong_task", "This model predicts a number. Leave 'positive' out.")
-    if dataset is None and about.dataset and repository.store.resources.existing([about.dataset]):
-        dataset = about.dataset
-    if dataset is None:
+    if (dataset := dataset or _own_dataset(about, repository)) is None:
         return effect_at_typical_row(model, feature, label, repository.training_facts(about.id))
+    return effect_over_rows(model, feature, label, _rows(model, dataset, repository))
+
+
+def _own_dataset(model: ModelBrief, repository: Repository) -> str | None:
+    is_here = model.dataset and repository.store.resources.existing([model.dataset])
+    return model.dataset if is_here else None
+
+
+def _rows(model: Model, dataset: str, repository: Repository) -> Floats:
     rows = raw_table(repository.dataset(repository.finished(DatasetBrief, dataset).id)).data_rows()
-    return effect_over_rows(model, feature, label, encode_table(model.schema.features, rows).x)
+    return encode_table(model.schema.features, rows, lazily=True).x

@@ -14,14 +14,15 @@ SHADES = 10
 _SCORES = {"gain": "Gain", "gain_ratio": "Gain ratio", "gini": "Gini", "chi_square": "Chi-square"}
 
 
-def importance_chart(importance: Mapping[str, float]) -> Chart:
+def importance_chart(importance: Mapping[str, float], by_answers: bool = False) -> Chart:
     """Chart the top features' shares of `importance`, which is by name and on any scale."""
     heaviest = sorted(importance, key=lambda name: -importance[name])[:MAX_BARS]
     total = sum(importance.values()) or 1
     shares = [round(importance[name] / total, 3) for name in heaviest]
+    by = "by how far they move its answers" if by_answers else "by their weight in the model"
     return s.chart(
         "Feature importance",
-        _of_how_many(len(importance), "by their weight in the model"),
+        _of_how_many(len(importance), by),
         **s.bars(heaviest, shares, "Share of the total"),
     )
 

@@ -64,6 +64,20 @@ def draw(
 
 
 @client_command(app)
+def importance(
+    client: "Client",
+    model: given.ModelId,
+    by_answers: Annotated[
+        bool, typer.Option("--by-answers", help="Go by how far each moves the answers.")
+    ] = False,
+) -> Result:
+    """List a model's columns by their weight in it."""
+    view = client.models.get(model).importance("answers" if by_answers else "weights")
+    rows = [[item["name"], f"{item['importance']:.1%}"] for item in view["items"]]
+    return Result(view.json, Table(["column", f"share of the {view['by']}"], rows))
+
+
+@client_command(app)
 def effect(
     client: "Client",
     model: given.ModelId,

@@ -115,8 +115,9 @@ class Model(Resource):
         params = {"depth": depth, "member": member, "node": node}
         return View(self._session, self._route("structure"), None, params)
 
-    def importance(self) -> View:
-        return View(self._session, self._route("importance"), "items")
+    def importance(self, by: Literal["weights", "answers"] = "weights") -> View:
+        """Each column's weight in the model, or how far it moves the model's answers."""
+        return View(self._session, self._route("importance"), "items", {"by": by})
 
     def effect(
         self, feature: str, *, positive: Label | None = None, data: Data | None = None

@@ -13,6 +13,7 @@ from pukeko.evaluation.scored import Scored
 from pukeko.notices import Notice
 
 _HEADLINES = ("auc", "kappa", "r2")
+_VERDICTS = {False: "not clearly better", True: "worse"}
 
 
 def no_better_than_baseline(
@@ -27,8 +28,9 @@ def no_better_than_baseline(
     if held.costs is not None:
         message = _no_cheaper(held)
     elif held.classes and intervals["accuracy"][0] <= (baseline["accuracy"] or 0):
+        is_worse = intervals["accuracy"][1] < (baseline["accuracy"] or 0)
         message = (
-            f"An accuracy of {metrics['accuracy']:.1%} is not clearly better than the "
+            f"An accuracy of {metrics['accuracy']:.1%} is {_VERDICTS[is_worse]} than the "
             f"{baseline['accuracy']:.1%} from always answering {quoted(commonest)}."
         )
         if intervals.get("auc", (0, 1))[0] > 0.5:
@@ -37,8 +39,9 @@ def no_better_than_baseline(
                 "costs may make it useful."
             )
     elif not held.classes and intervals.get("rrse", (0, 0))[1] >= 1:
+        is_worse = intervals["rrse"][0] > 1
         message = (
-            f"An RMSE of {metrics['rmse']:.4g} is not clearly better than the "
+            f"An RMSE of {metrics['rmse']:.4g} is {_VERDICTS[is_worse]} than the "
             f"{baseline['rmse']:.4g} from always answering the mean."
         )
     return [Notice(code="no_better_than_baseline", message=message)] if message else []

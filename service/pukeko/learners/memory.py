@@ -34,7 +34,7 @@ _COPIES = {
     "ripper": (2.4, 1.5),
     "one_r": (1.9, 1.1),
     "zero_r": (0, 0),
-    "bayes": (4.3, 2.1),
+    "bayes": (5, 3),
     "neighbours": (4, 4),
     "linear": (2.9, 1.9),
     "svm": (4, 4),

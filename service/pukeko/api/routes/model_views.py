@@ -19,7 +19,13 @@ from pukeko.api.formats import (
 from pukeko.api.routing import PredictCaller, Reader, new_router
 from pukeko.app import model_views, predicting
 from pukeko.app.catalogue import Name
-from pukeko.app.model_views import Importance, Structure, draw_importance, ranked_importance
+from pukeko.app.model_views import (
+    Importance,
+    ImportanceBy,
+    Structure,
+    draw_importance,
+    ranked_importance,
+)
 from pukeko.app.predicting import NetworkQuery
 from pukeko.charts.effects import effect_chart
 from pukeko.charts.features import boundary_chart
@@ -65,9 +71,17 @@ async def get_structure(
 
 
 @router.get("/importance", response_model=Importance, responses=PICTURES)
-async def get_importance(context: Reader, id: str, format: Format = "json") -> object:
-    """Features by their weight in the model."""
-    return await shown(context, model_views.view(id, ranked_importance), draw_importance, format)
+async def get_importance(
+    context: Reader,
+    id: str,
+    by: Annotated[
+        ImportanceBy,
+        Query(description="`answers` shuffles each column of the model's dataset in turn."),
+    ] = "weights",
+    format: Format = "json",
+) -> object:
+    """Features by their weight in the model, or by how far they move its answers."""
+    return await shown(context, partial(ranked_importance, id, by), draw_importance, format)
 
 
 @router.get("/effect", response_model=Effect, responses=PICTURES)

@@ -55,11 +55,15 @@ def effect_over_rows(model: Model, name: str, label: str | None, x: Floats) -> E
     label: the class to follow. With None, it is the one whose probability moves most.
     """
     feature = feature_with_effect(model.schema, name)
-    values, counts = _values_among(model.schema.features[feature], np.asarray(x)[:, feature])
+    values, counts = _values_among(model.schema.features[feature], np.asarray(x[:, feature]))
+    return _effect(model, feature, label, affordable_sample(model, x), values, counts)
+
+
+def affordable_sample(model: Model, x: Floats) -> Floats:
+    """Return as many rows, in random order, as there is time to predict some dozens of times."""
     room = min(WORK_FOR_A_POINT / size_cost(model), MAX_CELLS_AVERAGED / x.shape[1])
     count = min(int(np.clip(room, MIN_ROWS_AVERAGED, MAX_ROWS_AVERAGED)), len(x))
-    sample = with_only_its_texts(x[np.random.default_rng(0).choice(len(x), count, replace=False)])
-    return _effect(model, feature, label, sample, values, counts)
+    return with_only_its_texts(x[np.random.default_rng(0).choice(len(x), count, replace=False)])
 
 
 def effect_at_typical_row(
