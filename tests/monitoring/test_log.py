@@ -202,6 +202,32 @@ def test_a_numeric_target_is_measured_and_its_answers_watched(api):
     assert live.report()["predictions"]["drifted"]
 
 
+def test_outcomes_are_read_as_the_target_was_and_retrained_on_so(api):
+    prices = {f"H-{at}": 100_001 + 1357 * at for at in range(40)}
+    lines = [f"{key};{key[2:]},5;{price:_} €".replace("_", ".") for key, price in prices.items()]
+    text = "\n".join(["house;size;price", *lines])
+    model = api.train(api.upload(text), "linear_regression", evaluation=None)
+    live = Live(api, model, log=True, key="house")
+    answer(api.post(f"/v1/models/{live.name}/predict", content=text))
+    outcomes = [";".join(line.split(";")[::2]) for line in text.splitlines()]
+    answer(api.post(f"{live.route}/outcomes", content="\n".join(outcomes)))
+    live.tell([{"key": "H-0", "actual": 100.125}])
+    assert {row["house"]: row["price"] for row in live.logged()} == prices | {"H-0": 100.125}
+    again = api.finish("/v1/models", {"from_model": model["id"], "dataset": live.dataset()["id"]})
+    assert api.predict(again, [{"size": 39.5}])["predictions"][0]["value"] > 150_000
+
+
+def test_a_stored_row_that_cannot_be_read_is_left_out_of_its_report(api, churn):
+    route, broken = f"/v1/models/{churn['id']}/drift", NEW.astype({"charges": object})
+    broken.loc[0, "charges"] = "free"
+    report, of_the_rest = (
+        answer(api.post(route, json={"dataset": upload(api, rows)["id"]}))
+        for rows in (broken, NEW[1:])
+    )
+    assert report["warnings"].pop()["rows"] == [0]
+    assert report == of_the_rest
+
+
 def test_an_imported_model_brings_its_reference_and_calibration(api, churn):
     export = api.get(f"/v1/models/{churn['id']}/export?format=pukeko").content
     moved, rows = (

@@ -1,6 +1,6 @@
 """Charts of drift, and of an alias's performance over time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pukeko.charts import style as s
 from pukeko.charts.style import Chart
@@ -28,12 +28,17 @@ def monitor_chart(report: Monitor) -> Chart:
             "field": "time",
             "type": "temporal",
             "title": f"{report.period.capitalize()}, in UTC",
-            "scale": {"type": "utc", "padding": 20},
+            "scale": {"type": "utc"},
             "axis": {"format": _TIME_FORMATS[report.period], "labelOverlap": True},
         }
+        # Both panels span the whole log, though its latest rows have no outcome yet.
+        first, last = report.periods[0], report.periods[-1]
+        margin = (first.until - first.since).total_seconds() * 1000 / 2
+        time["scale"]["domain"] = [_start(first) - margin, _start(last) + margin]
         if len(report.periods) <= 6:
             time["axis"]["values"] = list(map(_start, report.periods))
-        panels = [_performance(report, time), _drift_over_time(report, time), *panels]
+        performance = [_performance(report, time)] if report.estimated or report.measured else []
+        panels = [*performance, _drift_over_time(report, time), *panels]
     resolve = {"scale": {"color": "independent"}}
     return s.chart(
         f"The alias {s.name(report.alias)}", _summary(report), vconcat=panels, resolve=resolve
@@ -56,7 +61,7 @@ def _columns(report: Report) -> Chart:
     shown = [*report.columns[:MAX_COLUMNS], report.predictions]
     labels = [*(column.name for column in report.columns[:MAX_COLUMNS]), _ANSWERS]
     distances = [round(drift.distance, 3) for drift in shown]
-    panel = s.bars(labels, distances, _DISTANCE, domain=[0, max(0.2, 1.1 * max(distances))])
+    panel = s.bars(labels, distances, _DISTANCE, domain=_distances(distances))
     bars = panel["layer"][0]
     for row, drift in zip(bars["data"]["values"], shown, strict=True):
         row["state"] = _STATES[not drift.drifted]
@@ -68,7 +73,7 @@ def _columns(report: Report) -> Chart:
 def _performance(report: Monitor, time: Chart) -> Chart:
     metric, points, ranges = _headline(report), [], []
     for period in report.periods:
-        at = {"time": _start(period)}
+        at = _when(report, period)
         if (value := period.estimated.get(metric)) is not None:
             points.append(at | {"value": value, "source": "estimated", "rows": period.rows})
         if (found := period.measured) and (value := found.metrics.get(metric)) is not None:
@@ -76,7 +81,8 @@ def _performance(report: Monitor, time: Chart) -> Chart:
             if ends := found.intervals.get(metric):
                 ranges.append(at | {"value": ends[0], "high": ends[1]})
     y = s.number("value", s.metric_title(metric), zero=False)
-    colour, tooltip = s.category("source", _SOURCES), s.tooltip("source", "value", "rows")
+    colour = s.category("source", _SOURCES if report.estimated else _SOURCES[:1])
+    tooltip = s.tooltip(report.period, "source", "value", "rows")
     return s.panel(
         s.layer(
             "rule", ranges, {"color": s.MAIN, "opacity": 0.5}, x=time, y=y, y2={"field": "high"}
@@ -91,8 +97,8 @@ def _drift_over_time(report: Monitor, time: Chart) -> Chart:
     worst = _worst_columns(report.periods)
     *names, answers = labels = s.names([*worst, _ANSWERS])
     shown = dict(zip(worst, names, strict=True))
-    points = [
-        {"time": _start(period), "name": name, "distance": drift.distance}
+    points: list[Chart] = [
+        _when(report, period) | {"name": name, "distance": drift.distance}
         for period in report.periods
         for name, drift in (
             *((shown[c.name], c) for c in period.columns if c.name in shown),
@@ -104,9 +110,9 @@ def _drift_over_time(report: Monitor, time: Chart) -> Chart:
         points,
         {"point": True},
         x=time,
-        y=s.number("distance", _DISTANCE),
+        y=s.number("distance", _DISTANCE, domain=_distances(point["distance"] for point in points)),
         color=s.category("name", labels),
-        tooltip=s.tooltip("name", "distance"),
+        tooltip=s.tooltip(report.period, "name", "distance"),
     )
     return s.panel(line, width=s.WIDTH, height=180)
 
@@ -120,6 +126,16 @@ def _worst_columns(periods: Sequence[PeriodReport]) -> list[str]:
 
 def _headline(report: Report) -> str:
     return "accuracy" if report.estimated else "rmse"
+
+
+def _distances(shown: Iterable[float]) -> list[float]:
+    """Return an axis's ends, which never make chance look like drift."""
+    return [0, max(0.2, 1.1 * max(shown))]
+
+
+def _when(report: Monitor, period: PeriodReport) -> Chart:
+    written = period.since.strftime("%Y-%m-%d %H:%M" if report.period == "hour" else "%Y-%m-%d")
+    return {"time": _start(period), report.period: written}
 
 
 def _start(period: PeriodReport) -> float:

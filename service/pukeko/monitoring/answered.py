@@ -14,6 +14,7 @@ from pukeko.monitoring.drift import Window
 from pukeko.monitoring.performance import Judged
 from pukeko.monitoring.reference import Reference
 from pukeko.table import Column, Schema
+from pukeko.table.reading import UNKNOWN, Reading
 from pukeko.table.schema import ColumnType
 
 
@@ -23,14 +24,21 @@ class Signature(BaseModel):
     target: str
     classes: tuple[str, ...]
     features: list[tuple[str, ColumnType]]
+    target_reading: Reading = UNKNOWN
 
     @staticmethod
     def of(schema: Schema) -> "Signature":
         features = [(feature.name, feature.type) for feature in schema.features]
-        return Signature(target=schema.target.name, classes=schema.classes, features=features)
+        return Signature(
+            target=schema.target.name,
+            classes=schema.classes,
+            features=features,
+            target_reading=schema.target.reading,
+        )
 
     def target_column(self, name: str) -> Column:
-        return Column(name, "nominal" if self.classes else "numeric", self.classes)
+        kind: ColumnType = "nominal" if self.classes else "numeric"
+        return Column(name, kind, self.classes, reading=self.target_reading)
 
     def predicts_as(self, other: "Signature") -> bool:
         same_name = self.target.casefold() == other.target.casefold()

@@ -160,7 +160,7 @@ def _warnings(
         Notice(code=code, message=f"{opening}: {listed(names)}.")
         for code, opening, names in (
             ("unfinished_datasets", "Left out until all their cells have ended", unfinished),
-            ("unranked_datasets", f"Left out, as no learner has a {score} there", unscored),
+            ("unranked_datasets", f"Left out, as no learner has any {score} there", unscored),
             ("unranked_learners", f"Left out, as they have no {score} anywhere", absent),
             ("missing_scores", f"Ranked last there, having no {score}", last),
             ("memory_unmeasured", "Memory was not measured, and so does not count, on", no_memory),
