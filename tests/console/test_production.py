@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import subprocess
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -82,6 +83,8 @@ def test_from_a_messy_file_to_a_watched_model(console, api):
     expect(console.stat("Measured accuracy")).to_have_text(percent(measured))
     expect(console.main.locator(".finding")).to_contain_text("worse than it expects")
     expect(console.card("Over time").locator("svg")).to_contain_text("measured")
+    today = datetime.fromisoformat(api.read("/v1/aliases/leavers/monitor")["periods"][0]["since"])
+    expect(console.card("Over time").locator("svg")).to_contain_text(f"{today:%d %b}")
 
     console.follow("Retrain it")
     console.press("Retrain")

@@ -56,6 +56,12 @@ def test_several_files_are_each_added_or_refused(console, api):
     assert added == ["last of 3.csv", "one of 3.csv"]
 
 
+def test_a_file_keeps_the_quotes_in_its_name(console):
+    console.visit("/")
+    console.drop('The "final" <2>.csv', "a,b\n1,x\n2,y\n")
+    expect(console.main.locator("h1")).to_have_text('The "final" <2>.csv')
+
+
 def test_relevance_takes_a_numeric_target(console, api, loans):
     console.visit(f"/datasets/{loans['id']}/relevance?target=amount")
     scores = api.read(f"/v1/datasets/{loans['id']}/attributes", target="amount")["items"]

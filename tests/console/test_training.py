@@ -218,6 +218,8 @@ def test_a_search_offers_only_the_metrics_of_its_target(console, loans):
     expect(offered).to_have_text(["Default", "rmse", "mae"])
     expect(console.card("How to learn")).to_contain_text("metric=auc) cannot predict a number")
     assert body_of(console.curl_commands()[0])["learner"] == {"algorithm": "tuned"}
+    console.field("Target").select_option("late")
+    expect(console.field("Metric").locator(":checked")).to_have_text("auc")
 
 
 def test_the_defaults_shown_for_a_number_are_those_that_the_model_gets(console, api, loans):

@@ -1,6 +1,7 @@
 """Charts of drift, and of an alias's performance over time."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from pukeko.charts import style as s
 from pukeko.charts.style import Chart
@@ -33,10 +34,10 @@ def monitor_chart(report: Monitor) -> Chart:
         }
         # Both panels span the whole log, though its latest rows have no outcome yet.
         first, last = report.periods[0], report.periods[-1]
-        margin = (first.until - first.since).total_seconds() * 1000 / 2
-        time["scale"]["domain"] = [_start(first) - margin, _start(last) + margin]
+        margin = (first.until - first.since) / 2
+        time["scale"]["domain"] = [_moment(first.since - margin), _moment(last.since + margin)]
         if len(report.periods) <= 6:
-            time["axis"]["values"] = list(map(_start, report.periods))
+            time["axis"]["values"] = [_moment(period.since) for period in report.periods]
         performance = [_performance(report, time)] if report.estimated or report.measured else []
         panels = [*performance, _drift_over_time(report, time), *panels]
     resolve = {"scale": {"color": "independent"}}
@@ -135,8 +136,10 @@ def _distances(shown: Iterable[float]) -> list[float]:
 
 def _when(report: Monitor, period: PeriodReport) -> Chart:
     written = period.since.strftime("%Y-%m-%d %H:%M" if report.period == "hour" else "%Y-%m-%d")
-    return {"time": _start(period), report.period: written}
+    return {"time": period.since.timestamp() * 1000, report.period: written}
 
 
-def _start(period: PeriodReport) -> float:
-    return period.since.timestamp() * 1000
+def _moment(at: datetime) -> Chart:
+    """In a scale or an axis, Vega's interpreter would take a bare number for a year."""
+    day = {"year": at.year, "month": at.month, "date": at.day}
+    return day | {"hours": at.hour, "minutes": at.minute, "utc": True}

@@ -63,7 +63,7 @@ async function show() {
   main.ariaBusy = "true";
   const content = await identify()
     .then(() => view(...path.match(pattern).slice(1)))
-    .catch(failedView);
+    .catch((error) => failedView(error, section));
   if (left.aborted) return;
 
   showProject();
@@ -97,10 +97,10 @@ async function unknownView() {
   return page({ title: "Not found" }, emptyState("No view has this address", null, home));
 }
 
-function failedView(error) {
+function failedView(error, section) {
   const isGone = error.status === 404;
   const wayOut = isGone
-    ? linkButton("Go to the datasets", "#/datasets")
+    ? linkButton(`Go to the ${section ?? "datasets"}`, `#/${section ?? ""}`)
     : button("Try again", refresh);
   return page(
     { title: isGone ? "Not found" : "This view cannot be shown" },

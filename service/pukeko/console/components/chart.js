@@ -6,6 +6,7 @@ import { ApiError } from "../lib/problems.js";
 import { failure } from "./messages.js";
 import { card } from "./page.js";
 import { region } from "./region.js";
+import { scroller } from "./table.js";
 
 const AXIS_ROOM = 70;
 const CARD_EDGES = 42;
@@ -52,7 +53,7 @@ export function chartCard(call, edit = (spec) => spec) {
 
     const plot = h("div.picture", { role: "img", ariaLabel: title.text });
     drawn?.finalize();
-    drawn = await embed(plot, adapted(spec, roomIn(element)), {
+    drawn = await embed(plot, adapted(spec, isTable(spec) ? Infinity : roomIn(element)), {
       ast: true, // Interprets expressions, as the page may not compile code.
       actions: false,
       defaultStyle: false,
@@ -66,7 +67,7 @@ export function chartCard(call, edit = (spec) => spec) {
     const note = [title.subtitle].flat().join(". ");
     return card(
       { title: title.text, note },
-      plot,
+      isTable(spec) ? scroller(title.text, plot) : plot,
       h("div.picture-tools", button("Save PNG", save, "quiet")),
       trouble,
     );
@@ -74,6 +75,11 @@ export function chartCard(call, edit = (spec) => spec) {
   element.classList.add("chart");
   return element;
 }
+
+const isSlim = (part) => widthOf(part) <= NARROWEST_PLOT + AXIS_ROOM;
+
+/** Slim panels side by side are read across, as a table is, and so scroll where they do not fit. */
+const isTable = ({ hconcat }) => hconcat?.every(isSlim);
 
 /** The width inside a card. A region that is not yet on the page will be as wide as the page. */
 function roomIn(element) {
@@ -97,7 +103,7 @@ function fitted(spec, room) {
   if (widthOf(spec) <= room) return spec;
   if (hconcat) {
     // Slim panels borrow their axis from the first, and cannot stand below it.
-    const plots = hconcat.filter((part, at) => !at || widthOf(part) > NARROWEST_PLOT + AXIS_ROOM);
+    const plots = hconcat.filter((part, at) => !at || !isSlim(part));
     return plots.length === hconcat.length || room < NARROW ? stacked(plots) : spec;
   }
   const width = Math.min(spec.width, Math.max(room - AXIS_ROOM, NARROWEST_PLOT));

@@ -10,6 +10,9 @@ export function field(title, control, help) {
   return h("div.field", h("label", { htmlFor: control.id }, title), control, note);
 }
 
+/** For a choice among users' own names, which are often long. */
+export const wideField = (...parts) => Object.assign(field(...parts), { className: "field wide" });
+
 export function inlineField(title, control) {
   control.id = newId();
   return h("div.inline", h("label", { htmlFor: control.id }, title), control);
@@ -29,6 +32,11 @@ export function requiredSelect(options, value, onchange) {
   element.options[0].disabled = element.required = true;
   return element;
 }
+
+const { compare } = new Intl.Collator("en", { numeric: true });
+
+/** Classes come in the file's order, in which one of many cannot be found. */
+export const sorted = (names) => names.toSorted(compare);
 
 export function option(entry) {
   const [value, text] = Array.isArray(entry) ? entry : [entry, entry];

@@ -4,7 +4,7 @@ import { lookUp } from "../lib/api.js";
 import { h, whenSettled } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { costEditor, MAX_CLASSES_WITH_COSTS } from "./cost-editor.js";
-import { field, numberInput, select } from "./fields.js";
+import { field, numberInput, select, sorted } from "./fields.js";
 import { quoted } from "./prose.js";
 import { region } from "./region.js";
 
@@ -27,7 +27,7 @@ export function ruleEditor(model, initial) {
     bars.length ? "threshold" : initial.costs ? "costs" : "model",
     show,
   );
-  const label = select(classes, initialLabel);
+  const label = select(sorted(classes), initialLabel);
   // A threshold just above 1 means never.
   const bar = numberInput({
     value: initialBar,

@@ -37,6 +37,13 @@ export const moment = (time) => moments.format(new Date(time));
 /** "min_leaf" as "Min leaf". */
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+/** A bin, such as "(2.5, inf)", as "above 2.5". Any other value stays as it is. */
+export const rangeInWords = (value) =>
+  value
+    .replace(/^\(-inf, (-?\d[^,]*)\]$/, "up to $1")
+    .replace(/^\((-?\d[^,]*), inf\)$/, "above $1")
+    .replace(/^\((-?\d[^,]*), (-?\d[^,]*)\]$/, "$1 to $2");
+
 /** A model's most telling count, such as "10 leaves". */
 export function size(counts) {
   const units = ["members", "trees", ...Object.keys(counts ?? {})];
@@ -46,6 +53,9 @@ export function size(counts) {
   const noun = amount === 1 ? unit.replace(/ves$/, "f").replace(/s$/, "") : unit;
   return `${count(amount)} ${noun.replaceAll("_", " ")}`;
 }
+
+/** Its start, with no character cut in two. */
+export const clipped = (text, length) => [...text].slice(0, length).join("");
 
 export const nameOf = (resource) => resource.name ?? resource.id;
 

@@ -58,6 +58,7 @@ const PHRASES = [
   [/Only a 'predict' key/, "Only a key that predicts"],
 
   // Roles.
+  [/(?<=no value to learn from and was left out\.) Name it in 'features' to use it\./, ""],
   [/Name it in 'features' to use it/, `Tick it under ${FEATURES} to use it`],
   [/name it in 'ignore'/, `untick it under ${FEATURES}`],
   [/or fewer 'features'/, "or fewer columns"],

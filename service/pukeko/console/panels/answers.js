@@ -97,7 +97,9 @@ function answerColumns({ theirs, answer, find }, dataset, model) {
       const [name, value, pull] = ["", "_value", "_contribution"].map((end) =>
         valueOf(`reason_${place}${end}`)(record),
       );
-      const side = classes.length ? ["speaks against", "speaks for"] : ["lowers it", "raises it"];
+      const side = classes.length
+        ? ["against the answer", "for the answer"]
+        : ["lowers it", "raises it"];
       return (
         name != null &&
         withNote(h("bdi", `${name} = ${value ?? "missing"}`), side[Number(pull > 0)])

@@ -1,6 +1,6 @@
 // The confusion matrix, and the rows behind any of its cells.
 
-import { field, select } from "../components/fields.js";
+import { field, select, sorted } from "../components/fields.js";
 import { amount, confusionMatrix } from "../components/matrix.js";
 import { card } from "../components/page.js";
 import { quoted } from "../components/prose.js";
@@ -22,7 +22,7 @@ export function confusionExplorer(evaluation, source) {
   const { classes } = evaluation;
   let picked = null;
   let buttons = [];
-  const lists = classes.length > MAX_CLASSES_DRAWN ? [select(classes), select(classes)] : [];
+  const lists = classes.length > MAX_CLASSES_DRAWN ? [0, 1].map(() => select(sorted(classes))) : [];
   const pickedRows = region(async () => picked && rowsCard(evaluation, source, ...picked));
 
   function pick(actual, predicted) {
@@ -49,7 +49,7 @@ export function confusionExplorer(evaluation, source) {
     return card(
       { title: "Confusion matrix", note: note.filter(Boolean).join(" ") },
       classes.length > MAX_CLASSES_AT_A_GLANCE && commonestMistakes(confusion, open),
-      grid || cellChooser(lists, open),
+      grid || cellChooser(classes, lists, open),
     );
   });
   return { matrix, pickedRows };
@@ -91,8 +91,11 @@ function commonestMistakes({ classes, matrix }, onPick) {
   );
 }
 
-function cellChooser([actual, predicted], onPick) {
-  const show = button("Show the rows", () => onPick(actual.selectedIndex, predicted.selectedIndex));
+function cellChooser(classes, lists, onPick) {
+  const [actual, predicted] = lists;
+  const show = button("Show the rows", () =>
+    onPick(...lists.map(({ value }) => classes.indexOf(value))),
+  );
   return [
     h("div.fields", field("Actual", actual), field("Predicted", predicted)),
     h("div.actions", show),

@@ -1,7 +1,7 @@
 // How a stored dataset differs from the rows that a model learnt from.
 
 import { datasetOptions, noDatasets } from "../components/dataset-list.js";
-import { field, requiredSelect } from "../components/fields.js";
+import { requiredSelect, wideField } from "../components/fields.js";
 import { notice } from "../components/messages.js";
 import { card } from "../components/page.js";
 import { quoted } from "../components/prose.js";
@@ -35,7 +35,7 @@ export function driftPanel(model, datasets) {
   return [
     card(
       { title: "Other rows against its training", note },
-      h("div.fields", field("Dataset", list)),
+      h("div.fields", wideField("Dataset", list)),
     ),
     report,
   ];

@@ -2,7 +2,7 @@
 
 import { bars } from "../components/bars.js";
 import { chartCard } from "../components/chart.js";
-import { field, select } from "../components/fields.js";
+import { field, select, sorted } from "../components/fields.js";
 import { card, columns } from "../components/page.js";
 import { datum, quoted } from "../components/prose.js";
 import { region } from "../components/region.js";
@@ -36,7 +36,7 @@ export async function effectsPanel(model) {
   const feature = select(names, choice("column"), changed);
   const label =
     model.classes.length > 0 &&
-    select([["", "Automatic"], ...model.classes], choice("class"), changed);
+    select([["", "Automatic"], ...sorted(model.classes)], choice("class"), changed);
   const call = () => ({
     path: `/models/${model.id}/effect`,
     query: { feature: feature.value, positive: label ? label.value : null },

@@ -5,7 +5,7 @@ import { region } from "../components/region.js";
 import { jsonChoice, remember } from "../lib/address.js";
 import { lookUp, read } from "../lib/api.js";
 import { button, fill, h } from "../lib/dom.js";
-import { counted, number, percent } from "../lib/format.js";
+import { counted, number, percent, rangeInWords } from "../lib/format.js";
 
 export async function evidencePanel({ id, target }) {
   const query = (evidence) =>
@@ -70,7 +70,7 @@ function nodeTile({ name, values, parents }, priors, isTarget, onToggle) {
     const choice = h(
       "button.belief",
       { type: "button", onclick },
-      h("bdi.name", { title: value }, value),
+      h("bdi.name", { title: value }, rangeInWords(value)),
       bar,
       figure,
     );

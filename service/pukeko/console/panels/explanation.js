@@ -95,8 +95,12 @@ function votes(cast) {
   const columns = [
     { title: "Member", cell: (vote) => vote.member },
     { title: "Answer", look: "datum", cell: (vote) => vote.label ?? number(vote.value) },
-    { title: "Sureness", look: "num", cell: (vote) => percent(vote.probabilities?.[vote.label]) },
+    cast[0]?.label != null && {
+      title: "Sureness",
+      look: "num",
+      cell: (vote) => percent(vote.probabilities?.[vote.label]),
+    },
     { title: "Weight", look: "num", cell: (vote) => number(vote.weight) },
   ];
-  return table("Votes", columns, cast.slice(0, MAX_ITEMS));
+  return table("Votes", columns.filter(Boolean), cast.slice(0, MAX_ITEMS));
 }

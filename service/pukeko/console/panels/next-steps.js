@@ -1,12 +1,15 @@
 // What to do with a model, given how it did. Each step is an action, and a reason.
 
+import { MAX_CLASSES_WITH_COSTS } from "../components/cost-editor.js";
 import { actionForm } from "../components/fields.js";
 import { joined, quoted } from "../components/prose.js";
 import { may } from "../lib/access.js";
 import { go, href } from "../lib/address.js";
 import { change } from "../lib/api.js";
 import { h, linkButton } from "../lib/dom.js";
+import { clipped, modelName } from "../lib/format.js";
 
+const LONGEST_NAME = 170;
 const MORE_TIME = 6;
 const MAX_SECONDS = 86_400;
 
@@ -20,12 +23,13 @@ export function nextSteps(source, state) {
 
 function remedies({ model, dataset }, { standing, notices }) {
   const withCode = (wanted) => notices.filter(({ code }) => code === wanted);
-  const retrain = (verb, changes) =>
+  const retrain = (verb, difference, changes) =>
     actionForm({
       verb,
       look: "",
       async act() {
-        const body = { from_model: model.id, ...changes };
+        const name = `${clipped(modelName(model), LONGEST_NAME)}, ${difference}`;
+        const body = { from_model: model.id, name, ...changes };
         go(`/models/${(await change({ method: "POST", path: "/models", body })).id}/summary`);
       },
     });
@@ -43,11 +47,11 @@ function remedies({ model, dataset }, { standing, notices }) {
     test,
     leaks.length > 0 &&
       features.length > 0 && [
-        retrain("Train without the leak", { features }),
+        retrain("Train without the leak", "without the leak", { features }),
         ["Leave out ", joined(leaks.map(quoted)), ", unless that is known before the outcome is."],
       ],
     entities && [
-      retrain("Train with groups", { group: entities.column }),
+      retrain("Train with groups", "with groups", { group: entities.column }),
       [
         "Keep the rows of each ",
         quoted(entities.column),
@@ -56,7 +60,7 @@ function remedies({ model, dataset }, { standing, notices }) {
     ],
     withCode("budget_too_small").length > 0 &&
       seconds > 0 && [
-        retrain("Search for longer", { learner: { ...model.learner, seconds } }),
+        retrain("Search for longer", "for longer", { learner: { ...model.learner, seconds } }),
         "The time ran out before it had learnt all that these rows can teach.",
       ],
     standing === "useless" && [
@@ -79,7 +83,8 @@ function uses({ id, model }, { standing, aliases }) {
   return [
     isSound &&
       id &&
-      model.classes.length > 0 && [
+      model.classes.length > 0 &&
+      model.classes.length <= MAX_CLASSES_WITH_COSTS && [
         tab("Say what mistakes cost", "costs"),
         "If one kind of mistake is worse than another, the answers should lean away from it.",
       ],

@@ -108,7 +108,7 @@ function classFacts(evaluation, guess) {
       `, you would be right for ${percent(baseline.metrics.accuracy)}.`,
     ],
     tpr != null && [
-      positive == null && ["It finds ", quoted(label), " hardest. "],
+      positive == null && tpr < 1 && ["It finds ", quoted(label), " hardest. "],
       "Of the rows that really are ",
       quoted(label),
       ", it finds ",

@@ -5,6 +5,7 @@ import { may } from "../lib/access.js";
 import { choice, go, remember } from "../lib/address.js";
 import { change, showCall } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { clipped } from "../lib/format.js";
 import { likelyTarget, targetsIn } from "../lib/roles.js";
 
 // Seconds for one fit. With the test's five more, a search takes up to six times as long.
@@ -35,7 +36,7 @@ export function quickStart(dataset) {
         dataset.rows > MAX_ROWS_IN_FOLDS
           ? { method: "holdout" }
           : { method: "cross_validation", folds: 5 },
-      name: `Best for ${[...target.value].slice(0, LONGEST_TARGET).join("")}`,
+      name: `Best for ${clipped(target.value, LONGEST_TARGET)}`,
     },
   });
   const form = actionForm({

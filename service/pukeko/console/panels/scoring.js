@@ -1,10 +1,10 @@
 // Predicting a whole file or dataset, by a model or through an alias.
 
-import { datasetOptions } from "../components/dataset-list.js";
+import { datasetOptions, rowsCell, uploadCall } from "../components/dataset-list.js";
 import { dropZone } from "../components/drop-zone.js";
-import { actionForm, field, select } from "../components/fields.js";
+import { actionForm, field, select, wideField } from "../components/fields.js";
 import { liveList } from "../components/live-list.js";
-import { failure, statusBadge } from "../components/messages.js";
+import { failure } from "../components/messages.js";
 import { card } from "../components/page.js";
 import { asText } from "../components/prose.js";
 import { ruleWords } from "../components/rule.js";
@@ -13,7 +13,7 @@ import { may } from "../lib/access.js";
 import { go } from "../lib/address.js";
 import { change, showCall } from "../lib/api.js";
 import { fill, h, link } from "../lib/dom.js";
-import { count, modelName, moment, nameOf } from "../lib/format.js";
+import { clipped, modelName, moment, nameOf } from "../lib/format.js";
 
 const REASONS = [
   ["0", "None"],
@@ -38,7 +38,7 @@ function scoringCard(model, datasets, decision, alias) {
     const rule = alias ? {} : decision.rule();
     const source = (dataset.name ?? "Rows").replace(/(\.[a-z]\w{0,6})(\.gz)?(?=$| \()/i, "");
     const [rows, by] = [source, alias?.name ?? modelName(model)].map((name) =>
-      [...name].slice(0, LONGEST_NAME).join(""),
+      clipped(name, LONGEST_NAME),
     );
     return {
       method: "POST",
@@ -69,7 +69,7 @@ function scoringCard(model, datasets, decision, alias) {
     );
     let uploaded = null;
     try {
-      uploaded = await change({ method: "POST", path: "/datasets", file });
+      uploaded = await change(uploadCall(file));
       await score(uploaded);
     } catch (error) {
       // It was uploaded only to be predicted.
@@ -83,7 +83,7 @@ function scoringCard(model, datasets, decision, alias) {
   const form =
     unscored.length > 0 &&
     actionForm({
-      body: h("div.fields", field("Or a dataset that is here", stored)),
+      body: h("div.fields", wideField("Or a dataset that is here", stored)),
       verb: "Predict",
       look: "",
       act: () => score(chosen()),
@@ -114,11 +114,7 @@ function earlierCard(model) {
     query: { model: model.id },
     columns: [
       { title: "Name", cell: title },
-      {
-        title: "Rows",
-        look: "num",
-        cell: (each) => (each.status === "succeeded" ? count(each.rows) : statusBadge(each.status)),
-      },
+      { title: "Rows", look: "num", cell: rowsCell },
       { title: "Made", look: "num minor", cell: (each) => moment(each.created_at) },
     ],
     frame: (list) => card({ title: "Earlier predictions" }, list),

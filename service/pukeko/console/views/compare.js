@@ -2,7 +2,7 @@
 
 import { chartCard } from "../components/chart.js";
 import { datasetOptions, readyDatasets } from "../components/dataset-list.js";
-import { field, select } from "../components/fields.js";
+import { field, select, wideField } from "../components/fields.js";
 import { emptyState, failure, notice, told, warnings } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { quoted, quotedList } from "../components/prose.js";
@@ -145,7 +145,7 @@ function comparison(models, datasets, algorithms) {
   const help = "A dataset with rows that none of them has learnt from is the fairest.";
   return [
     remarks,
-    h("div.fields", field("Metric", metric), field("Judge them on", dataset, help)),
+    h("div.fields", field("Metric", metric), wideField("Judge them on", dataset, help)),
     result,
   ];
 }
@@ -212,7 +212,11 @@ function findings({ metric, ranking, pairs, recommended, warnings: notices }, en
       h("strong", "Recommended: ", h("bdi", name(recommended.id))),
       h("p", told(withNames(recommended.reason, entries))),
     ),
-    warnings(notices.map(({ message }) => ({ message: withNames(message, entries) }))),
+    warnings(
+      notices
+        .filter(({ message }) => !recommended.reason.includes(message))
+        .map(({ message }) => ({ message: withNames(message, entries) })),
+    ),
     card({ title: "Ranking" }, table("Ranking", standings, ranking)),
     card(
       { title: "Are the differences real?", note: "The p-values allow for the number of pairs." },

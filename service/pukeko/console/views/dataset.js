@@ -17,7 +17,7 @@ import { may } from "../lib/access.js";
 import { choice, href, remember } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { h, link, linkButton } from "../lib/dom.js";
-import { counted, fixed, nameOf } from "../lib/format.js";
+import { counted, fixed, nameOf, rangeInWords } from "../lib/format.js";
 import { likelyTarget, targetsIn } from "../lib/roles.js";
 import { answersPanel } from "../panels/answers.js";
 import { columnsPanel } from "../panels/columns.js";
@@ -130,12 +130,6 @@ function relevancePanel({ id, columns }) {
     scores,
   );
 }
-
-const rangeInWords = (band) =>
-  band
-    .replace(/^\(-inf, (.*)\]$/, "up to $1")
-    .replace(/^\((.*), inf\)$/, "above $1")
-    .replace(/^\((.*), (.*)\]$/, "$1 to $2");
 
 function modelsPanel(dataset) {
   const empty = emptyState("No model has learnt from this dataset", null, trainButton(dataset));

@@ -1,9 +1,10 @@
 // The first view: add a table, or open one.
 
+import { rowsCell, uploadCall } from "../components/dataset-list.js";
 import { dropZone } from "../components/drop-zone.js";
 import { select } from "../components/fields.js";
 import { searchedList } from "../components/list-search.js";
-import { emptyState, failure, statusBadge } from "../components/messages.js";
+import { emptyState, failure } from "../components/messages.js";
 import { disclosure, page } from "../components/page.js";
 import { optionField, readingFields } from "../components/reading-options.js";
 import { tagBadges } from "../components/resource-actions.js";
@@ -11,7 +12,7 @@ import { may } from "../lib/access.js";
 import { go } from "../lib/address.js";
 import { change, showCall, viewSignal } from "../lib/api.js";
 import { fill, h, link } from "../lib/dom.js";
-import { count, counted, moment, nameOf } from "../lib/format.js";
+import { counted, moment, nameOf } from "../lib/format.js";
 
 const SAMPLES = [
   ["loans.csv", "Loans", "Which will be repaid late? Two classes."],
@@ -27,17 +28,13 @@ const HEADERS = new Map([
 
 const COLUMNS = [
   { title: "Name", cell: (each) => [link(nameOf(each), `#/datasets/${each.id}`), tagBadges(each)] },
-  {
-    title: "Rows",
-    look: "num",
-    cell: (each) => (each.status === "succeeded" ? count(each.rows) : statusBadge(each.status)),
-  },
+  { title: "Rows", look: "num", cell: rowsCell },
   { title: "Warnings", look: "num", cell: (each) => each.warnings.length || "–" },
   { title: "Added", look: "num minor", cell: (each) => moment(each.created_at) },
 ];
 
 export async function datasetsView() {
-  if (may("write")) showCall({ method: "POST", path: "/datasets", file: { name: "data.csv" } });
+  if (may("write")) showCall(uploadCall({ name: "data.csv" }));
   const list = await searchedList({
     label: "Datasets",
     title: "Your datasets",
@@ -73,8 +70,7 @@ function uploader(onAdded) {
       unfinished += 1;
       turn = turn.then(async () => {
         try {
-          const call = { method: "POST", path: "/datasets", query, file: await getFile() };
-          const dataset = await change(call);
+          const dataset = await change(uploadCall(await getFile(), query));
           const facts = [
             counted(dataset.rows, "row"),
             dataset.warnings.length && counted(dataset.warnings.length, "warning"),

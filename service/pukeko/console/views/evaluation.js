@@ -1,5 +1,6 @@
 // An evaluation by itself: a test on other rows, or a cell of an experiment.
 
+import { MAX_CLASSES_WITH_COSTS } from "../components/cost-editor.js";
 import { readyDatasets } from "../components/dataset-list.js";
 import { warnings } from "../components/messages.js";
 import { page, tabbed } from "../components/page.js";
@@ -25,10 +26,11 @@ export const ruledTab = ({ model, decision }, name, title, reach, show) => [
 
 /** source: the evaluation's `id`, a `decision`, and the `model` and `dataset` if they exist. */
 export function evaluationTabs(source, classes) {
+  const reach = classes.length > MAX_CLASSES_WITH_COSTS ? "figures" : "elsewhere";
   return [
     ruledTab(source, "slices", "Slices", "figures", () => slicesPanel(source)),
     classes.length > 0 && ["curves", "Curves", () => curvesPanel(source)],
-    classes.length > 0 && ruledTab(source, "costs", "Costs", "elsewhere", () => costsPanel(source)),
+    classes.length > 0 && ruledTab(source, "costs", "Costs", reach, () => costsPanel(source)),
   ];
 }
 

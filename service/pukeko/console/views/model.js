@@ -1,7 +1,7 @@
 // One model: how well it does, what it learnt, and what it says of a row.
 
 import { preloadVega } from "../components/chart.js";
-import { datasetOptions, readyDatasets } from "../components/dataset-list.js";
+import { datasetOptions, likelyDataset, readyDatasets } from "../components/dataset-list.js";
 import { ask } from "../components/dialog.js";
 import { field, select } from "../components/fields.js";
 import { liveList } from "../components/live-list.js";
@@ -123,7 +123,7 @@ const sweepCard = ({ id }) =>
 
 async function otherTests(model, datasets) {
   async function test() {
-    const list = select(datasetOptions(datasets));
+    const list = select(datasetOptions(datasets), likelyDataset(datasets).id);
     const call = () => ({
       method: "POST",
       path: `/models/${model.id}/evaluate`,

@@ -1,10 +1,22 @@
 // The form that starts a sweep. With ?from=, it starts from that model's settings.
 
-import { datasetOptions, noDatasets, readyDatasets } from "../components/dataset-list.js";
-import { actionForm, field, option, requiredSelect, select } from "../components/fields.js";
+import {
+  datasetOptions,
+  likelyDataset,
+  noDatasets,
+  readyDatasets,
+} from "../components/dataset-list.js";
+import {
+  actionForm,
+  field,
+  option,
+  requiredSelect,
+  select,
+  wideField,
+} from "../components/fields.js";
 import { learnerChoice } from "../components/learner-choice.js";
 import { listControl } from "../components/list-control.js";
-import { readOnly } from "../components/messages.js";
+import { notice, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { protocolEditor } from "../components/protocol-editor.js";
 import { region } from "../components/region.js";
@@ -40,7 +52,7 @@ export async function newSweepView() {
   const own = earlier?.dataset && (await lookUp(`/datasets/${earlier.dataset}`));
   const choices =
     choicesInAddress() ?? (earlier?.learner ? choicesOf(earlier, own?.columns, algorithms) : {});
-  const asked = choice("dataset") ?? (choice("from") ? own?.id : datasets[0].id);
+  const asked = choice("dataset") ?? (choice("from") ? own?.id : likelyDataset(datasets).id);
   return page(head, sweepForm(algorithms, datasets, asked, choices));
 }
 
@@ -49,10 +61,14 @@ function sweepForm(algorithms, datasets, asked, choices) {
   const dataset = requiredSelect(datasetOptions(datasets), asked, () => rolesPlace.reload());
   const rolesPlace = region(async () => {
     roles = null;
-    const answer = dataset.value && (await lookUp(`/datasets/${dataset.value}`));
+    if (!dataset.value) {
+      return notice("The dataset to start from is no longer here. Choose another.");
+    }
+    const answer = await lookUp(`/datasets/${dataset.value}`);
     if (answer?.id !== dataset.value) return null;
     columns = answer.columns.map(({ name }) => name);
     roles = rolesEditor(answer.columns, choices);
+    rest.hidden = false;
     update();
     return roles.fields;
   });
@@ -61,6 +77,16 @@ function sweepForm(algorithms, datasets, asked, choices) {
   const varied = variedEditor();
   const protocol = protocolEditor({ initial: choices.evaluation ?? undefined });
   const metric = select([]);
+  const rest = h(
+    "div.stack",
+    { hidden: true },
+    card({ title: "How to learn" }, learner.element),
+    card(
+      { title: "What to vary", note: "Every value is tested on the same rows." },
+      varied.element,
+    ),
+    card({ title: "How to test" }, h("div.fields", protocol.fields, field("Metric", metric))),
+  );
 
   const call = () => ({
     method: "POST",
@@ -109,13 +135,11 @@ function sweepForm(algorithms, datasets, asked, choices) {
 
   const form = actionForm({
     body: [
-      card({ title: "What to predict" }, h("div.fields", field("Dataset", dataset), rolesPlace)),
-      card({ title: "How to learn" }, learner.element),
       card(
-        { title: "What to vary", note: "Every value is tested on the same rows." },
-        varied.element,
+        { title: "What to predict" },
+        h("div.fields", wideField("Dataset", dataset), rolesPlace),
       ),
-      card({ title: "How to test" }, h("div.fields", protocol.fields, field("Metric", metric))),
+      rest,
     ],
     verb: "Run",
     async act() {

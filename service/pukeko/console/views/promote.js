@@ -1,6 +1,14 @@
 // The form that makes or moves an alias. It starts from ?model=, from ?alias=, or from both.
 
-import { actionForm, checkbox, field, labelled, option, select } from "../components/fields.js";
+import {
+  actionForm,
+  checkbox,
+  field,
+  labelled,
+  option,
+  select,
+  wideField,
+} from "../components/fields.js";
 import { emptyState, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
 import { quoted } from "../components/prose.js";
@@ -123,7 +131,7 @@ function promoteForm(models, aliases) {
         { title: "What programs will call" },
         h(
           "div.fields",
-          field("Model", modelList),
+          wideField("Model", modelList),
           field(
             "Alias",
             name,

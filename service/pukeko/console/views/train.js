@@ -1,8 +1,20 @@
 // The form that trains a model. With ?from=, it starts from that model's settings.
 
-import { datasetOptions, noDatasets, readyDatasets } from "../components/dataset-list.js";
+import {
+  datasetOptions,
+  likelyDataset,
+  noDatasets,
+  readyDatasets,
+} from "../components/dataset-list.js";
 import { differences, unmetWishes } from "../components/differences.js";
-import { actionForm, field, numberIn, numberInput, requiredSelect } from "../components/fields.js";
+import {
+  actionForm,
+  field,
+  numberIn,
+  numberInput,
+  requiredSelect,
+  wideField,
+} from "../components/fields.js";
 import { learnerChoice } from "../components/learner-choice.js";
 import { notice, readOnly } from "../components/messages.js";
 import { card, page } from "../components/page.js";
@@ -70,7 +82,7 @@ async function earlierModel(datasets, algorithms) {
 
 function trainForm(algorithms, datasets, choices, earlier) {
   let [dataset, roles] = [];
-  const asked = choice("dataset") ?? (earlier ? earlier.model.dataset : datasets[0].id);
+  const asked = choice("dataset") ?? (earlier ? earlier.model.dataset : likelyDataset(datasets).id);
   const list = requiredSelect(datasetOptions(datasets), asked, () => {
     remember({ dataset: list.value });
     rolesPlace.reload();
@@ -141,7 +153,7 @@ function trainForm(algorithms, datasets, choices, earlier) {
     update();
   }
 
-  const fields = h("div.fields", field("Dataset", list), rolesPlace);
+  const fields = h("div.fields", wideField("Dataset", list), rolesPlace);
   const form = actionForm({
     body: [card({ title: "What to predict" }, fields, remarks), rest],
     verb: "Train",

@@ -6,6 +6,7 @@ import { emptyState } from "../../components/messages.js";
 import { card, disclosure } from "../../components/page.js";
 import { finding } from "../../components/prose.js";
 import { region } from "../../components/region.js";
+import { hasRule } from "../../components/rule.js";
 import { table, withNote } from "../../components/table.js";
 import { may } from "../../lib/access.js";
 import { choice, href, remember } from "../../lib/address.js";
@@ -23,6 +24,7 @@ const PERIODS = [
   ["week", "Week"],
   ["month", "Month"],
 ];
+const CHART_WIDTH = 820;
 
 export function monitorPanel(alias, model) {
   const changed = () => {
@@ -73,7 +75,7 @@ export function monitorPanel(alias, model) {
 const overTime = (spec) => ({
   ...spec,
   title: { text: "Over time", subtitle: "Performance and drift in each period, of all versions" },
-  vconcat: spec.vconcat.slice(0, -1),
+  vconcat: spec.vconcat.slice(0, -1).map((panel) => ({ ...panel, width: CHART_WIDTH })),
 });
 
 export function logIsOff({ name }) {
@@ -99,12 +101,13 @@ function noRows({ name }, since) {
 
 function currentCards(alias, model, report, { periods, versions }) {
   const step = (text, tab) => may("write") && linkButton(text, `#/aliases/${alias.name}/${tab}`);
-  // The latest period speaks for this version only if it holds no other's rows.
-  const isOwn = versions.length === 1 || periods.at(-1).since >= alias.updated_at;
+  // A period speaks for this version only if it holds no other's rows.
+  const isOwn = ({ since }) => versions.length === 1 || since >= alias.updated_at;
   return reportCards(report, model, {
     title: `Version ${alias.version}`,
     rows: ["Predictions", `${counted(report.measured?.rows ?? 0, "outcome")} so far`],
-    latest: isOwn && periods.at(-1),
+    periods: periods.filter(isOwn),
+    isRuled: hasRule(alias),
     next: report.measured ? step("Retrain it", "retrain") : step("Upload outcomes", "outcomes"),
   });
 }

@@ -20,10 +20,17 @@ export const drifted = ({ columns }) => columns.filter((column) => column.drifte
 export const headlineOf = ({ estimated }) => ("accuracy" in estimated ? "accuracy" : "rmse");
 
 /**
- * rows: a title and a note for their count. latest: the report on the last period, if there is one.
- * next: the step to offer.
+ * rows: a title and a note for their count. periods: the reports on parts of them, oldest first.
+ * isRuled: a threshold or costs gave the answers, unlike those of the test. next: the step to offer.
  */
-export async function reportCards(report, model, { title, rows: [noun, note], latest, next }) {
+export async function reportCards(report, model, options) {
+  const {
+    title,
+    rows: [noun, note],
+    periods = [],
+    isRuled,
+    next,
+  } = options;
   const { estimated, measured } = report;
   const test = model.evaluation && (await lookUp(`/evaluations/${model.evaluation}`));
   const metric = headlineOf(report);
@@ -33,7 +40,9 @@ export async function reportCards(report, model, { title, rows: [noun, note], la
       `Measured ${metricInWords(name)}`,
       metricValue(name, measured.metrics[name]),
       metricRange(name, measured.intervals[name]),
-      test?.metrics[name] != null && `${metricValue(name, test.metrics[name])} in its test`,
+      !isRuled &&
+        test?.metrics[name] != null &&
+        `${metricValue(name, test.metrics[name])} in its test`,
     );
   const figures = h(
     "dl.stats",
@@ -44,7 +53,7 @@ export async function reportCards(report, model, { title, rows: [noun, note], la
     figure(metric === "rmse" ? "mae" : "cost"),
   );
   return [
-    card({ title }, verdict(report, latest, test, next), figures),
+    card({ title }, verdict(report, periods, test, next), figures),
     warnings(report.warnings.filter(({ code }) => !TOLD.includes(code))),
     driftCard(report),
   ];
@@ -52,9 +61,14 @@ export async function reportCards(report, model, { title, rows: [noun, note], la
 
 const has = (report, wanted) => report.warnings.some(({ code }) => code === wanted);
 
-function verdict(report, latest, test, next) {
-  for (const trouble of [worseThanExpected, worseThanTested, hasDrifted]) {
-    // A long quiet past can hide a change in the latest period.
+function verdict(report, periods, test, next) {
+  // A long quiet past can hide a change in the latest period. Outcomes come later than their rows.
+  const lastMeasured = periods.findLast(({ measured }) => measured);
+  for (const [trouble, latest] of [
+    [worseThanExpected, lastMeasured],
+    [worseThanTested, lastMeasured],
+    [hasDrifted, periods.at(-1)],
+  ]) {
     const [found, lately] = [report, latest].map((own) => own && trouble(own, test));
     if (!found && !lately) continue;
     const [tone, headline, text] = found || lately;

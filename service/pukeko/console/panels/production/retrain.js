@@ -6,6 +6,7 @@ import { card } from "../../components/page.js";
 import { unfinishedWork } from "../../components/progress.js";
 import { finding } from "../../components/prose.js";
 import { region } from "../../components/region.js";
+import { hasRule } from "../../components/rule.js";
 import { table, withNote } from "../../components/table.js";
 import { choice, go, href } from "../../lib/address.js";
 import { change, lookUp, read, showCall } from "../../lib/api.js";
@@ -117,6 +118,12 @@ function contest(alias, model, challenger, latest) {
       ),
     ];
   });
-  const note = `On the latest ${counted(latest.rows, "row")}, which the new model has not learnt from. Both decide as the alias does.`;
-  return card({ title: "The new model against the live one", note }, result);
+  const note = `On the latest ${counted(latest.rows, "row")}, which the new model has not learnt from.`;
+  return card(
+    {
+      title: "The new model against the live one",
+      note: [note, hasRule(alias) && " Both decide as the alias does."],
+    },
+    result,
+  );
 }
