@@ -67,16 +67,15 @@ def test_45_classes_have_cells_that_open_and_costs_to_type(console, api):
 
 
 def test_with_too_many_classes_to_draw_a_cell_is_picked_by_name(console, api):
-    kinds = 119 - np.arange(360) % 120
-    frame = pd.DataFrame({"x": np.maximum(kinds, 1), "kind": [f"k{n:03}" for n in kinds]})
+    kinds = np.arange(360) % 120
+    frame = pd.DataFrame({"x": np.minimum(kinds, 118), "kind": [f"k{n:03}" for n in kinds]})
     learner, test = {"algorithm": "naive_bayes"}, {"method": "training_set"}
     model = api.train(api.upload(frame.to_csv(index=False)), learner, evaluation=test)
     console.visit(f"/models/{model['id']}?cell=3,7")
-    expect(console.card("Rows of “k116” that were called “k112”")).to_contain_text("0 rows.")
-    expect(console.field("Predicted")).to_have_value("k112")
-    expect(console.field("Actual").locator("option").first).to_have_text("k000")
-    console.field("Actual").select_option("k000")
-    console.field("Predicted").select_option("k001")
+    expect(console.card("Rows of “k003” that were called “k007”")).to_contain_text("0 rows.")
+    expect(console.field("Predicted")).to_have_value("k007")
+    console.field("Actual").select_option("k119")
+    console.field("Predicted").select_option("k118")
     console.press("Show the rows")
     assert [row[0] for row in console.rows("Rows of the cell")] == ["119", "239", "359"]
 

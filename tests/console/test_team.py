@@ -81,6 +81,6 @@ def test_a_read_key_is_offered_nothing_that_changes_a_model_or_an_alias(browse, 
         offered |= set(controls.all_text_contents())
     tabs = {"Summary", "Results", "Slices", "Curves", "Costs", "Effects", "Structure", "Try a row"}
     tabs |= {"Export", "Monitor", "History", "Call it", "Projects", "Changes", "Predict a dataset"}
-    tabs |= {"Columns", "Rows", "Relevance", "Models"}
+    tabs |= {"Columns", "Rows", "Relevance", "Models", "Drift"}
     looks = {"Compare", "Say what mistakes cost", "Try a few rows", "Watch it", "Refresh", "Copy"}
     assert {text for text in offered - tabs if not text.isdigit()} == looks

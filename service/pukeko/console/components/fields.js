@@ -35,7 +35,7 @@ export function requiredSelect(options, value, onchange) {
 
 const { compare } = new Intl.Collator("en", { numeric: true });
 
-/** Classes come in the file's order, in which one of many cannot be found. */
+/** Classes may come in the file's order, in which one of many cannot be found. */
 export const sorted = (names) => names.toSorted(compare);
 
 export function option(entry) {
