@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pukeko.arrays import Floats, Ints
+from pukeko.kernels import borrowing_kernel
 from pukeko.models.ensembles.committee import OutOfBag
 from pukeko.models.trees.checks import check_class_shares, check_nodes
 from pukeko.models.trees.ensemble import TreeEnsemble
@@ -40,9 +41,9 @@ class Forest(TreeEnsemble):
 
     def predict(self, x: Floats) -> Floats:
         sums = self._walker.sums(x, self.schema.outputs)
-        sums += self.baseline
-        # Dividing by their own total keeps rounding from lifting a probability above 1.
-        sums /= sums.sum(axis=1, keepdims=True) if self.schema.classes else len(self.roots)
+        if not self.schema.classes:
+            return sums / len(self.roots)
+        _make_shares(sums, self.baseline)
         return sums
 
     def check(self) -> None:
@@ -75,3 +76,15 @@ class Forest(TreeEnsemble):
     @cached_property
     def _walker(self) -> Walker:
         return Walker.over(self.nodes, self.roots, leaves=self.leaves)
+
+
+@borrowing_kernel
+def _make_shares(votes: Floats, prior: Floats) -> None:
+    """Dividing by their own total keeps rounding from lifting a probability above 1."""
+    for row in range(len(votes)):
+        total = 0.0
+        for label in range(len(prior)):
+            votes[row, label] += prior[label]
+            total += votes[row, label]
+        for label in range(len(prior)):
+            votes[row, label] /= total

@@ -22,6 +22,12 @@ _MOVES = -1 * ((_KINDS != LEAF) & (_KINDS != BANDED))
 _IS_ROUTED = -1 * (_KINDS == ROUTED)
 _IS_EQUALS = -1 * (_KINDS == EQUALS)
 
+# All that a walk asks of most nodes, side by side, so that each costs one read from memory.
+# operand: the threshold, or a ROUTED test's offset. test: the feature, above the kind's bits.
+_STEP = np.dtype([("operand", np.float64), ("first_child", np.int32), ("test", np.uint32)])
+_KIND_BITS, _KIND_MASK = 3, 7
+Steps = NDArray[np.void]
+
 
 class Visits(NamedTuple):
     """The nodes that a row reaches, their parents, and the share of the row that reaches each.
@@ -48,6 +54,7 @@ class Walker(NamedTuple):
     """
 
     nodes: Nodes
+    steps: Steps
     roots: Ints
     slots: Ints
     room: int
@@ -62,7 +69,13 @@ class Walker(NamedTuple):
             # `_descend` reads a route at every test, needed or not.
             nodes = nodes._replace(routes=np.zeros(1, dtype=np.int32))
         slots = np.zeros_like(roots) if slots is None else slots
-        return cls(nodes, roots, slots, room, leaves or NO_LEAF_VALUES)
+        steps = np.empty(len(nodes.test), _STEP)
+        steps["operand"] = np.where(nodes.test == ROUTED, nodes.offset, nodes.threshold)
+        steps["first_child"], steps["test"] = (
+            nodes.first_child,
+            nodes.feature << _KIND_BITS | nodes.test,
+        )
+        return cls(nodes, steps, roots, slots, room, leaves or NO_LEAF_VALUES)
 
     @classmethod
     def of_tree(cls, nodes: Nodes, leaves: LeafValues | None = None) -> "Walker":
@@ -71,7 +84,10 @@ class Walker(NamedTuple):
     def sums(self, x: Floats, outputs: int) -> Floats:
         """(rows, outputs) the values of the leaves that each row reaches, added up."""
         x, sums = np.ascontiguousarray(x), np.zeros((len(x), outputs))
-        trees = (*self.nodes, *self.leaves.arrays, self.roots, self.slots, self.room)
+        nodes = self.nodes
+        rare = nodes.offset, nodes.branches, nodes.share, nodes.routes, nodes.cuts
+        values = nodes.value, *self.leaves.arrays
+        trees = (self.steps, *rare, *values, self.roots, self.slots, self.room)
         if len(x) <= BLOCK:
             _add_leaves(*trees, x, sums)
             return sums
@@ -133,17 +149,13 @@ def visit(nodes: Nodes, roots: Ints, row: Floats, visits: Visits) -> int:
 
 @kernel
 def _add_leaves(
-    test: Ints,
-    feature: Ints,
-    threshold: Floats,
+    steps: Steps,
     offset: Ints,
-    first_child: Ints,
     branches: Ints,
     share: Floats,
-    _weight: Floats,
-    value: Floats,
     routes: Ints,
     cuts: Floats,
+    value: Floats,
     starts: Ints,
     outputs: Ints,
     amounts: Floats,
@@ -165,16 +177,19 @@ def _add_leaves(
             lanes, next_row = lanes + 1, next_row + 1
             if next_row == len(x):
                 next_tree, next_row = next_tree + 1, 0
-        _descend(
-            test, feature, threshold, offset, first_child, routes, x, lanes, lane_row, lane_node
-        )
+        _descend(steps, routes, x, lanes, lane_row, lane_node)
 
         # Each walk is finished alone, from wherever its lane stopped.
         for lane in range(lanes):
             row, node, slot = lane_row[lane], lane_node[lane], slots[lane_tree[lane]]
             part, waiting = 1.0, 0
             while True:
-                kind, cell = test[node], x[row, np.uint32(feature[node])]
+                step = steps[node]
+                kind, cell = (
+                    step["test"] & _KIND_MASK,
+                    x[row, np.uint32(step["test"] >> _KIND_BITS)],
+                )
+                first = step["first_child"]
                 if kind == LEAF:
                     for output in range(value.shape[1]):
                         sums[row, np.uint32(slot + output)] += part * value[node, output]
@@ -182,7 +197,7 @@ def _add_leaves(
                         for entry in range(starts[node], starts[node + 1]):
                             sums[row, np.uint32(outputs[entry])] += part * amounts[entry]
                 elif math.isnan(cell):
-                    for child in range(first_child[node], first_child[node] + branches[node]):
+                    for child in range(first, first + branches[node]):
                         if share[child] > 0:
                             waiting_node[waiting], waiting_part[waiting] = (
                                 child,
@@ -190,10 +205,11 @@ def _add_leaves(
                             )
                             waiting += 1
                 else:
+                    cut = step["operand"]
                     branch = branch_taken(
-                        kind, cell, threshold[node], offset[node], branches[node], routes, cuts
+                        kind, cell, cut, offset[node], branches[node], routes, cuts
                     )
-                    node = np.uint32(first_child[node] + branch)
+                    node = np.uint32(first + branch)
                     continue
                 if waiting == 0:
                     break
@@ -203,11 +219,7 @@ def _add_leaves(
 
 @kernel
 def _descend(
-    test: Ints,
-    feature: Ints,
-    threshold: Floats,
-    offset: Ints,
-    first_child: Ints,
+    steps: Steps,
     routes: Ints,
     x: Floats,
     lanes: int,
@@ -223,11 +235,14 @@ def _descend(
         moving = 0
         for lane in range(lanes):
             node = lane_node[lane]
-            kind, cell = np.uint32(test[node]), x[lane_row[lane], np.uint32(feature[node])]
+            step = steps[node]
+            kind, operand = np.uint32(step["test"] & _KIND_MASK), step["operand"]
+            cell = x[lane_row[lane], np.uint32(step["test"] >> _KIND_BITS)]
             moves, is_routed = _MOVES[kind] & -np.int64(cell == cell), _IS_ROUTED[kind]
-            code = np.int64(cell if abs(cell) < 2.0**62 else 0.0)
-            route = routes[np.uint32((offset[node] + code) & is_routed)] & is_routed
-            above, below = cell > threshold[node], cell < threshold[node]
+            place = operand + cell
+            code = np.int64(place if abs(place) < 2.0**62 else 0.0)
+            route = routes[np.uint32(code & is_routed)] & is_routed
+            above, below = cell > operand, cell < operand
             side = (above & ~is_routed) | (below & _IS_EQUALS[kind])
-            lane_node[lane] = node + ((first_child[node] + route + side - node) & moves)
+            lane_node[lane] = node + ((step["first_child"] + route + side - node) & moves)
             moving -= moves
