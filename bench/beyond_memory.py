@@ -1,6 +1,6 @@
 """Ten million rows under a cap of 2 GB for each process, beside LightGBM on the same file.
 
-    python -m bench.beyond_memory [--rows 10000000] [--file KEPT.csv] [--no-peer]
+    python -m bench.beyond_memory [--rows 10000000] [--file KEPT.csv] [--postgres] [--no-peer]
 
 The server kills any worker or helper that passes the cap. A peak is that of the largest process.
 """
@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -18,6 +18,7 @@ import psutil
 from bench.load import pukeko
 from bench.make_loans import loans
 from bench.peers import peer_python
+from tests.postgres import Postgres, find_postgres
 from tests.serving import answer
 
 CAP = 2_000_000_000
@@ -122,15 +123,21 @@ def main():
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--file", type=Path, help="Where to keep the table between runs.")
     parser.add_argument("--defaults", action="store_true", help="Also train a default booster.")
+    parser.add_argument("--postgres", action="store_true")
     parser.add_argument("--no-peer", action="store_true")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
+        database = None
+        if arguments.postgres:
+            postgres = Postgres(find_postgres())
+            cleanup.callback(postgres.remove)
+            database = postgres.new_database()
         path, test_path = arguments.file or Path(folder, "loans.csv"), Path(folder, "test.csv")
         if not path.exists():
             write_loans(path, arguments.rows)
         loans(TEST_ROWS, seed=0).to_csv(test_path, index=False)
         print(f"{path.stat().st_size / 1e6:,.0f} MB of CSV")
-        with pukeko(task_memory_bytes=CAP) as server:
+        with pukeko(database, task_memory_bytes=CAP) as server:
             ours(server, path, test_path, arguments.defaults)
         if not arguments.no_peer:
             theirs(path, test_path)
