@@ -147,3 +147,8 @@ def test_a_split_is_stratified_seeded_and_loses_no_row(api):
     train, test = ids(1)
     assert sorted(train + test) == list(range(100)) and test == sorted(test)
     assert ids(1) == [train, test] != ids(2)
+
+
+def test_a_quote_in_a_files_name_is_kept(api):
+    sent = api.post("/v1/datasets", files={"file": ('the "new" rows.csv', "a,b\n1,x\n2,y\n")})
+    assert answer(sent, 201)["name"] == 'the "new" rows.csv'

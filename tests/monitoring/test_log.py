@@ -199,7 +199,9 @@ def test_a_numeric_target_is_measured_and_its_answers_watched(api):
     assert report["measured"]["metrics"]["rmse"] == pytest.approx(rmse)
     assert (report["estimated"], report["predictions"]["drifted"]) == ({}, False)
     live.predict(table.assign(charges=table.charges + 20))
-    assert live.report()["predictions"]["drifted"]
+    assert live.report()["predictions"]["drifted"] and "worse_than_tested" not in codes(report)
+    live.tell(outcomes_by_key(table))  # They are as before, though the charges have risen.
+    assert "worse_than_tested" in codes(live.report())
 
 
 def test_outcomes_are_read_as_the_target_was_and_retrained_on_so(api):

@@ -94,4 +94,5 @@ async def _copy_field(request: Request, file: IO[bytes]) -> str | None:
                 f"The form takes only 'file'. Put {listed(others)} in the URL's query.",
             )
         await asyncio.to_thread(shutil.copyfileobj, upload.file, file)
-        return upload.filename
+        # Browsers, curl and httpx all write a quote so (HTML, multipart/form-data).
+        return upload.filename and upload.filename.replace("%22", '"')

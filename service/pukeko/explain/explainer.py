@@ -99,10 +99,18 @@ def _sentence(schema: Schema, moved: Contributions, findings: list[Finding]) -> 
     else:
         subject = f"The log-odds of {schema.classes[label]} against {schema.classes[rival]}"
         change = f"{subject} go from a baseline of {moved.baseline:.3g} to {moved.score:.3g}"
-    named = (f"{_named(own)} ({own['contribution']:+.3g})" for own in findings[:MAX_IN_WORDS])
+    named = (
+        f"{_named(own)} ({_rough(own['contribution'], '+')})" for own in findings[:MAX_IN_WORDS]
+    )
     is_rough = moved.error and moved.error > ROUGH * abs(findings[0]["contribution"])
-    within = f", each give or take {moved.error:.2g}" if is_rough else ""
+    within = f", each give or take {_rough(moved.error or 0, '', 2)}" if is_rough else ""
     return f"{change}, moved most by {', '.join(named)}{within}."
+
+
+def _rough(number: float, sign: str, digits: int = 3) -> str:
+    """Write 27,100 and not 2.71e+04."""
+    rounded = float(f"{number:.{digits}g}")
+    return f"{rounded:{sign},.12g}"
 
 
 def _named(finding: Finding) -> str:

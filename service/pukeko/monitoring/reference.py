@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat
 
 from pukeko.arrays import Bools, Floats
 from pukeko.evaluation.held_out import HeldOut
+from pukeko.evaluation.intervals import Z
 from pukeko.monitoring.histograms import AnyHistogram, Numbers
 from pukeko.serving.ranges import TrainingRanges
 from pukeko.stored import require
@@ -48,6 +49,7 @@ class Reference(_Summary):
     target_cuts: for regression, round numbers that part the target into like shares.
     trained, held_out: the mean answer for the training rows, and for held-out rows if any were.
     calibration: a curve for each class, from those held-out rows.
+    error_bound: for regression, the upper end of the 95% interval of their mean absolute error.
     """
 
     histograms: list[AnyHistogram]
@@ -56,6 +58,7 @@ class Reference(_Summary):
     trained: MeanAnswer
     held_out: MeanAnswer | None = None
     calibration: list[Curve] = []
+    error_bound: float | None = None
 
     def ranges(self, schema: Schema) -> TrainingRanges:
         numbers = (each for each in self.histograms if isinstance(each, Numbers))
@@ -85,7 +88,8 @@ class Reference(_Summary):
         curves = [Curve.fitted(outputs[:, code], held.codes[rows] == code) for code in codes]
         shares, units = self.as_shares(outputs).mean(axis=0), len(np.unique(held.unit[rows]))
         mean = MeanAnswer(shares=shares.tolist(), size=units)
-        return self.model_copy(update={"held_out": mean, "calibration": curves})
+        found = {"held_out": mean, "calibration": curves, "error_bound": _error_bound(held)}
+        return self.model_copy(update=found)
 
     def check(self, schema: Schema) -> None:
         """Refuse an imported reference that does not belong to the model."""
@@ -97,6 +101,13 @@ class Reference(_Summary):
             require(len(mean.shares) == (len(schema.classes) or 2), "mean answers fit the target")
         require(len(self.calibration) in (0, len(schema.classes)), "each class has a curve")
         require(all(len(c.given) == len(c.observed) for c in self.calibration), "curves are whole")
+
+
+def _error_bound(held: HeldOut) -> float | None:
+    if held.classes:
+        return None
+    mean, error = held.mean_and_error(np.abs(held.outputs[:, 0] - held.actual))
+    return bound if np.isfinite(bound := mean + Z * error) else None
 
 
 def as_shares(outputs: Floats, target_cuts: list[float]) -> Floats:

@@ -59,6 +59,8 @@ def report_on(parts: Sequence[Answered], costs: Costs | None = None) -> Report:
                 *_partial_outcomes(rows, known),
                 *_worse_than_estimated(known, alike),
             ]
+        elif report.measured:
+            report.warnings += _worse_than_tested(report.measured, alike)
     return report
 
 
@@ -161,6 +163,18 @@ def _worse_than_estimated(known: Judged, parts: Sequence[Answered]) -> Iterator[
             "think of retraining."
         )
         yield Notice(code="worse_than_estimated", message=message)
+
+
+def _worse_than_tested(measured: Measured, parts: Sequence[Answered]) -> Iterator[Notice]:
+    """A model of a number has no probabilities to hold it to, so it is held to its evaluation."""
+    bounds = (part.reference.error_bound if part.reference else None for part in parts)
+    bound = max(math.inf if own is None else own for own in bounds)
+    if measured.intervals.get("mae", (0, 0))[0] > bound:
+        message = (
+            f"The model misses the outcomes by {measured.metrics['mae']:.6g} on average, where its "
+            f"evaluation found at most {bound:.6g}. Think of retraining."
+        )
+        yield Notice(code="worse_than_tested", message=message)
 
 
 def _calibration_rows(part: Answered) -> float:

@@ -1,21 +1,15 @@
 import { may } from "../lib/access.js";
 import { everything } from "../lib/api.js";
 import { linkButton } from "../lib/dom.js";
-import { clipped, count, counted, moment, nameOf } from "../lib/format.js";
+import { count, counted, moment, nameOf } from "../lib/format.js";
 import { emptyState, statusBadge } from "./messages.js";
-
-const LONGEST_NAME = 200;
 
 export const readyDatasets = () => everything("/datasets", { status: "succeeded" });
 
 /** The dataset for a form to start from: the newest that is not a model's answers. */
 export const likelyDataset = (datasets) => datasets.find(({ model }) => !model) ?? datasets[0];
 
-export function uploadCall(file, query) {
-  // A browser sends a quote in a file's name as %22.
-  const name = file.name.includes('"') ? clipped(file.name, LONGEST_NAME) : null;
-  return { method: "POST", path: "/datasets", query: { ...query, name }, file };
-}
+export const uploadCall = (file, query) => ({ method: "POST", path: "/datasets", query, file });
 
 export const rowsCell = ({ status, rows }) =>
   status === "succeeded" ? count(rows) : statusBadge(status);

@@ -16,14 +16,19 @@ const MAX_FEATURES = 20;
 const WOBBLE = 0.2;
 const MIN_ROWS_TOLD = 5;
 
+const IMPORTANCE_NOTES = {
+  answers: "Each column's share in moving the answers.",
+  weights: "Each column's share of the model.",
+};
+
 export const hasEffect = (model, name) =>
   model.features.some((each) => each.name === name && each.type !== "text");
 
 export async function effectsPanel(model) {
-  const { items } = await get(`/models/${model.id}/importance`);
+  const { by, items } = await get(`/models/${model.id}/importance`, { by: "answers" });
   const names = items.map(({ name }) => name).filter((name) => hasEffect(model, name));
   const weights = card(
-    { title: "Feature importance", note: "Each column's share of the model." },
+    { title: "Feature importance", note: IMPORTANCE_NOTES[by] },
     importanceBars(items),
   );
   if (!names.length) return weights;

@@ -64,7 +64,7 @@ async function weakSpots({ id, model }) {
 }
 
 async function drivers(model) {
-  const { items } = await get(`/models/${model.id}/importance`);
+  const { items } = await get(`/models/${model.id}/importance`, { by: "answers" });
   if (!items[0]?.importance)
     return h("p", "It uses none of the columns: every row gets the same answer.");
   const leading = items

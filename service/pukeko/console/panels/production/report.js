@@ -13,7 +13,13 @@ import { metricRange, metricInWords, metricValue } from "../../lib/metrics.js";
 const MAX_COLUMNS = 15;
 const MAX_NAMED = 3;
 // The verdict and the table of columns tell of these.
-const TOLD = ["column_drifted", "answers_drifted", "worse_than_estimated", "not_logging"];
+const TOLD = [
+  "column_drifted",
+  "answers_drifted",
+  "worse_than_estimated",
+  "worse_than_tested",
+  "not_logging",
+];
 
 export const drifted = ({ columns }) => columns.filter((column) => column.drifted);
 
@@ -53,7 +59,7 @@ export async function reportCards(report, model, options) {
     figure(metric === "rmse" ? "mae" : "cost"),
   );
   return [
-    card({ title }, verdict(report, periods, test, next), figures),
+    card({ title }, verdict(report, periods, next), figures),
     warnings(report.warnings.filter(({ code }) => !TOLD.includes(code))),
     driftCard(report),
   ];
@@ -61,7 +67,7 @@ export async function reportCards(report, model, options) {
 
 const has = (report, wanted) => report.warnings.some(({ code }) => code === wanted);
 
-function verdict(report, periods, test, next) {
+function verdict(report, periods, next) {
   // A long quiet past can hide a change in the latest period. Outcomes come later than their rows.
   const lastMeasured = periods.findLast(({ measured }) => measured);
   for (const [trouble, latest] of [
@@ -69,7 +75,7 @@ function verdict(report, periods, test, next) {
     [worseThanTested, lastMeasured],
     [hasDrifted, periods.at(-1)],
   ]) {
-    const [found, lately] = [report, latest].map((own) => own && trouble(own, test));
+    const [found, lately] = [report, latest].map((own) => own && trouble(own));
     if (!found && !lately) continue;
     const [tone, headline, text] = found || lately;
     return finding(tone, found ? headline : `${headline} of late`, h("p", text), next);
@@ -90,18 +96,12 @@ const worseThanExpected = (report) =>
     "The outcomes are worse than its probabilities imply, so what it learnt no longer holds.",
   ];
 
-/** A model of a number has no probabilities to hold it to, so it is held to its test. */
-function worseThanTested(report, test) {
-  const isWorse =
-    headlineOf(report) === "rmse" && report.measured?.intervals.mae?.[0] > test?.intervals.mae?.[1];
-  return (
-    isWorse && [
-      "error",
-      "It does worse than in its test",
-      "It misses the outcomes by more than it missed its test rows, and beyond chance.",
-    ]
-  );
-}
+const worseThanTested = (report) =>
+  has(report, "worse_than_tested") && [
+    "error",
+    "It does worse than in its test",
+    "It misses the outcomes by more than it missed its test rows, and beyond chance.",
+  ];
 
 function hasDrifted(report) {
   const names = drifted(report).map(({ name }) => name);
