@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
@@ -15,6 +16,7 @@ from pukeko.notices import collect_notices
 from pukeko.table import Column, Schema, Table
 from pukeko.table.samples import mixed_table
 from tests.data import example_table, fit
+from tests.features.tables import table_from
 
 
 def numeric_table(x, y, classes=2):
@@ -185,3 +187,10 @@ def test_the_bayes_error_of_classes_apart_is_zero_and_a_number_has_none():
 def test_contract(check):
     parameters = {"distance": "chebyshev", "weighting": "squared_distance", "scaling": "standard"}
     check(parse_learner({"algorithm": "knn", **parameters}), "classification")
+
+
+def test_a_row_on_the_edge_of_a_neighbourhood_has_a_vote():
+    frame = pd.DataFrame({"a": ["p", "q"], "b": ["p", "q"], "c": ["p", "q"], "y": ["no", "yes"]})
+    table = table_from(frame, features=("a", "b", "c"))
+    model = fit(table, "kernel_density", kernel="uniform", bandwidth=3**0.5)
+    assert model.predict(table.x).tolist() == [[0.5, 0.5]] * 2

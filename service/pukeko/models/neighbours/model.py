@@ -60,7 +60,8 @@ class Neighbours(Form):
 
     def search(self, queries: Floats, left_out: Ints | None = None) -> Iterator[Found]:
         """As `find`, for rows that `Space.queries` has scaled."""
-        reach = {"gaussian": 2 * NEGLIGIBLE, "radius": 1.0}.get(self.weighting, 0.0)
+        # A root's square may fall just short, and a row that lies on the circle has a vote.
+        reach = {"gaussian": 2 * NEGLIGIBLE, "radius": (1 + TIE) ** 2}.get(self.weighting, 0.0)
         runs = search(self.index, queries, self.k, reach * self.bandwidth**2, left_out)
         return map(self.voters, runs)
 
