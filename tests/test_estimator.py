@@ -59,7 +59,7 @@ def test_dtypes_give_the_types():
     )
     nan = np.nan
     rows = [[1, 1, 0, 1, 86400, nan], [nan, nan, 2, 0, nan, nan], [3, 0, nan, 1, 0, nan]]
-    assert_array_equal(model.x, rows)
+    assert_array_equal(model.inner.x, rows)
 
 
 def test_a_grid_reaches_nested_parameters_and_takes_numpys_numbers():
