@@ -5,6 +5,7 @@ python -m bench.operation [CHECK ...]
 
 import argparse
 import itertools
+import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 import psutil
 
 from bench.load import load, loans_csv, one_row, pukeko
+from bench.model_servers import empty_route
 from tests.cluster import Cluster
 from tests.postgres import Postgres, find_postgres
 from tests.serving import eventually
@@ -87,16 +89,21 @@ def interruption():
 
 
 def latency():
-    with pukeko() as server:
-        call = predicting(server, small_tree(server.api))
+    """An empty route shows how much of the wait is the machine's."""
+    with pukeko() as server, empty_route(one_row()) as empty:
+        calls = [predicting(server, small_tree(server.api)), empty]
         time.sleep(SETTLE_SECONDS)
         for connections in (1, 8):
-            idle = load(*call, 10, connections).p99_ms
+            idle = _p99_ms(calls, connections)
             with every_worker_busy(server):
-                busy = load(*call, 10, connections).p99_ms
-            print(
-                f"p99 on {connections}: {idle:.1f} ms idle, {busy:.1f} ms busy, {busy / idle:.1f}×"
-            )
+                busy = _p99_ms(calls, connections)
+            for state, (ours, theirs) in {"idle": idle, "busy": busy}.items():
+                print(f"p99 on {connections}, {state}: {ours:.1f} ms; an empty route {theirs:.1f}")
+
+
+def _p99_ms(calls, connections):
+    runs = [[load(*call, 4, connections).p99_ms for call in calls] for _ in range(3)]
+    return [*map(statistics.median, zip(*runs, strict=True))]
 
 
 def swapping():

@@ -1,8 +1,11 @@
 import json
+import re
+import signal
+import sys
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.serving import eventually
+from tests.serving import answer, eventually
 
 PREDICT = "/v1/models/{id}/predict"
 
@@ -30,3 +33,30 @@ def test_the_log_has_a_requests_id_and_none_of_its_rows(shared_server, api, tree
     (line,) = (line for line in shared_server.log().splitlines() if "trace-17" in line)
     assert json.loads(line).items() >= {"request_id": "trace-17", "status": 422}.items()
     assert "a private word" not in shared_server.log()
+
+
+COLLECTS_WHEN_ASKED = """
+import gc, signal
+from pukeko.cli import main
+signal.signal(signal.SIGUSR1, lambda *_: print(f"collected {gc.collect()}.", flush=True))
+main()
+"""
+
+
+def test_predictions_leave_nothing_for_the_garbage_collector(serve):
+    """Whatever they left would be collected in pauses, which every caller waits through."""
+    key, calls = "a key that is long enough", 200
+    server = serve(command=(sys.executable, "-c", COLLECTS_WHEN_ASKED), workers=1, admin_key=key)
+    api = server.api
+    api.headers["Authorization"] = f"Bearer {key}"
+    model = api.train(api.upload(), evaluation=None)
+    answer(api.put("/v1/aliases/live", json={"model": model["id"], "log": True}))
+
+    def garbage_after_predicting(turn):
+        for _ in range(calls):
+            api.predict({"id": "live"}, [{"age": 30}])
+        server.process.send_signal(signal.SIGUSR1)
+        return int(eventually(lambda: re.findall(r"collected (\d+)\.", server.log())[turn:])[0])
+
+    garbage_after_predicting(0)  # Starting up leaves some.
+    assert min(map(garbage_after_predicting, (1, 2))) < calls

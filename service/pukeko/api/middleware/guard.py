@@ -43,7 +43,8 @@ class Guard:
         answer = self._app
         if connection["type"] == "http":
             try:
-                connection[CALLER] = self._identify(connection)
+                # The caller keeps a copy. The original would make a cycle of every request.
+                connection[CALLER] = self._identify(dict(connection))
             except PukekoError as refusal:
                 answer = ProblemResponse(Problem.of(refusal))
         await answer(connection, receive, send)
