@@ -1,8 +1,10 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
+from pukeko.preload import collect_seldom
 from tests.postgres import Postgres, find_postgres
 
 pytest.register_assert_rewrite("tests.serving")
@@ -10,6 +12,11 @@ from tests.serving import Server  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+collect_seldom()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each collection would visit every library and every test.
 
 
 def pytest_addoption(parser):

@@ -6,6 +6,8 @@ from importlib import import_module
 
 from pukeko.discovery import module_names
 
+_USUAL_THRESHOLDS = gc.get_threshold()
+
 
 def use_one_thread() -> None:
     """The workers are the parallelism, and a sum must not depend on how many threads share it.
@@ -14,6 +16,14 @@ def use_one_thread() -> None:
     """
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+
+
+def collect_seldom() -> None:
+    """Importing, compiling and a wide request all make many objects, and next to no garbage.
+
+    By default those set off full collections, which take 0.1 s each.
+    """
+    gc.set_threshold(50_000)
 
 
 def load_libraries() -> None:
@@ -31,3 +41,4 @@ def prepare_for_work() -> None:
         import_module(name)
     import_module("pukeko.jobs.warm_up").load_common_kernels()
     gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)  # A task's garbage may hold large arrays.

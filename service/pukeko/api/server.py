@@ -81,6 +81,4 @@ def serve(settings: Settings) -> None:
     fork_server.start_from_this_process()
     server = Server(settings)
     gc.freeze()  # No collection need hold predictions up to visit the routes.
-    # By default, one wide request's short-lived objects set off a full collection of 0.1 s.
-    gc.set_threshold(50_000)
     server.run()

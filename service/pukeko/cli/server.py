@@ -67,6 +67,7 @@ def serve(
 ) -> None:
     """Run the service. Each flag is also a variable, such as PUKEKO_DATABASE."""
     preload.use_one_thread()
+    preload.collect_seldom()
     settings = settings_with(
         host=host, port=port, database=database, workers=workers, scheduler=scheduler, open=open
     )

@@ -105,6 +105,7 @@ def start_from_this_process() -> None:
 def main() -> None:
     _ignore_stop_signals()
     preload.use_one_thread()
+    preload.collect_seldom()
     preload.load_libraries()
     _exit_after(partial(_serve, socket.socket(fileno=int(sys.argv[1]))))
 

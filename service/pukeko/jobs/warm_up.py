@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pukeko import preload
 from pukeko.errors import InvalidInput
 from pukeko.evaluation.running import evaluate
 from pukeko.evaluation.summary import summarize
@@ -40,7 +41,8 @@ def compile_kernels(processes: int) -> Iterator[tuple[int, int]]:
     families: dict[str, list[dict[str, Any]]] = {}
     for trial in trials:
         families.setdefault(algorithms()[trial["algorithm"]].family, []).append(trial)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+    spawning = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(processes, spawning, preload.collect_seldom) as pool:
         order = sorted(families, key=lambda family: family in ("ensembles", "wrappers"))
         batches = [pool.submit(_try_all, families[family]) for family in order]
         done = 0
