@@ -79,6 +79,11 @@ def pack(part: Stored, attachments: Attachments) -> dict[str, Any]:
     return {"form": part.form, **_adapter(type(part)).dump_python(part, context=attachments)}
 
 
+def array_bytes(part: Stored) -> int:
+    pack(part, attachments := Attachments())
+    return sum(array.nbytes for array in attachments.arrays)
+
+
 def unpack(packed: Any, attachments: Attachments, expected: type[Part]) -> Part:
     require(isinstance(packed, dict), "every part is an object")
     form = FORMS.get(str(packed.get("form")))

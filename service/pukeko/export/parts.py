@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-import numpy as np
-
 from pukeko.arrays import Floats
 from pukeko.models import Model
 from pukeko.models.ensembles.stack import Stack
@@ -29,12 +27,6 @@ def contents(value: object) -> dict[str, Any]:
     if not (isinstance(value, Stored) and is_dataclass(value)):
         return {}
     return {field.name: getattr(value, field.name) for field in fields(value)}
-
-
-def array_bytes(model: Model) -> int:
-    values = (value for part in parts(model) for value in contents(part).values())
-    items = (item for value in values for item in (value if isinstance(value, tuple) else [value]))
-    return sum(item.nbytes for item in items if isinstance(item, np.ndarray))
 
 
 def deciding_costs(model: Model) -> Floats | None:

@@ -12,7 +12,7 @@ from pukeko.learners.fitting import fit_model
 from pukeko.learners.learner import Learner
 from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.notices import collect_notices
-from pukeko.stored import Attachments, pack
+from pukeko.stored import array_bytes
 from pukeko.table import Table
 
 # Members that see fewer rows than this between them are not worth a trial.
@@ -63,5 +63,4 @@ def _bytes(learner: Learner, table: Table) -> int:
     """Without the derived features, which all members share."""
     with collect_notices():
         model = fit_model(learner, table, np.random.default_rng(0))
-    pack(model.inner if isinstance(model, Pipeline) else model, attachments := Attachments())
-    return max(sum(array.nbytes for array in attachments.arrays), 1)
+    return max(array_bytes(model.inner if isinstance(model, Pipeline) else model), 1)

@@ -8,9 +8,9 @@ import numpy as np
 from pukeko.export.onnx.models import choice, outputs
 from pukeko.export.onnx.rows import read_inputs
 from pukeko.export.onnx.tensors import Tensor, constant, in_order
-from pukeko.export.parts import array_bytes
 from pukeko.export.refusals import CannotHold, too_large
 from pukeko.models import Model
+from pukeko.stored import array_bytes
 from pukeko.table import Schema
 
 # A file holds 2 GB at most, and writing or loading one takes several times its size in memory.

@@ -6,7 +6,6 @@ from typing import Any
 from numpy.typing import NDArray
 
 from pukeko.arrays import Floats
-from pukeko.export.parts import array_bytes
 from pukeko.export.refusals import CannotHold, too_large, unknown_part
 from pukeko.export.sql.columns import read_cells
 from pukeko.export.sql.dialects import DIALECTS, Dialect, DialectName
@@ -20,6 +19,7 @@ from pukeko.models.rules.rule_list import RuleList
 from pukeko.models.trees.tree import Tree
 from pukeko.models.wrappers.pipeline import Pipeline
 from pukeko.models.wrappers.searched import Searched
+from pukeko.stored import array_bytes
 
 # The SQL is about half as long as the model's arrays, and no database takes more than 1 GB of it.
 MAX_BYTES = 200_000_000
