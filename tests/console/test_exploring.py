@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from bench import make_loans
 from tests.console.browsing import percent
 from tests.serving import LOANS
 
@@ -136,6 +137,17 @@ def test_the_summary_trains_again_with_groups(console, api):
     expect(console.main.locator(".finding")).to_contain_text("not shown to be better")
     grouped = api.read(f"/v1/models/{console.arrive('mod')}")
     assert api.read(f"/v1/evaluations/{grouped['evaluation']}")["protocol"]["group"] == "patient_id"
+
+
+def test_the_summary_searches_for_longer_when_time_ran_out(console, api):
+    many = api.upload(make_loans.loans(20_000).to_csv(index=False))
+    hurried = api.train(many, {"algorithm": "auto", "seconds": 0.1})
+    console.visit(f"/models/{hurried['id']}/summary")
+    console.press("Search for longer")
+    expect(console.main.locator("h1")).to_contain_text("for longer")
+    longer = api.ended({"id": console.arrive("mod")})
+    assert longer["learner"] == hurried["learner"] | {"seconds": 1}
+    assert longer["parent"] == hurried["id"]
 
 
 def test_a_model_that_knows_nothing_is_not_praised(console, api, loans):
