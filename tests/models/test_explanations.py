@@ -1,13 +1,14 @@
 """An explanation speaks of the class answered, and shows training rows only where it may."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
 from pukeko.explain import Explanation
+from pukeko.models import View
 from pukeko.models.wrappers.least_cost import LeastCost
 from pukeko.plugins import Model
 from pukeko.serving.predictor import PredictOptions, Predictor
@@ -147,3 +148,17 @@ def test_every_explanation_has_only_the_declared_fields(task):
         model = fitted(name, marked_table, task)
         for found in explained(model, np.vstack([marked_table(task).x[:3], [[np.nan] * 6]])):
             declared.validate_python(found, extra="forbid")
+
+
+@pytest.mark.parametrize(
+    ("prices", "words"),
+    [
+        ("281842 281843 281843", "281842.67"),
+        ("24 25 25", "24.6667"),
+        ("0 0 0.001", "0.000333333"),
+    ],
+)
+def test_an_answer_is_rounded_for_reading(prices, words):
+    target = np.array(prices.split(), dtype=float)
+    table = replace(mixed_table("regression", rows=3), y=target)
+    assert fit(table, "zero_r").text(View()).split()[-1] == words

@@ -38,4 +38,4 @@ def _importance(model: Constant) -> Floats:
 
 def _answer(model: Constant) -> str:
     cell = model.output.argmax() if model.schema.classes else model.output[0]
-    return model.schema.target.short_label(float(cell))
+    return model.schema.target.rough_label(float(cell))

@@ -91,7 +91,7 @@ def _sentence(schema: Schema, moved: Contributions, findings: list[Finding]) -> 
         return ""
     scale, label, rival = moved.measure
     if scale == "value":
-        start, end = map(schema.target.short_label, (moved.baseline, moved.score))
+        start, end = map(schema.target.rough_label, (moved.baseline, moved.score))
         change = f"The answer goes from a baseline of {start} to {end}"
     elif rival is None:
         subject = f"The probability of {schema.classes[label]}"

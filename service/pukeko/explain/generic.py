@@ -70,7 +70,7 @@ def plain_answer(model: Model, row: Floats, label: int) -> str:
     output, target = model.predict(row[np.newaxis])[0, label], model.schema.target
     if target.values:
         return f"{target.values[label]} has a probability of {output:.3f}."
-    return f"{target.name} is put at {target.short_label(output)}."
+    return f"{target.name} is put at {target.rough_label(output)}."
 
 
 def never_seen(model: Model, label: int) -> Explanation:

@@ -68,7 +68,7 @@ class Model(Stored, ABC):
             return self.explain(row)
         output, target = self.predict(row[np.newaxis])[0, label], self.schema.target
         if not target.values:
-            return {"text": f"{target.name} is put at {target.short_label(output)}."}
+            return {"text": f"{target.name} is put at {target.rough_label(output)}."}
         reasons: Json = {"text": f"{target.values[label]} has a probability of {output:.3f}."}
         if has_own:
             reasons["own_answer"] = self.explain(row) | {"label": target.values[own_label]}

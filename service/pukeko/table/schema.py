@@ -65,12 +65,18 @@ class Column:
         return number_label(cell)
 
     def short_label(self, cell: float) -> str:
-        """A computed cell, such as a threshold or a mean, rounded for reading."""
+        """A computed cell, such as a threshold, rounded for reading."""
         if self.is_coded or not math.isfinite(cell):
             return self.label(cell)
         if self.type == "date":
             return self.label(math.floor(cell))
         return number_label(round(cell, 6) if abs(cell) >= 0.1 else float(f"{cell:.6g}"))
+
+    def rough_label(self, cell: float) -> str:
+        """An estimate, such as a model's answer, to six digits. A large one keeps two decimals."""
+        if self.type == "numeric" and math.isfinite(cell):
+            return number_label(round(cell, 2) if abs(cell) >= 1000 else float(f"{cell:.6g}"))
+        return self.short_label(cell)
 
     def statement(self, codes: Collection[int]) -> str | None:
         """Return `review has "refund"` or its `negation`, if that is what these values say."""

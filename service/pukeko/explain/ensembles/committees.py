@@ -18,7 +18,7 @@ from pukeko.models.ensembles.stack import Stack, stacked_outputs
 @reasons.register
 def _committee_reasons(model: Committee, row: Floats, label: int, shows_rows: bool) -> Explanation:
     output, classes = model.predict(row[np.newaxis])[0, label], model.schema.classes
-    shown = model.schema.target.short_label
+    shown = model.schema.target.rough_label
     if not (classes or shows_rows):
         # One member's number can be a training row's own target.
         return {"text": f"The members' weighted mean is {shown(output)}."}
@@ -76,7 +76,7 @@ def _committee_text(model: Committee) -> str:
 
 @reasons.register
 def _stack_reasons(model: Stack, row: Floats, label: int, shows_rows: bool) -> Explanation:
-    shown = model.schema.target.short_label
+    shown = model.schema.target.rough_label
     if not (model.schema.classes or shows_rows):
         # One member's number can be a training row's own target, and the combiner quotes them.
         output = model.predict(row[np.newaxis])[0, 0]

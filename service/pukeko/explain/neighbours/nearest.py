@@ -25,7 +25,7 @@ def _reasons(model: Neighbours, row: Floats, label: int, shows_rows: bool) -> Ex
         outcome = (
             f"give {target.values[label]} {output[label]:.0%} of the vote"
             if target.values
-            else f"have a weighted mean {target.name} of {target.short_label(output[0])}"
+            else f"have a weighted mean {target.name} of {target.rough_label(output[0])}"
         )
         return {"text": f"The nearest training rows {outcome}."}
     nearest = np.lexsort((found.rows, found.distances))[:MAX_LISTED]
@@ -43,7 +43,7 @@ def _reasons(model: Neighbours, row: Floats, label: int, shows_rows: bool) -> Ex
     else:
         verdict = (
             f"The {len(votes)} nearest training rows have a weighted mean {target.name} of "
-            f"{target.short_label(output[0])}."
+            f"{target.rough_label(output[0])}."
         )
     text = f"{verdict} The nearest is at a distance of {found.distances.min():.3g}."
     return {"text": text, "neighbours": neighbours, "voters": len(votes)}

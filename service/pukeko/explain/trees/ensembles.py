@@ -34,7 +34,7 @@ def _forest_reasons(model: Forest, row: Floats, label: int, shows_rows: bool) ->
     if not shows_rows:  # One tree's number is often a training row's own target.
         return {"text": plain_answer(model, row, label)}
     ends = [float(answers.min()), float(answers.max())]
-    low, high = map(model.schema.target.short_label, ends)
+    low, high = map(model.schema.target.rough_label, ends)
     return {"text": f"The {len(answers)} trees answer from {low} to {high}.", "range": ends}
 
 

@@ -135,7 +135,7 @@ class Outline:
 
     def answer(self, node: int) -> str:
         value = self.nodes.value[node]
-        return self.schema.target.short_label(
+        return self.schema.target.rough_label(
             float(value.argmax() if self.schema.classes else value[0])
         )
 

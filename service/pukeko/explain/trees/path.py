@@ -25,7 +25,7 @@ MAX_STEPS_IN_WORDS = 12
 def _reasons(model: Tree | SoftTree, row: Floats, label: int, shows_rows: bool) -> Explanation:
     """The path that most of the row takes and, where missing values divide it, the next few."""
     output, target = model.predict(row[np.newaxis])[0], model.schema.target
-    answer = target.short_label(label if target.values else float(output[0]))
+    answer = target.rough_label(label if target.values else float(output[0]))
     if label != output.argmax():
         answer += f" with a probability of {output[label]:.3f}"
     main, *others = _heaviest_paths(model, row)
