@@ -8,9 +8,9 @@ from pukeko.export.networks.names import named_target
 from pukeko.export.networks.parsed import Definition, NetworkFile, Variable, bad_network
 
 # The format ignores commas and bars, as it does spaces. No pattern here can backtrack.
-_GAP = re.compile(r"(?:[\s,|]++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)*+")
-_WORD = re.compile(r'"([^"]*+)"|((?:[^\s,|;(){}\[\]"/]++|/(?![/*]))++)')
-_PROPERTY = re.compile(r'((?:[^;"]++|"[^"]*+")*+);')
+_GAP = re.compile(r"(?>[\s,|]++|//[^\n]*+|/\*(?>[^*]++|\*(?!/))*+\*/)*+")
+_WORD = re.compile(r'"([^"]*+)"|((?>[^\s,|;(){}\[\]"/]++|/(?![/*]))++)')
+_PROPERTY = re.compile(r'((?>[^;"]++|"[^"]*+")*+);')
 
 
 def parse_bif(text: str) -> NetworkFile:

@@ -11,11 +11,11 @@ from pukeko.table.cells.dates import read_date, seconds
 from pukeko.table.cells.words import PADDING, tidy
 from pukeko.table.cells.zones import read_zone
 
-QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
+QUOTED = r"""'(?>[^'\\]++|\\.)*+'|"(?>[^"\\]++|\\.)*+\""""
 
 # A quote counts only at the start of a word, so O'Hara needs none.
-_BEFORE_COMMENT = re.compile(rf"""(?:[\s,{{}}]++|{QUOTED}|[^\s,{{}}%'"][^\s,{{}}%]*+)*+""")
-_FIELD = re.compile(rf"""\s*+({QUOTED}|(?:[^,'"][^,]*+)?+)\s*+,|(.+)""")
+_BEFORE_COMMENT = re.compile(rf"""(?>[\s,{{}}]++|{QUOTED}|[^\s,{{}}%'"][^\s,{{}}%]*+)*+""")
+_FIELD = re.compile(rf"""\s*+({QUOTED}|(?>[^,'"][^,]*+)?+)\s*+,|(.+)""")
 _WORD = re.compile(rf"{QUOTED}|[^\s,]++")
 _WHOLLY_QUOTED = re.compile(QUOTED)
 _ESCAPE = re.compile(r"\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|[0-3][0-7]{2}|.)")

@@ -192,7 +192,7 @@ def _records(
 def _without_spaces_after_quotes(line: str, delimiter: str, in_quotes: bool) -> str:
     """Drop spaces that the strict parser refuses. `in_quotes`: the line starts inside quotes."""
     mark = re.escape(delimiter)
-    field = rf'((?:^|{mark}) *+"(?:[^"]|"")*+"?)(?: ++(?={mark}|$))?'
+    field = rf'((?:^|{mark}) *+"(?>[^"]|"")*+"?)(?: ++(?={mark}|$))?'
     return re.sub(field, r"\1", '"' * in_quotes + line)[in_quotes:]
 
 

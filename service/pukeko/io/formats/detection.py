@@ -35,9 +35,9 @@ _FOREIGN = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)\b": "a web page or XML",
 }
 # A leading code fence or comment is skipped, so that the right reader reports the error.
-_ARFF = re.compile(rb"(?i)(?:\s++|(?:%|```)[^\r\n]*+)*+@(?:relation|attribute)\s")
+_ARFF = re.compile(rb"(?i)(?>\s++|(?:%|```)[^\r\n]*+)*+@(?:relation|attribute)\s")
 _JSON = re.compile(
-    rb"""(?:\s++|(?://|```)[^\r\n]*+)*+(?:\[\s*+[\[{\]"]|\{\s*+(?:["'}]|\w++\s*:)|\[[^\]]*+\]\s*+\Z)"""
+    rb"""(?>\s++|(?://|```)[^\r\n]*+)*+(?:\[\s*+[\[{\]"]|\{\s*+(?:["'}]|\w++\s*:)|\[[^\]]*+\]\s*+\Z)"""
 )
 
 

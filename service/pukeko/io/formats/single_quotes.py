@@ -74,5 +74,5 @@ def _quoted_field(delimiter: str) -> str:
     end = rf"{spaces}(?![^{mark}\r\n])"
     # Some writers do not escape an apostrophe, so only a quote at the field's end closes it.
     apostrophe = rf"(?<![{mark}])'(?!{end})"
-    inner = rf"(?:[^'\\\r\n]++|\\'(?!{end})|\\\\?|''|{apostrophe})*+"
-    return rf"""{spaces}(?:"(?:[^"]|"")*+"|'(?P<single>{inner})'){end}"""
+    inner = rf"(?>[^'\\\r\n]++|\\'(?!{end})|\\\\?|''|{apostrophe})*+"
+    return rf"""{spaces}(?:"(?>[^"]|"")*+"|'(?P<single>{inner})'){end}"""
