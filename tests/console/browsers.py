@@ -41,7 +41,9 @@ def program(*names):
 
 def launch(playwright, name):
     if name == "chromium":
-        return playwright.chromium.launch(executable_path=program(name), args=CHROMIUM_FLAGS)
+        # The shell is the same engine with no window round it, and runs these tests twice as fast.
+        path = program("chromium-headless-shell", "chromium")
+        return playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
     return playwright.firefox.launch(
         channel="moz-firefox",  # A stock Firefox, over WebDriver BiDi.
         executable_path=program("firefox-esr", "firefox"),

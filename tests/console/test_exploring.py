@@ -141,11 +141,12 @@ def test_the_summary_trains_again_with_groups(console, api):
 
 def test_the_summary_searches_for_longer_when_time_ran_out(console, api):
     many = api.upload(make_loans.loans(20_000).to_csv(index=False))
-    hurried = api.train(many, {"algorithm": "auto", "seconds": 0.1})
+    hurried = api.train(many, {"algorithm": "auto", "seconds": 0.1}, evaluation=None)
     console.visit(f"/models/{hurried['id']}/summary")
     console.press("Search for longer")
     expect(console.main.locator("h1")).to_contain_text("for longer")
-    longer = api.ended({"id": console.arrive("mod")})
+    longer = api.read(f"/v1/models/{console.arrive('mod')}")
+    api.post(f"/v1/jobs/{longer['job']}/cancel")
     assert longer["learner"] == hurried["learner"] | {"seconds": 1}
     assert longer["parent"] == hurried["id"]
 
