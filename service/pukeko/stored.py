@@ -6,8 +6,8 @@ arrays and schemas set aside in a `Attachments`, and to check one that comes bac
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -41,6 +41,29 @@ class Stored:
         Kernels do not check bounds and an archive may come from anywhere, so this covers shapes,
         indices and cycles. Types and dimensions are checked already, and so are nested parts.
         """
+
+
+def parts(value: object) -> Iterator[Stored]:
+    """Yield a model and every stored part within it."""
+    if isinstance(value, Stored):
+        yield value
+        value = tuple(contents(value).values())
+    if isinstance(value, tuple | list):
+        for item in value:
+            yield from parts(item)
+
+
+def contents(value: object) -> dict[str, Any]:
+    """Return a stored part's fields by name."""
+    if not (isinstance(value, Stored) and is_dataclass(value)):
+        return {}
+    return {field.name: getattr(value, field.name) for field in fields(value)}
+
+
+def array_bytes(whole: Stored) -> int:
+    values = (value for part in parts(whole) for value in contents(part).values())
+    items = (item for value in values for item in (value if isinstance(value, tuple) else [value]))
+    return sum(item.nbytes for item in items if isinstance(item, np.ndarray))
 
 
 def require(holds: bool | np.bool_, claim: str) -> None:
@@ -77,11 +100,6 @@ class Attachments:
 
 def pack(part: Stored, attachments: Attachments) -> dict[str, Any]:
     return {"form": part.form, **_adapter(type(part)).dump_python(part, context=attachments)}
-
-
-def array_bytes(part: Stored) -> int:
-    pack(part, attachments := Attachments())
-    return sum(array.nbytes for array in attachments.arrays)
 
 
 def unpack(packed: Any, attachments: Attachments, expected: type[Part]) -> Part:

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from pukeko.export.parts import parts
 from pukeko.models.trees.nodes import AT_MOST
 from pukeko.serving.predictor import PredictOptions, Predictor
+from pukeko.stored import parts
 from pukeko.table import Column, Schema
 from pukeko.table.schema import EPOCH
 

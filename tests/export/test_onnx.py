@@ -10,10 +10,10 @@ import pytest
 
 from pukeko.export.formats import write_onnx
 from pukeko.export.onnx import tensors
-from pukeko.export.parts import parts
 from pukeko.models.ensembles.committee import Committee
 from pukeko.models.trees.forest import Forest
 from pukeko.models.trees.nodes import joined
+from pukeko.stored import parts
 from pukeko.table import Column
 from pukeko.table.reading import Reading
 from pukeko.table.samples import business_table, mixed_table

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from pukeko.export.parts import contents, parts
 from pukeko.features.derived.categories import CategoryScores
 from pukeko.models.bayes.densities import Densities
 from pukeko.models.model import Model
@@ -13,7 +12,7 @@ from pukeko.models.neighbours.model import Neighbours
 from pukeko.models.pickled import PickledEstimator
 from pukeko.models.svm.machine import SupportVectorMachine
 from pukeko.notices import Notice
-from pukeko.stored import Stored
+from pukeko.stored import Stored, contents, parts
 
 
 def without_spare_rows(model: Model) -> Model:

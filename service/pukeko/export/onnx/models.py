@@ -4,6 +4,7 @@ from functools import reduce, singledispatch
 
 import numpy as np
 
+from pukeko.export.deciding import deciding_costs
 from pukeko.export.onnx.bayes import naive_outputs, network_outputs
 from pukeko.export.onnx.encoded import among_all, encoded_outputs
 from pukeko.export.onnx.neighbours import neighbour_outputs
@@ -24,7 +25,6 @@ from pukeko.export.onnx.tensors import (
     where,
 )
 from pukeko.export.onnx.trees import booster_outputs, forest_outputs, tree_outputs
-from pukeko.export.parts import deciding_costs
 from pukeko.export.refusals import unknown_part
 from pukeko.metrics.decisions import COST_TIE
 from pukeko.models import Model

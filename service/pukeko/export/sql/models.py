@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import singledispatch
 from itertools import compress
 
-from pukeko.export.parts import deciding_costs
+from pukeko.export.deciding import deciding_costs
 from pukeko.export.refusals import unknown_part
 from pukeko.export.sql.answers import among_all, argmax, normalized, softmax, weighted_sum
 from pukeko.export.sql.bayes import naive_outputs
