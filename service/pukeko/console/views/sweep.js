@@ -60,9 +60,10 @@ function reading(sweep) {
     return finding("warning", `${metricTitle(metric)} is undefined on these rows`);
   const score = (value) => metricValue(metric, value);
   const close = points.filter((point) => point !== best && covers(best, point.test));
-  const about =
-    close.length > 0 &&
-    `${close.map(({ value }) => valueText(sweep, value)).join(", ")} did as well, within its 95% interval. `;
+  const others = new Intl.ListFormat("en-GB").format(
+    close.map(({ value }) => `${valueText(sweep, value)}`),
+  );
+  const about = close.length > 0 && `${others} did as well, within its 95% interval. `;
   if (parameter !== "rows") {
     const caveat =
       "Having been chosen on these rows, the best score is a little optimistic. The learner “tuned” gives an honest one.";
