@@ -13,7 +13,7 @@ from schemathesis.checks import CHECKS, load_all_checks
 from tests.api.examples import Examples
 from tests.serving import PATIENCE, Server
 
-CASES = int(os.environ.get("FUZZ_CASES", 5))  # For each operation.
+CASES = int(os.environ.get("FUZZ_CASES", 8))  # For each operation.
 KEY = "a key for the examples"
 BEARING_KEY = {"Authorization": f"Bearer {KEY}"}
 load_all_checks()
