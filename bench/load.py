@@ -1,6 +1,7 @@
 """Load on a server of this machine, from wrk, and a pukeko to put it on."""
 
 import json
+import statistics
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -36,6 +37,15 @@ def load(url, body, seconds=5, connections=8):
         output = subprocess.run(["wrk", *options, url], check=True, capture_output=True).stdout
     requests, microseconds, p99, failures = map(int, output.splitlines()[-1].split())
     return Load(requests, requests / microseconds * 1e6, p99 / 1e3, failures)
+
+
+def median_loads(calls, connections=8):
+    """Each call's medians over three runs. They take turns, so that noise falls on all alike."""
+    runs = [[load(*call, 4, connections) for call in calls] for _ in range(3)]
+    assert not any(run.failures for row in runs for run in row)
+    return [
+        Load(*map(statistics.median, zip(*own, strict=True))) for own in zip(*runs, strict=True)
+    ]
 
 
 def loans_csv(rows, seed=1):

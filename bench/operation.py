@@ -5,14 +5,13 @@ python -m bench.operation [CHECK ...]
 
 import argparse
 import itertools
-import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import psutil
 
-from bench.load import load, loans_csv, one_row, pukeko
+from bench.load import load, loans_csv, median_loads, one_row, pukeko
 from bench.model_servers import empty_route
 from tests.cluster import Cluster
 from tests.postgres import Postgres, find_postgres
@@ -94,16 +93,14 @@ def latency():
         calls = [predicting(server, small_tree(server.api)), empty]
         time.sleep(SETTLE_SECONDS)
         for connections in (1, 8):
-            idle = _p99_ms(calls, connections)
+            idle = median_loads(calls, connections)
             with every_worker_busy(server):
-                busy = _p99_ms(calls, connections)
+                busy = median_loads(calls, connections)
             for state, (ours, theirs) in {"idle": idle, "busy": busy}.items():
-                print(f"p99 on {connections}, {state}: {ours:.1f} ms; an empty route {theirs:.1f}")
-
-
-def _p99_ms(calls, connections):
-    runs = [[load(*call, 4, connections).p99_ms for call in calls] for _ in range(3)]
-    return [*map(statistics.median, zip(*runs, strict=True))]
+                print(
+                    f"p99 on {connections}, {state}: {ours.p99_ms:.1f} ms; "
+                    f"an empty route {theirs.p99_ms:.1f}"
+                )
 
 
 def swapping():

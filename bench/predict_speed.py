@@ -4,14 +4,13 @@ python -m bench.predict_speed [--peers wrapper mlserver mlflow]
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from pathlib import Path
 
 import pandas as pd
 
-from bench.load import load, loans_csv, one_row, pukeko
+from bench.load import loans_csv, median_loads, one_row, pukeko
 from bench.model_servers import PEER_SERVERS, empty_route
 from bench.peer_apps import fitted_pipeline
 
@@ -22,10 +21,7 @@ ROUNDS = 3
 
 
 def rates(*calls):
-    """Median requests a second. The calls take turns, so that noise falls on all alike."""
-    runs = [[load(*call, seconds=4) for call in calls] for _ in range(ROUNDS)]
-    assert not any(run.failures for row in runs for run in row)
-    return [statistics.median(run.per_second for run in own) for own in zip(*runs, strict=True)]
+    return [own.per_second for own in median_loads(calls)]
 
 
 def one_row_at_a_time(url, train, trees, peers):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from bench import make_loans
+from bench.load import loans_csv
 from tests.console.browsing import percent
 from tests.serving import LOANS
 
@@ -140,7 +140,7 @@ def test_the_summary_trains_again_with_groups(console, api):
 
 
 def test_the_summary_searches_for_longer_when_time_ran_out(console, api):
-    many = api.upload(make_loans.loans(20_000).to_csv(index=False))
+    many = api.upload(loans_csv(20_000))
     hurried = api.train(many, {"algorithm": "auto", "seconds": 0.1}, evaluation=None)
     console.visit(f"/models/{hurried['id']}/summary")
     console.press("Search for longer")
