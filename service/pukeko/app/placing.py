@@ -25,8 +25,9 @@ Extra = TypeVar("Extra")
 Worked = tuple[Iterable[bytes], Extra, Entry | None]
 Work = Callable[[Predictor], Worked[Extra]]
 
-# Past this, work leaves the event loop for a thread.
-INLINE_SECONDS = 0.002
+# Past this, work leaves the event loop for a thread. Python lets a thread keep the interpreter for
+# as long, so shorter work would hold the loop up from there too, and take twice the time.
+INLINE_SECONDS = 0.005
 # Past any of these, it leaves the process.
 IN_PROCESS_SECONDS = 0.02
 IN_PROCESS_BYTES = 2**18

@@ -1,7 +1,6 @@
 """The mean of some neural networks that see each number as a set of ramps."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Annotated
 
@@ -15,6 +14,8 @@ from pukeko.stored import FloatMatrix, FloatVector, IntVector, require, stored_a
 
 # The lines of `EmbeddingNetwork.ramps`.
 LOW, SLOPE, MEAN, GAIN = range(4)
+# For so few rows, reading the weights takes longer than multiplying, so no wider copy is made.
+FEW_ROWS = 8
 
 Layer = Annotated[Singles, stored_array(np.float32, 3)]
 
@@ -50,8 +51,13 @@ class EmbeddingNetwork(EncodedModel):
     def scores(self, encoded: Floats) -> Floats:
         # In double precision, or a row's answer would vary with the size of its batch.
         signals = ramp_inputs(encoded, self.columns, self.ramps).astype(np.float64)
-        for depth, layer in enumerate(self._double_layers):
-            signals = (np.maximum(signals, 0) if depth else signals) @ layer[:, :-1] + layer[:, -1:]
+        signals = signals[np.newaxis]
+        for depth, layer in enumerate(self.layers):
+            signals = np.maximum(signals, 0) if depth else signals
+            if len(encoded) <= FEW_ROWS:
+                signals = _weighted_sums(signals, layer)
+            else:
+                signals = signals @ layer[:, :-1].astype(np.float64) + layer[:, -1:]
         mean: Floats = signals.sum(axis=0) / len(signals)
         return mean if self.schema.classes else in_target_units(mean, self.centre, self.unit)
 
@@ -77,10 +83,6 @@ class EmbeddingNetwork(EncodedModel):
         require((self.influence >= 0).all(), "no influence is negative")
         require(np.isfinite([self.centre, self.unit]).all(), "the target's scale is finite")
 
-    @cached_property
-    def _double_layers(self) -> list[Floats]:
-        return [layer.astype(np.float64) for layer in self.layers]
-
 
 @kernel
 def ramp_inputs(encoded: Floats, columns: Ints, ramps: Floats) -> Singles:
@@ -90,3 +92,20 @@ def ramp_inputs(encoded: Floats, columns: Ints, ramps: Floats) -> Singles:
             rise = (encoded[row, np.uint32(columns[at])] - ramps[LOW, at]) * ramps[SLOPE, at]
             inputs[row, at] = ramps[GAIN, at] * (min(max(rise, 0.0), 1.0) - ramps[MEAN, at])
     return inputs
+
+
+@kernel
+def _weighted_sums(signals: Floats, layer: Singles) -> Floats:
+    """(members, rows, units) from (members, rows, senders), or from (1, rows, senders) for all."""
+    members, units, (_, rows, senders) = len(layer), layer.shape[2], signals.shape
+    sums = np.empty((members, rows, units))
+    for member in range(members):
+        for row in range(rows):
+            for unit in range(units):
+                sums[member, row, unit] = layer[member, senders, unit]
+            for sender in range(senders):
+                signal = signals[min(member, len(signals) - 1), row, sender]
+                if signal != 0:
+                    for unit in range(units):
+                        sums[member, row, unit] += signal * layer[member, sender, unit]
+    return sums

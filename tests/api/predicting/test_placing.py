@@ -80,9 +80,9 @@ def set_clocks(monkeypatch, wall, cpu):
     monkeypatch.setattr(placing, "time", clocks)
 
 
-@pytest.mark.parametrize(("cpu", "then"), [(1e-4, "loop"), (5e-3, "thread")])
+@pytest.mark.parametrize(("cpu", "then"), [(1e-4, "loop"), (1e-2, "thread")])
 def test_a_short_pause_is_told_from_slow_work(monkeypatch, cpu, then):
-    set_clocks(monkeypatch, wall=5e-3, cpu=cpu)
+    set_clocks(monkeypatch, wall=1e-2, cpu=cpu)
     predictor = predictor_of()
     assert [place(predictor, 1) for _ in range(3)] == ["loop", "loop", then]
 
