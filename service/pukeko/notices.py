@@ -44,11 +44,15 @@ def condensed(notices: Iterable[Notice]) -> tuple[Notice, ...]:
         counts[notice.code] += 1
         if counts[notice.code] <= MAX_OF_A_KIND:
             kept.append(notice)
+    return (*kept, *the_rest(counts))
+
+
+def the_rest(counts: Counter[str]) -> Iterator[Notice]:
+    """Yield a notice for each code that more columns have than are told one by one."""
     for code, count in counts.items():
         if count > MAX_OF_A_KIND:
             message = f"The same goes for {count - MAX_OF_A_KIND} more columns."
-            kept.append(Notice(code=code, message=message))
-    return tuple(kept)
+            yield Notice(code=code, message=message)
 
 
 _collected: ContextVar[list[Notice] | None] = ContextVar("notices", default=None)

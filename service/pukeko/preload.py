@@ -21,9 +21,10 @@ def use_one_thread() -> None:
 def collect_seldom() -> None:
     """Importing, compiling and a wide request all make many objects, and next to no garbage.
 
-    By default those set off full collections, which take 0.1 s each.
+    By default those set off full collections, which take 0.1 s each. Survivors move on soon, so
+    that no other collection has many to visit.
     """
-    gc.set_threshold(50_000)
+    gc.set_threshold(20_000, 1, 100)
 
 
 def load_libraries() -> None:

@@ -159,14 +159,12 @@ class _CarefulReader:
             self._texts[name][number] = word
         return cell.value
 
-    def mismatches(self) -> list[Mismatch]:
+    def mismatches(self) -> Iterator[Mismatch]:
         for name, words in self._texts.items():
             if len(words) > 1:
                 self._note_mixed_conventions(self.readers[name], words)
-        return [
-            Mismatch(fault, self.readers[name].column, list(words), list(words.values()))
-            for (fault, name), words in self._faults.items()
-        ]
+        for (fault, name), words in self._faults.items():
+            yield Mismatch(fault, self.readers[name].column, list(words), list(words.values()))
 
     def _note_mixed_conventions(self, reader: CellReader, words: Mapping[int, str]) -> None:
         """Flag ambiguous values, each parsed alone: 13/02 casts doubt on a month-first 11/02."""

@@ -1,11 +1,12 @@
 """The ways that input rows can fail to fit a model's columns, and the message for each."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pukeko.errors import InvalidInput, Option, listed, quoted, suggestion
-from pukeko.notices import MAX_ROWS_LISTED, Notice, condensed
+from pukeko.notices import MAX_OF_A_KIND, MAX_ROWS_LISTED, Notice, the_rest
 from pukeko.table.schema import Column
 
 Fault = Literal[
@@ -187,13 +188,16 @@ def settle(
 ) -> tuple[Notice, ...]:
     """Return the warnings. Add refused rows to `errors`; raise the first unless `row_errors`."""
     notices = []
+    counts: Counter[str] = Counter()
     for mismatch in mismatches:
         if not (strict or mismatch.is_refused):
-            notices.append(mismatch.notice(place))
+            counts[code := _RULES[mismatch.fault].code] += 1
+            if counts[code] <= MAX_OF_A_KIND:  # Wording a notice costs more than all else here.
+                notices.append(mismatch.notice(place))
             continue
         for which, row in enumerate(mismatch.rows if row_errors else mismatch.rows[:1]):
             if row not in errors:
                 errors[row] = mismatch.error(which, place)
     if errors and not row_errors:
         raise errors[min(errors)]
-    return condensed(notices)
+    return (*notices, *the_rest(counts))

@@ -56,7 +56,7 @@ def match_names(wanted: Iterable[str], given: Collection[str]) -> dict[str, str]
     wanted = list(wanted)
     matches = {name: name for name in wanted if name in given}
     for key in (tidy, fold_case):
-        if len(matches) == len(wanted):
+        if len(matches) in (len(wanted), len(given)):
             break
         taken = set(matches.values())
         free = _grouped((name for name in given if name not in taken), key)
