@@ -5,10 +5,11 @@ import pytest
 from hypothesis import settings
 
 from pukeko.preload import collect_seldom
+from tests.forking import Parent
 from tests.postgres import Postgres, find_postgres
 
 pytest.register_assert_rewrite("tests.serving")
-from tests.serving import Server  # noqa: E402
+from tests.serving import UNRULY, Server, environment  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -16,6 +17,7 @@ collect_seldom()
 
 
 def pytest_collection_finish():
+    Server.parent = Parent(environment() | UNRULY)
     gc.freeze()  # Or each collection would visit every library and every test.
 
 

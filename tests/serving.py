@@ -15,6 +15,7 @@ import psutil
 ROOT = Path(__file__).parents[1]
 LOANS = ROOT / "examples" / "loans.csv"
 UNRULY = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT / "tests" / "unruly", ROOT / "service"]))}
+COMMAND = (sys.executable, "-m", "pukeko")
 PATIENCE = 120
 
 
@@ -91,9 +92,9 @@ def environment(**settings):
 
 
 class Server:
-    def __init__(
-        self, database, *, command=(sys.executable, "-m", "pukeko"), env=UNRULY, **settings
-    ):
+    parent = None  # A `forking.Parent`. Benchmarks have none, since they measure starts and memory.
+
+    def __init__(self, database, *, command=COMMAND, env=UNRULY, **settings):
         self.database = database
         self._command = command
         self._environment = environment(
@@ -104,9 +105,12 @@ class Server:
 
     def start(self):
         self._log = NamedTemporaryFile(prefix="pukeko-log-")  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [*self._command, "serve"], env=self._environment, stdout=self._log, stderr=self._log
-        )
+        if self.parent and self._command == COMMAND and self.parent.suits(self._environment):
+            self.process = self.parent.fork(self._environment, self._log)
+        else:
+            self.process = subprocess.Popen(
+                [*self._command, "serve"], env=self._environment, stdout=self._log, stderr=self._log
+            )
         self.url = eventually(self._address).replace("0.0.0.0", "127.0.0.1")
         self.api = Api(base_url=self.url, timeout=PATIENCE + 10, trust_env=False)
 
