@@ -1,3 +1,4 @@
+import ast
 import re
 
 from tests.serving import ROOT
@@ -6,9 +7,9 @@ from tests.serving import ROOT
 NOT_STRUCTURE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*\]")
 
 
-def possessive_groups(line):
+def possessive_groups(pattern):
     """How each group opens that is repeated possessively."""
-    text, opened = NOT_STRUCTURE.sub("x", line), []
+    text, opened = NOT_STRUCTURE.sub("x", pattern), []
     for bracket in re.finditer(r"\(|\)([*+?]\+)?", text):
         if bracket[0] == "(":
             opened.append(text[bracket.start() :][:3])
@@ -16,13 +17,25 @@ def possessive_groups(line):
             yield opening
 
 
+def strings(source):
+    """Each one whole, though it is written over several lines or has values put into it."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.JoinedStr):
+            yield "".join(
+                own.value if isinstance(own, ast.Constant) else "x" for own in node.values
+            )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
 def test_a_group_that_is_repeated_possessively_is_atomic():
     """Before Python 3.11.5, any other keeps what a failed last try has read."""
     assert [*possessive_groups(r"(?:[(]|\)(?>a)++)*+(b)*")] == ["(?>", "(?:"]
+    assert "(?:ax)++" in strings('("(?:a"\nf"{b})++")')
     wrong = [
-        f"{path.name}: {line}"
+        f"{path.name}: {text}"
         for path in (ROOT / "service").rglob("*.py")
-        for line in path.read_text(encoding="utf-8").splitlines()
-        if "+" in line and set(possessive_groups(line)) - {"(?>"}
+        for text in strings(path.read_text(encoding="utf-8"))
+        if "+" in text and set(possessive_groups(text)) - {"(?>"}
     ]
     assert wrong == []

@@ -65,14 +65,6 @@ def per_class(model: Model, numbers: Floats | Ints) -> dict[str, float]:
     return dict(zip(model.schema.classes, numbers.tolist(), strict=True))
 
 
-def plain_answer(model: Model, row: Floats, label: int) -> str:
-    """Return the answer in a sentence, for a form that has no more to say of it."""
-    output, target = model.predict(row[np.newaxis])[0, label], model.schema.target
-    if target.values:
-        return f"{target.values[label]} has a probability of {output:.3f}."
-    return f"{target.name} is put at {target.rough_label(output)}."
-
-
 def never_seen(model: Model, label: int) -> Explanation:
     """The reasons for a class that had no training rows, which costs can still choose."""
     return {"text": f"No training row was {model.schema.classes[label]}, so its probability is 0."}

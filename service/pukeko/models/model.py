@@ -66,12 +66,9 @@ class Model(Stored, ABC):
         own_label = self._own_label(row)
         if has_own and label == own_label:
             return self.explain(row)
-        output, target = self.predict(row[np.newaxis])[0, label], self.schema.target
-        if not target.values:
-            return {"text": f"{target.name} is put at {target.rough_label(output)}."}
-        reasons: Json = {"text": f"{target.values[label]} has a probability of {output:.3f}."}
+        reasons: Json = {"text": plain_answer(self, row, label)}
         if has_own:
-            reasons["own_answer"] = self.explain(row) | {"label": target.values[own_label]}
+            reasons["own_answer"] = self.explain(row) | {"label": self.schema.classes[own_label]}
         return reasons
 
     @abstractmethod
@@ -126,6 +123,14 @@ class Form(Model, ABC):
 
     def sql(self) -> str:
         return str(import_module("pukeko.export.formats").write_sql(self))
+
+
+def plain_answer(model: Model, row: Floats, label: int) -> str:
+    """Return the answer in a sentence, for a form that has no more to say of it."""
+    output, target = model.predict(row[np.newaxis])[0, label], model.schema.target
+    if target.values:
+        return f"{target.values[label]} has a probability of {output:.3f}."
+    return f"{target.name} is put at {target.rough_label(output)}."
 
 
 def _explain() -> ModuleType:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from pukeko.arrays import Floats
-from pukeko.explain.generic import as_text, importance, never_seen, plain_answer, reasons, structure
+from pukeko.explain.generic import as_text, importance, never_seen, reasons, structure
 from pukeko.explain.records import Explanation, Finding
 from pukeko.models import Json, View
 from pukeko.models.encoded import EncodedModel
+from pukeko.models.model import plain_answer
 from pukeko.models.pickled import PickledEstimator
 
 MAX_EFFECTS = 50

@@ -7,12 +7,13 @@ import numpy as np
 from pukeko.arrays import Floats
 from pukeko.explain.ensembles.members import members_importance, overview, overview_text
 from pukeko.explain.explainer import explanation
-from pukeko.explain.generic import as_text, importance, per_class, plain_answer, reasons, structure
+from pukeko.explain.generic import as_text, importance, per_class, reasons, structure
 from pukeko.explain.records import Explanation, Vote
 from pukeko.explain.text import aligned
 from pukeko.models import Json, View
 from pukeko.models.ensembles.committee import Committee, Ensemble
 from pukeko.models.ensembles.stack import Stack, stacked_outputs
+from pukeko.models.model import plain_answer
 
 
 @reasons.register

@@ -11,13 +11,13 @@ from pukeko.explain.generic import (
     importance_table,
     never_seen,
     per_class,
-    plain_answer,
     reasons,
 )
 from pukeko.explain.records import Explanation
 from pukeko.explain.text import as_lines
 from pukeko.metrics.measures import defined
 from pukeko.models import Json
+from pukeko.models.model import plain_answer
 from pukeko.models.trees.booster import Booster
 from pukeko.models.trees.forest import Forest
 from pukeko.models.trees.nodes import LEAF, depths
