@@ -39,9 +39,9 @@ def load(url, body, seconds=5, connections=8):
     return Load(requests, requests / microseconds * 1e6, p99 / 1e3, failures)
 
 
-def median_loads(calls, connections=8):
-    """Each call's medians over three runs. They take turns, so that noise falls on all alike."""
-    runs = [[load(*call, 4, connections) for call in calls] for _ in range(3)]
+def median_loads(calls, connections=8, turns=3):
+    """Each call's medians over some runs. They take turns, so that noise falls on all alike."""
+    runs = [[load(*call, 4, connections) for call in calls] for _ in range(turns)]
     assert not any(run.failures for row in runs for run in row)
     return [
         Load(*map(statistics.median, zip(*own, strict=True))) for own in zip(*runs, strict=True)

@@ -20,10 +20,9 @@ import pandas as pd
 import psutil
 
 from bench.business import suite
-from bench.load import loans_csv, one_row, pukeko
+from bench.load import loans_csv, median_loads, one_row, pukeko
 from bench.make_loans import loans
 from bench.peers import peer_python
-from bench.predict_speed import rates
 from tests.postgres import Postgres, find_postgres
 from tests.serving import answer
 
@@ -41,7 +40,8 @@ def rate(server):
     calls = [
         (f"{server.url}/v1/models/{name}/predict", {"rows": [row]}) for name in ("plain", "logged")
     ]
-    plain, logged = rates(*calls)
+    # The difference is smaller than the noise in one run.
+    plain, logged = (own.per_second for own in median_loads(calls, turns=21))
     print(
         f"One row: {plain:,.0f}/s, and {logged:,.0f}/s with the log: {1 - logged / plain:.1%} less"
     )
