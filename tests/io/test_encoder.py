@@ -59,3 +59,11 @@ def test_classes_new_to_the_model_follow_those_it_knows():
 def test_a_test_set_needs_the_target():
     with pytest.raises(InvalidInput, match="Did you mean 'lates'"):
         encode_target(Column("late"), stored("lates\n1\n"))
+
+
+def test_many_columns_with_one_fault_are_counted_and_hide_no_other_fault():
+    features = (*(Column(f"x{n}") for n in range(200)), Column("town", "nominal", ("Metz",)))
+    notices = Encoder(features).encode_records([{"X0": 1, "town": "Cork"}]).notices
+    assert [notice.column for notice in notices] == [*(f"x{n}" for n in range(1, 51)), "town", None]
+    assert notices[-1].code == "absent_column"
+    assert notices[-1].message == "The same goes for 149 more columns."
