@@ -26,14 +26,14 @@ Worked = tuple[Iterable[bytes], Extra, Entry | None]
 Work = Callable[[Predictor], Worked[Extra]]
 
 # Past this, work leaves the event loop for a thread. Python lets a thread keep the interpreter for
-# as long, so shorter work would hold the loop up from there too, and take twice the time.
+# as long, so shorter work would hold the loop up from there too, and answer later.
 INLINE_SECONDS = 0.005
 # Past any of these, it leaves the process.
 IN_PROCESS_SECONDS = 0.02
 IN_PROCESS_BYTES = 2**18
 IN_PROCESS_PARTS = 5000
 IN_PROCESS_CELLS = 20_000
-# An absent cell costs a hundred times a plain one, in looking for it and in warning of it.
+# An absent cell costs up to twenty times a plain one, in looking for it and in noting it.
 IN_PROCESS_ABSENT_CELLS = 1000
 # So few rows leave only after several slow calls. One may be a first call, or have met a pause.
 FEW_ROWS = 10
